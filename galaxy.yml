@@ -1,0 +1,12 @@
+---
+namespace: cnf
+name: tuning
+version: 1.0.0
+readme: README.md
+description: Tune hosted OpenShift clusters on OpenStack for network functions, and prove that the tuning holds
+authors:
+  - The cnf.tuning maintainers
+license:
+  - GPL-3.0-or-later
+tags: [cloud, networking, infrastructure, kubernetes, openshift, openstack, nfv]
+dependencies: {}

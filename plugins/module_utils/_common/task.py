@@ -1,0 +1,46 @@
+"""The frame that every module runs in: one place turns plans, problems and failures into Ansible's result."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+from .plan import Plan
+from .problems import Failure, Problems
+from .waiting import Waiter
+
+
+@dataclass
+class Task:
+    params: dict[str, Any]
+    check_mode: bool = False
+    problems: Problems = field(default_factory=Problems)
+    plan: Plan = field(default_factory=Plan)
+    waiter: Waiter = field(default_factory=Waiter)
+
+    def may_write(self) -> bool:
+        """The gate between planning and writing: refuses if any error was found, and is False in check mode."""
+        self.problems.raise_errors()
+        return not self.check_mode
+
+
+def run(module: Any, work: Callable[[Task], dict[str, Any]]) -> None:
+    """Calls `work` and exits the module. `changed`, `changes` and the diff come from the task's plan."""
+    task = Task(module.params, module.check_mode)
+    try:
+        result = work(task)
+        task.problems.raise_errors()
+    except Failure as failure:
+        module.fail_json(msg=str(failure), **{**_outcome(module, task, failed=True), **failure.result})
+    module.exit_json(**{**_outcome(module, task, failed=False), **result})
+
+
+def _outcome(module: Any, task: Task, failed: bool) -> dict[str, Any]:
+    for warning in dict.fromkeys(map(str, task.problems.warnings)):
+        module.warn(warning)
+    changes = [change for change in task.plan.changes if change.done or (task.check_mode and not failed)]
+    outcome: dict[str, Any] = {"changed": bool(changes), "changes": [str(change) for change in changes]}
+    if module._diff and changes:
+        outcome["diff"] = [change.diff() for change in changes]
+    return outcome

@@ -1,0 +1,57 @@
+"""Waits for a state, and says what is still missing."""
+
+from __future__ import annotations
+
+import os
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from .problems import Failure
+
+PROGRESS_FILE_VARIABLE = "CNF_TUNING_PROGRESS_FILE"
+_REMINDER_SECONDS = 45
+_SHOWN_IN_PROGRESS = 4
+_SHOWN_IN_TIMEOUT = 40
+
+
+def tell_controller(line: str) -> None:
+    """Hands a line to the action plugin, which prints it while the module still runs."""
+    path = os.environ.get(PROGRESS_FILE_VARIABLE)
+    if path:
+        with open(path, "a", encoding="utf-8") as progress:
+            progress.write(" ".join(line.split()) + "\n")
+
+
+def _some(missing: Sequence[str], most: int) -> str:
+    more = f"; and {len(missing) - most} more" if len(missing) > most else ""
+    return "; ".join(missing[:most]) + more
+
+
+@dataclass
+class Waiter:
+    """Time and output are parameters, so that waits can run on a virtual clock."""
+
+    now: Callable[[], float] = time.monotonic
+    sleep: Callable[[float], object] = time.sleep
+    say: Callable[[str], object] = tell_controller
+
+    def until(self, what: str, observe: Callable[[], Sequence[str]], timeout: float, interval: float = 1.0) -> None:
+        """Polls `observe` until it lists nothing as missing. It raises Failure for what needs a person."""
+        started = self.now()
+        said, said_at = "", started
+        while True:
+            missing = observe()
+            if not missing:
+                return
+            now = self.now()
+            if now - started >= timeout:
+                raise Failure(
+                    f"Timed out after {timeout:g} s waiting for {what}: {_some(missing, _SHOWN_IN_TIMEOUT)}",
+                    missing=list(missing),
+                )
+            line = _some(missing, _SHOWN_IN_PROGRESS)
+            if line != said or now - said_at >= _REMINDER_SECONDS:
+                self.say(f"waiting for {what} ({now - started:.0f} s): {line}")
+                said, said_at = line, now
+            self.sleep(interval)

@@ -1,0 +1,126 @@
+"""Decides which cluster a module talks to, from its options and the K8S_AUTH_* variables."""
+
+from __future__ import annotations
+
+import base64
+import os
+from collections.abc import Mapping
+from typing import Any
+
+from ansible.module_utils.basic import AnsibleModule
+
+from .._common.libraries import library
+from .._common.problems import Failure, Problem, Refused, suggest
+from .._common.secrets import SecretiveModule
+from .client import DEFAULT_PATIENCE, ApiError, Client, Object
+from .resources import HOSTED_CLUSTER, SECRET
+from .transport import HttpTransport
+
+CONNECTION_OPTIONS: dict[str, dict[str, Any]] = {
+    "kubeconfig": {"type": "raw"},
+    "context": {"type": "str"},
+    "host": {"type": "str"},
+    "api_key": {"type": "str", "no_log": True},
+    "username": {"type": "str"},
+    "password": {"type": "str", "no_log": True},
+    "validate_certs": {"type": "bool", "aliases": ["verify_ssl"]},
+    "ca_cert": {"type": "path", "aliases": ["ssl_ca_cert"]},
+    "client_cert": {"type": "path", "aliases": ["cert_file"]},
+    "client_key": {"type": "path", "aliases": ["key_file"], "no_log": False},
+    "proxy": {"type": "str"},
+    "no_proxy": {"type": "str"},
+    "proxy_headers": {
+        "type": "dict",
+        "options": {
+            "proxy_basic_auth": {"type": "str", "no_log": True},
+            "basic_auth": {"type": "str", "no_log": True},
+            "user_agent": {"type": "str"},
+        },
+    },
+    "persist_config": {"type": "bool"},
+    "impersonate_user": {"type": "str"},
+    "impersonate_groups": {"type": "list", "elements": "str"},
+    "retry_timeout": {"type": "int", "default": DEFAULT_PATIENCE},
+}
+CLUSTER_OPTIONS: dict[str, dict[str, Any]] = {
+    "name": {"type": "str", "required": True},
+    "namespace": {"type": "str", "default": "clusters"},
+    "kubeconfig": {"type": "raw"},
+    "context": {"type": "str"},
+}
+HOSTED_CLUSTER_OPTION: dict[str, dict[str, Any]] = {"hosted_cluster": {"type": "dict", "options": CLUSTER_OPTIONS}}
+
+# Where a task names a kubeconfig, the environment may say how to get there, but not where to go or as whom.
+_ROUTING = ("proxy", "no_proxy", "proxy_headers")
+
+
+def kube_module(argument_spec: Mapping[str, Any], **settings: Any) -> AnsibleModule:
+    """A module that supports check mode and takes the connection options."""
+    return SecretiveModule(argument_spec={**CONNECTION_OPTIONS, **argument_spec}, supports_check_mode=True, **settings)
+
+
+def connect(params: Mapping[str, Any]) -> Client:
+    """The cluster that the options address; with `hosted_cluster`, that cluster's guest."""
+    management = connect_management(params)
+    cluster = params.get("hosted_cluster")
+    if not cluster:
+        return management
+    return connect_guest(management, read_hosted_cluster(management, cluster), params)
+
+
+def connect_management(params: Mapping[str, Any]) -> Client:
+    return Client(HttpTransport(_options(params)), params.get("retry_timeout", DEFAULT_PATIENCE))
+
+
+def read_hosted_cluster(management: Client, cluster: Mapping[str, Any], where: str = "hosted_cluster") -> Object:
+    found = management.get(HOSTED_CLUSTER, cluster["name"], cluster["namespace"])
+    if found:
+        return found
+    try:
+        others = [other["metadata"]["name"] for other in management.find(HOSTED_CLUSTER, cluster["namespace"])]
+    except ApiError:
+        others = []
+    reason = f"{management.transport.host} has no such HostedCluster in the namespace '{cluster['namespace']}'"
+    mend = "Check the namespace, and that the kubeconfig is the management cluster's"
+    raise Refused(
+        [Problem(f"{where}.name", cluster["name"], reason, suggest(cluster["name"], others) if others else mend)]
+    )
+
+
+def connect_guest(management: Client, hosted_cluster: Object, params: Mapping[str, Any]) -> Client:
+    """Uses the HostedCluster's own kubeconfig, which stays in this process."""
+    name, namespace = hosted_cluster["metadata"]["name"], hosted_cluster["metadata"]["namespace"]
+    secret_name = hosted_cluster.get("status", {}).get("kubeconfig", {}).get("name")
+    secret = management.get(SECRET, secret_name, namespace) if secret_name else None
+    if not secret or "kubeconfig" not in secret.get("data", {}):
+        raise Failure(f"The HostedCluster {namespace}/{name} has no kubeconfig yet. Wait until it is Available.")
+    yaml = library("yaml")
+    try:
+        kubeconfig = dict(yaml.safe_load(base64.b64decode(secret["data"]["kubeconfig"])))
+    except (yaml.YAMLError, ValueError, TypeError):
+        raise Failure(f"The Secret {namespace}/{secret_name} does not hold a kubeconfig.") from None
+    routing = {key: value for key, value in _options(params).items() if key in _ROUTING}
+    return Client(HttpTransport({**routing, "kubeconfig": kubeconfig}), management.patience)
+
+
+def _options(params: Mapping[str, Any]) -> dict[str, Any]:
+    cluster = params.get("hosted_cluster") or {}
+    given = {name: cluster.get(name) or params.get(name) for name in CONNECTION_OPTIONS}
+    inherited = _ROUTING if given["kubeconfig"] else CONNECTION_OPTIONS
+    options = {name: _from_environment(name) if name in inherited else None for name in CONNECTION_OPTIONS}
+    if given["context"]:
+        options.update(host=None, api_key=None, username=None, password=None)
+    return {name: options[name] if value is None else value for name, value in given.items()}
+
+
+def _from_environment(name: str) -> Any:
+    rule = CONNECTION_OPTIONS[name]
+    if "options" in rule:
+        return {key: os.environ.get(f"K8S_AUTH_{name}_{key}".upper()) for key in rule["options"]}
+    values = (os.environ.get(f"K8S_AUTH_{spelling.upper()}") for spelling in (name, *rule.get("aliases", ())))
+    value = next(filter(None, values), None)
+    if value and rule["type"] == "bool":
+        return value.lower() not in ("0", "false", "no")
+    if value and rule["type"] == "list":
+        return [item for item in value.split(",") if item]
+    return value
