@@ -1,0 +1,1 @@
+"""Simulated OpenShift operators and kubelets. See README.md."""
