@@ -161,7 +161,9 @@ class Client:
             content_type="application/apply-patch+yaml",
         )
 
-    def update(self, resource: Resource, live: Object, patch_for: Callable[[Object], Object]) -> Object:
+    def update(
+        self, resource: Resource, live: Object, patch_for: Callable[[Object], Object], gone_ok: bool = False
+    ) -> Object:
         """Patches with what `patch_for` makes of the object, and starts again if somebody changed it in between."""
         name, namespace = live["metadata"]["name"], live["metadata"].get("namespace")
         for tries_left in reversed(range(_CONFLICT_TRIES)):
@@ -172,9 +174,11 @@ class Client:
             try:
                 return self.patch(resource, name, namespace, {**patch, "metadata": metadata})
             except ApiError as error:
+                if error.status == 404 and gone_ok:
+                    break
                 if error.status != 409 or not tries_left:
                     raise
-            live = self.json("GET", resource.path(name, namespace))
+            live = self.get(resource, name, namespace) or live
         return live
 
     def delete(self, resource: Resource, name: str, namespace: str | None = None) -> None:
