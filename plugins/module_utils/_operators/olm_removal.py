@@ -1,0 +1,99 @@
+"""Plans and makes the removal of what was installed for an operator, once nothing uses it."""
+
+from __future__ import annotations
+
+from .._common.task import Task
+from .._kube.client import Client, Object
+from .._kube.objects import annotations_of, describe, is_ours, name_of, plan_delete, plan_edit
+from .._kube.resources import NAMESPACE, Resource
+from .lasting import wait
+from .namespaces import plan_namespace_removal, planned_deletions
+from .olm_survey import CATALOG_SOURCE, CSV, OPERATOR_GROUP, REMOVING, SUBSCRIPTION, Installation, is_going, survey
+
+
+def users_of(task: Task, client: Client, found: Installation) -> list[str]:
+    """The objects of the operator's kinds that will stay, but for those that it makes itself."""
+    kinds = set()
+    for csv in found.own_csvs:
+        for owned in (csv["spec"].get("customresourcedefinitions") or {}).get("owned") or []:
+            plural, _dot, group = owned["name"].partition(".")
+            kinds.add(Resource(f"{group}/{owned['version']}", owned["kind"], plural))
+    names = {kind.kind for kind in kinds}
+    users = {
+        describe(kind, item)
+        for kind in kinds
+        for item in client.find(kind)
+        if not any(owner["kind"] in names for owner in item["metadata"].get("ownerReferences") or [])
+    }
+    return sorted(users - planned_deletions(task))
+
+
+class Removal:
+    """Making one plans; `finish` writes and waits. Deletions that the task has planned by then count as made."""
+
+    def __init__(self, task: Task, client: Client, found: Installation) -> None:
+        self._task, self._client, self._found = task, client, found
+        start = len(task.plan.changes)
+        self.kept_for = [] if found.foreign else users_of(task, client, found)
+        if self.kept_for:
+            task.problems.warn(found.operator.package, None, f"is kept for {', '.join(self.kept_for[:5])}")
+        elif not found.foreign:
+            self._plan_operator()
+            self._plan_surroundings()
+        self.changes = task.plan.changes[start:]
+        namespace = found.namespace
+        self._unfinished = bool(namespace and is_ours(namespace) and is_going(namespace))
+
+    def finish(self) -> None:
+        for change in self.changes:
+            change.apply()
+        if self.changes or self._unfinished:
+            wait(self._task, f"the removal of {self._found.operator.package}", self._left)
+            self._unfinished = False
+
+    def result(self) -> Object:
+        ready = not self._unfinished and all(change.done for change in self.changes)
+        return {"ready": ready, "kept_for": self.kept_for}
+
+    def _left(self) -> list[str]:
+        found = survey(self._client, self._found.operator)
+        left = [describe(CSV, csv) for csv in found.own_csvs if REMOVING in annotations_of(csv)]
+        if found.namespace and is_going(found.namespace):
+            conditions = found.namespace.get("status", {}).get("conditions") or []
+            reasons = [entry.get("message", "") for entry in conditions if entry["status"] == "True"]
+            left.append(
+                " ".join([describe(NAMESPACE, found.namespace), "is terminating", *map("({})".format, reasons)])
+            )
+        return left
+
+    def _delete(self, resource: Resource, item: Object) -> None:
+        plan_delete(self._task.plan, self._client, resource, item)
+
+    def _plan_operator(self) -> None:
+        """The Subscription goes first, or OLM installs again. The mark tells a rerun whose CSV is left."""
+        found = self._found
+
+        def mark(csv: Object) -> None:
+            csv["metadata"]["annotations"] = {**annotations_of(csv), REMOVING: found.operator.package}
+
+        if found.subscription:
+            for csv in found.own_csvs:
+                plan_edit(self._task.plan, self._client, CSV, csv, mark)
+            self._delete(SUBSCRIPTION, found.subscription)
+        for csv in found.own_csvs:
+            self._delete(CSV, csv)
+
+    def _plan_surroundings(self) -> None:
+        found, namespace = self._found, self._found.operator.namespace
+        others = [item for item in found.subscriptions if item is not found.subscription]
+        sources = {(item["spec"]["sourceNamespace"], item["spec"]["source"]) for item in others}
+        catalogs = {name_of(item): item for item in self._client.find(CATALOG_SOURCE, namespace)}
+        elsewhere = [found.catalog] if found.catalog and found.operator.catalog_namespace != namespace else []
+        for catalog in [*catalogs.values(), *elsewhere]:
+            if is_ours(catalog) and (catalog["metadata"]["namespace"], name_of(catalog)) not in sources:
+                self._delete(CATALOG_SOURCE, catalog)
+        shared = len(found.csvs) > len(found.own_csvs) or any(it["metadata"]["namespace"] == namespace for it in others)
+        if not shared:
+            for group in filter(is_ours, found.groups):
+                self._delete(OPERATOR_GROUP, group)
+            plan_namespace_removal(self._task, self._client, found.namespace)

@@ -1,0 +1,98 @@
+"""What a cluster holds of an operator's installation."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from .._kube.client import Client, Object
+from .._kube.objects import ANNOTATION_PREFIX, annotations_of, is_ours, labels_of, name_of
+from .._kube.resources import NAMESPACE, Resource
+from .olm_options import Operator
+
+CATALOG_SOURCE = Resource("operators.coreos.com/v1alpha1", "CatalogSource", "catalogsources")
+CSV = Resource("operators.coreos.com/v1alpha1", "ClusterServiceVersion", "clusterserviceversions")
+INSTALL_PLAN = Resource("operators.coreos.com/v1alpha1", "InstallPlan", "installplans")
+OPERATOR_GROUP = Resource("operators.coreos.com/v1", "OperatorGroup", "operatorgroups")
+PACKAGE_MANIFEST = Resource("packages.operators.coreos.com/v1", "PackageManifest", "packagemanifests")
+SUBSCRIPTION = Resource("operators.coreos.com/v1alpha1", "Subscription", "subscriptions")
+
+# Stored format: names the package on a ClusterServiceVersion whose Subscription, ours, is about to be deleted.
+REMOVING = ANNOTATION_PREFIX + "removing"
+
+
+def status_of(item: Object | None) -> Object:
+    return (item or {}).get("status") or {}
+
+
+def is_going(item: Object) -> bool:
+    return bool(item["metadata"].get("deletionTimestamp"))
+
+
+@dataclass
+class Installation:
+    """`subscriptions` are the whole cluster's; `csvs` and `groups` are those of the operator's namespace."""
+
+    operator: Operator
+    namespace: Object | None
+    groups: list[Object]
+    subscriptions: list[Object]
+    csvs: list[Object]
+    catalog: Object | None
+
+    @property
+    def of_package(self) -> list[Object]:
+        return [item for item in self.subscriptions if item["spec"]["name"] == self.operator.package]
+
+    @property
+    def subscription(self) -> Object | None:
+        here = (item for item in self.of_package if item["metadata"]["namespace"] == self.operator.namespace)
+        return next(here, None)
+
+    @property
+    def own_csvs(self) -> list[Object]:
+        """The package's versions: two during an upgrade, and also one that has lost its Subscription."""
+        status, package = status_of(self.subscription), self.operator.package
+        label = "operators.coreos.com/" + f"{package}.{self.operator.namespace}"[:63].rstrip("-.")
+        return [
+            csv
+            for csv in self.csvs
+            if name_of(csv) in (status.get("installedCSV"), status.get("currentCSV"))
+            or label in labels_of(csv)
+            or annotations_of(csv).get(REMOVING) == package
+        ]
+
+    @property
+    def csv(self) -> Object | None:
+        """The version in service."""
+        if self.subscription is None:
+            return next((csv for csv in self.own_csvs if REMOVING not in annotations_of(csv)), None)
+        installed = status_of(self.subscription).get("installedCSV")
+        return next((csv for csv in self.csvs if name_of(csv) == installed), None)
+
+    @property
+    def running(self) -> bool:
+        return status_of(self.csv).get("phase") == "Succeeded"
+
+    @property
+    def foreign(self) -> bool:
+        """Whether somebody else installed the operator."""
+        return not is_ours(self.subscription) if self.subscription else self.csv is not None
+
+
+def survey(client: Client, operator: Operator) -> Installation:
+    return Installation(
+        operator,
+        client.get(NAMESPACE, operator.namespace),
+        client.find(OPERATOR_GROUP, operator.namespace),
+        client.find(SUBSCRIPTION),
+        # OLM copies the CSV of each cluster-wide operator into every namespace.
+        client.find(CSV, operator.namespace, labels="!olm.copiedFrom"),
+        client.get(CATALOG_SOURCE, operator.catalog, operator.catalog_namespace),
+    )
+
+
+def unapproved_plan(client: Client, found: Installation) -> Object | None:
+    """The InstallPlan that the Subscription waits on, if that needs an approval."""
+    name = (status_of(found.subscription).get("installPlanRef") or {}).get("name")
+    plan = client.get(INSTALL_PLAN, name, found.operator.namespace) if name else None
+    return plan if plan and not plan["spec"].get("approved") else None
