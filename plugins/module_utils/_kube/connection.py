@@ -68,6 +68,13 @@ def connect(params: Mapping[str, Any]) -> Client:
     return connect_guest(management, read_hosted_cluster(management, cluster), params)
 
 
+def required_cluster(params: Mapping[str, Any]) -> Mapping[str, Any]:
+    if not params.get("hosted_cluster"):
+        mend = "Name the HostedCluster, as in cnf_cluster: {name: demo, namespace: clusters}"
+        raise Refused([Problem("hosted_cluster", None, "is required", mend)])
+    return params["hosted_cluster"]
+
+
 def connect_management(params: Mapping[str, Any]) -> Client:
     return Client(HttpTransport(_options(params)), params.get("retry_timeout", DEFAULT_PATIENCE))
 
