@@ -1,0 +1,23 @@
+---
+# Every scenario runs on localhost, against the lab that the environment names. See tests/lab/README.md.
+prerun: false
+dependency:
+  name: galaxy
+  enabled: false
+ansible:
+  cfg:
+    defaults:
+      callback_result_format: yaml
+      display_skipped_hosts: false
+    connection:
+      pipelining: true
+  env:
+    # Without a lab these files do not exist, so a scenario never falls back on the real ones of its user.
+    KUBECONFIG: ${LAB_DIR}/run/management.kubeconfig
+    OS_CLIENT_CONFIG_FILE: ${LAB_DIR}/run/clouds.yaml
+scenario:
+  test_sequence:
+    - converge
+    - idempotence
+    - verify
+    - cleanup

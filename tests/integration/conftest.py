@@ -1,0 +1,16 @@
+import pytest
+from lab.handle import open_lab
+
+
+@pytest.fixture(scope="session")
+def lab():
+    """The running lab that $LAB_DIR names, or else one for this session. See tests/lab/README.md."""
+    with open_lab() as running:
+        yield running
+
+
+@pytest.fixture
+def scratch_lab(lab):
+    """The lab, reset after the test."""
+    yield lab
+    lab.reset()

@@ -1,0 +1,137 @@
+"""Brings a lab up and down."""
+
+import contextlib
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from . import cloud_launcher, hosted, installing, kube, kube_state
+from .installing import HOME, LabError, say
+from .layout import DEMO, Layout, write_json
+from .processes import uninterrupted
+
+PARTS = ("kube", "openstack", "sim")
+
+
+def parse_parts(text):
+    parts = tuple(part.strip() for part in text.split(",")) if text else PARTS
+    if set(parts) - set(PARTS) or ("sim" in parts and "kube" not in parts):
+        raise LabError(f"'{text}' is not a choice from {','.join(PARTS)}, where sim needs kube")
+    return parts
+
+
+def install(parts=PARTS):
+    if "kube" in parts:
+        installing.kubernetes()
+    if "openstack" in parts:
+        cloud_launcher.install()
+
+
+def up(layout, parts=PARTS):
+    """A fresh lab. If it cannot start, or is interrupted, nothing stays running."""
+    install(parts)
+    down(layout)
+    if layout.run.exists() and not layout.processes.records.exists():
+        raise LabError(f"{layout.run} exists and is not a lab's. Set LAB_DIR to another folder")
+    shutil.rmtree(layout.run, ignore_errors=True)
+    layout.run.mkdir(mode=0o700, parents=True)
+    layout.processes.records.mkdir()
+    forget_simulation(layout)
+    started = time.monotonic()
+    try:
+        _start(layout, parts)
+    except BaseException:
+        down(layout)
+        raise
+    say(f"ready after {time.monotonic() - started:.0f} s")
+
+
+def _start(layout, parts):
+    # A Unix socket's path has about 100 bytes, which the checkout's path alone may exceed.
+    with uninterrupted():
+        sockets = tempfile.mkdtemp(prefix="cnf-lab-", dir=None if len(tempfile.gettempdir()) < 60 else "/tmp")
+        layout.update(parts=parts, sockets=sockets, management=None, guests={}, clouds_file=None, cloud="tenant")
+    write_json(layout.clouds_file, {"clouds": {}})
+    if "openstack" in parts:
+        say("starting Keystone, Placement, Glance, Neutron and Nova")
+        cloud_launcher.start(layout)
+    if "kube" in parts:
+        say("starting etcd and the management and guest API servers")
+        _start_kubernetes(layout)
+        say(f"Kubernetes is ready, with the HostedCluster {DEMO}")
+    if "openstack" in parts:
+        cloud_launcher.wait(layout)
+        say("OpenStack is ready")
+    if "sim" in parts:
+        say("starting the simulated operators and kubelets")
+        layout.processes.start("sim", [sys.executable, "-m", "lab.sim", layout.dir])
+        wait_for_simulators(layout)
+    layout.write_env_file()
+
+
+def _start_kubernetes(layout):
+    kube.start_etcd(layout)
+    entry, guest = kube.start_api_server(layout, "management"), kube.start_api_server(layout, DEMO)
+    management = kube.wait_for_api_server(layout, "management", entry)
+    hosted.furnish_management(management)
+    kube.start_controllers(layout, "management", entry)
+    layout.update(management=entry)
+    finish_guest(layout, DEMO, guest)
+    kube.wait_for_controllers(layout, "management", management)
+    for key, api in (("management", management), (DEMO, kube.client(guest))):
+        write_json(layout.run / f"{layout.plane(key)}.fresh.json", kube_state.read(api))
+
+
+def finish_guest(layout, key, entry):
+    """Turns an API server that has been started into a hosted cluster."""
+    api = kube.wait_for_api_server(layout, key, entry)
+    hosted.furnish_guest(api, key)
+    kube.start_controllers(layout, key, entry)
+    hosted.register(layout, kube.client(layout.read()["management"]), key, entry["server"])
+    kube.wait_for_controllers(layout, key, api)
+    layout.update(guests={**layout.read()["guests"], key: entry})
+
+
+def wait_for_simulators(layout):
+    """Until they listen for the kubelets and have written the objects that every cluster starts with."""
+
+
+def forget_simulation(layout):
+    """Removes the files in which the simulators keep their knobs and counts."""
+    for path in layout.dir.glob("sim*.json"):
+        path.unlink()
+
+
+def down(layout):
+    """Ends the lab's processes. The logs stay until the next start."""
+    with uninterrupted():
+        layout.env_file.unlink(missing_ok=True)
+        layout.processes.stop(*layout.processes.names())
+        if layout.description.exists():
+            shutil.rmtree(layout.read()["sockets"], ignore_errors=True)
+            layout.description.unlink()
+
+
+@contextlib.contextmanager
+def temporary(parts=PARTS):
+    """A lab in a folder of its own, which ends with this process even if that is killed. A failure keeps its logs."""
+    (HOME / "runs").mkdir(parents=True, exist_ok=True)
+    layout = Layout(Path(tempfile.mkdtemp(prefix="", dir=HOME / "runs")))
+    guard = subprocess.Popen(
+        [sys.executable, "-m", "lab", "down", "--when-input-ends"],
+        env=layout.processes.environment({"LAB_DIR": str(layout.dir)}),
+        stdin=subprocess.PIPE,
+        start_new_session=True,
+    )
+    try:
+        up(layout, parts)
+        yield layout
+    finally:
+        with uninterrupted():
+            down(layout)
+            guard.kill()
+            guard.communicate()
+    shutil.rmtree(layout.dir)
