@@ -39,7 +39,7 @@ class _Lasting:
 
 def plain(missing: Sequence[str]) -> list[str]:
     """Ansible returns only the built-in types."""
-    return [f"{line}" for line in missing]
+    return [str(line) for line in missing]
 
 
 def wait(task: Task, what: str, observe: Callable[[], Sequence[str]]) -> None:

@@ -81,6 +81,6 @@ def pod_trouble(client: Client, namespace: str, labels: str | None = None) -> li
             lines.append(f"{line}{because(scheduled)} and selects {selector or 'any node'}")
             continue
         containers = [*status.get("initContainerStatuses", []), *status.get("containerStatuses", [])]
-        waiting = next(filter(None, (entry.get("state", {}).get("waiting") for entry in containers)), {})
+        waiting: Object = next(filter(None, (entry.get("state", {}).get("waiting") for entry in containers)), {})
         lines.append(f"{line} and not ready{because(waiting)}")
     return lines

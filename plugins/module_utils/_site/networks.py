@@ -37,8 +37,6 @@ NETWORK_OPTIONS: dict[str, dict[str, Any]] = {
             "namespace": {"required": True},
             "name": {},
             "ipam": {"type": "dict"},
-            "spoof_check": {"type": "bool"},
-            "trust": {"type": "bool"},
         },
     },
 }
@@ -155,8 +153,10 @@ def _check_clashes(networks: list[dict[str, Any]], where: str, problems: Problem
     for (physical, vlan), count in segments.items():
         if count > 1:
             problems.error(f"{where}[].vlan", vlan, f"{count} networks want the same segment of '{physical}'")
-    attachments = Counter(attachment["name"] for network in distinct for attachment in network["attachments"])
+    attachments = Counter(
+        "{namespace}/{name}".format(**item) for network in distinct for item in network["attachments"]
+    )
     for name, count in attachments.items():
         if count > 1:
-            reason = f"is used {count} times, but the operator keeps all attachments in one namespace"
+            reason = f"is used {count} times"
             problems.error(f"{where}[].attachments[].name", name, reason, "Give each its own name")

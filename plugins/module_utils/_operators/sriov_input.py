@@ -1,0 +1,30 @@
+"""Turns the options of sriov_config into checked settings, and networks with their IDs."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from .._cloud.session import Cloud
+from .._common.task import Task
+from .._site.pools import attached_networks, pools_of_task
+from .sriov_options import check_sriov
+
+
+def input_of_task(task: Task) -> tuple[dict[str, Any], list[dict[str, Any]]]:
+    settings = check_sriov(task.params["settings"] or None, "settings", task.problems)
+    networks = attached_networks(pools_of_task(task))
+    task.problems.raise_errors()
+    unknown = [network for network in networks if network["id"] is None and task.params["state"] == "present"]
+    cloud = Cloud(task.params["openstack"]) if unknown and task.params["openstack"] else None
+    for network in unknown:
+        found = cloud.network(network["name"]) if cloud else None
+        if found:
+            network["id"] = found["id"]
+        elif cloud is None:
+            mend = "Give it, or give openstack so that it can be looked up"
+            task.problems.error(f"{network['where']}.id", None, "is not known", mend)
+        elif not (task.check_mode and network["defined"]):
+            mend = "Create it first, or share it with the project"
+            task.problems.error(f"{network['where']}.name", network["name"], "is no network of this cloud", mend)
+    task.problems.raise_errors()
+    return settings, networks

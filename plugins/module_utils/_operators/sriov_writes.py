@@ -1,0 +1,29 @@
+"""Writes to the SR-IOV operator's kinds, whose webhook refuses everything until it serves."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from .._common.plan import Change
+from .._common.task import Task
+from .._kube.client import ApiError, Client
+from .lasting import wait
+from .olm_status import pod_trouble
+
+
+def write(task: Task, client: Client, namespace: str, changes: Iterable[Change | None]) -> None:
+    """The client's own patience is short next to the pull of the webhook's image."""
+    wanted = [change for change in changes if change]
+
+    def attempt() -> list[str]:
+        for change in wanted:
+            try:
+                change.apply()
+            except ApiError as error:
+                not_served_yet = error.status == 404 and change.action == "create"
+                if not not_served_yet and "failed calling webhook" not in error.message:
+                    raise
+                return [f"{change}: {error.message}", *pod_trouble(client, namespace, "app=operator-webhook")]
+        return []
+
+    wait(task, "the SR-IOV operator to accept writes", attempt)
