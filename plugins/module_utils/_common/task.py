@@ -18,6 +18,13 @@ class Task:
     problems: Problems = field(default_factory=Problems)
     plan: Plan = field(default_factory=Plan)
     waiter: Waiter = field(default_factory=Waiter)
+    rehearsal: bool = False  # check mode on behalf of a run that will write
+
+    def needs_consent(self, variable: str, disruption: str) -> None:
+        """An error without `allow_disruption`. A run in check mode only warns, so that it can show the whole plan."""
+        if not self.params.get("allow_disruption"):
+            report = self.problems.warn if self.check_mode and not self.rehearsal else self.problems.error
+            report(variable, None, disruption, "This needs cnf_allow_disruption: true (allow_disruption on a module)")
 
     def may_write(self) -> bool:
         """The gate between planning and writing: refuses if any error was found, and is False in check mode."""
