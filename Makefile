@@ -1,8 +1,10 @@
 PYTHON ?= python3
 BIN := $(CURDIR)/.venv/bin
+LAB := $(BIN)/python -m lab
 export PATH := $(BIN):$(PATH)
+export PYTHONPATH := $(CURDIR)/tests
 
-.PHONY: setup lock
+.PHONY: setup demo lab-install lab-up lab-down test lint unit integration molecule test-root test-package bench lock
 
 setup: .venv/.ready
 
@@ -16,6 +18,18 @@ setup: .venv/.ready
 	  && for part in galaxy.yml meta playbooks plugins roles; do ln -sfn "$(CURDIR)/$$part" "$$home/$$part"; done
 	touch $@
 
-lock:
-	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate \
+demo: setup
+	$(LAB) run -- ansible-playbook playbooks/deploy_cnf.yml -e @docs/examples/site.yml
+
+lab-install: setup
+	$(LAB) install
+
+lab-up: setup
+	$(LAB) up
+
+lab-down: setup
+	$(LAB) down
+
+lock: setup
+	uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate \
 	  requirements-dev.in -o requirements-dev.txt
