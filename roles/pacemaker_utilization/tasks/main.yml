@@ -1,0 +1,42 @@
+---
+- name: Take the capacity from the host's facts
+  when: pacemaker_utilization_from_facts | bool and inventory_hostname in pacemaker_utilization_hosts
+  block:
+    - name: Read the host's CPUs, memory and names
+      ansible.builtin.setup:
+        gather_subset: ["!all", "!min", hardware, platform]
+        filter: [ansible_processor_vcpus, ansible_memtotal_mb, ansible_nodename, ansible_hostname, ansible_fqdn]
+      register: _pacemaker_utilization_facts
+
+    - name: Note them for the host that writes
+      ansible.builtin.set_fact:
+        _pacemaker_utilization_host:
+          name: "{{ inventory_hostname }}"
+          node: "{{ pacemaker_utilization_node_name }}"
+          facts: "{{ _pacemaker_utilization_facts.ansible_facts }}"
+          reserved: "{{ pacemaker_utilization_reserved }}"
+
+- name: Set the utilization
+  cnf.tuning.pacemaker_utilization:
+    cib_file: "{{ pacemaker_utilization_cib_file or omit }}"
+    hosts: "{{ _pacemaker_utilization_reports if pacemaker_utilization_from_facts | bool else omit }}"
+    nodes: "{{ pacemaker_utilization_nodes }}"
+    resources: "{{ pacemaker_utilization_resources }}"
+    placement_strategy: "{{ pacemaker_utilization_strategy or omit }}"
+    cpu_factor: "{{ omit if pacemaker_utilization_cpu_factor in [none, ''] else pacemaker_utilization_cpu_factor }}"
+    manage_agents: "{{ pacemaker_utilization_manage_agents }}"
+    allow_disruption: "{{ pacemaker_utilization_allow_disruption }}"
+    timeout: "{{ pacemaker_utilization_timeout }}"
+  register: _pacemaker_utilization_set
+  when: _pacemaker_utilization_acts | bool and _pacemaker_utilization_sets | bool
+
+- name: Read the utilization
+  cnf.tuning.pacemaker_utilization_info:
+    cib_file: "{{ pacemaker_utilization_cib_file or omit }}"
+  register: _pacemaker_utilization_read
+  when: _pacemaker_utilization_acts | bool and not _pacemaker_utilization_sets | bool
+
+- name: Show the capacity
+  ansible.builtin.debug:
+    msg: "{{ _pacemaker_utilization_set.table | default(_pacemaker_utilization_read.table) }}"
+  when: _pacemaker_utilization_acts | bool
