@@ -1,0 +1,189 @@
+"""Installs the ClusterResourceOverride operator, sets the ratios, and opts namespaces in once the webhook serves."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+from .._common.plan import Change, in_parallel
+from .._common.problems import Failure
+from .._common.task import Task
+from .._kube.client import Client, Object
+from .._kube.objects import describe, is_ours, labels_of, merge_patch, new_object, plan_create, plan_delete, plan_edit
+from .._kube.resources import NAMESPACE, NODE
+from .._operators.olm import converge_operator
+from .._operators.olm_status import pod_trouble
+from . import webhook
+from .arithmetic import FIELDS
+from .contents import reasons_to_keep
+from .enforcement import POLL_SECONDS, timeout_of, wait_for_service_accounts, wait_until_gone
+from .marks import opt_in, opt_out
+from .opting import Opting, plan_release
+from .override_options import Settings
+from .projects import Project
+from .reading import stream
+from .webhook import CONFIGURATION, NAME, OVERRIDE, PROBE_NAMESPACE
+
+_MASTER = "node-role.kubernetes.io/master"
+_WORKERS = {"node-role.kubernetes.io/worker": ""}
+
+
+def converge_override(
+    task: Task, client: Client, settings: Settings | None, projects: Sequence[Project], state: str = "present"
+) -> dict[str, Any]:
+    """Projects whose namespace does not exist yet are opted in by converge_projects."""
+    if settings is None:
+        return {"ready": True}
+    live = client.get(OVERRIDE, NAME)
+    if state == "absent":
+        return _remove(task, client, settings, projects, live)
+
+    opting = Opting(task, client, settings, projects)
+    if live and not is_ours(live) and not settings["adopt"] and webhook.ratios_of(live) != settings["percents"]:
+        reason = f"the cluster's ClusterResourceOverride is somebody else's, with the ratios {webhook.ratios_of(live)}"
+        task.problems.error(f"{settings['prefix']}adopt", False, reason, "Give the same ratios, or set adopt: true")
+    task.problems.raise_errors()
+    operator = converge_operator(task, client, settings["operator"])
+    leaving = opting.plan_out()
+    edit = _plan_override(task, client, settings, live)
+    probe = _plan_probe(task, client)
+    joining = opting.plan_in()
+    missing = [] if edit else webhook.not_serving(client, live)
+    ready = operator["ready"] and not (leaving or edit or probe or joining or missing)
+
+    if task.may_write() and not ready:
+        in_parallel(Change.apply, leaving)
+        if edit:
+            edit.apply()
+        if probe:
+            _wait(task, client, settings, webhook.not_available)
+            wait_until_gone(task, client, [PROBE_NAMESPACE])
+            probe.apply()
+            wait_for_service_accounts(task, client, [PROBE_NAMESPACE])
+        _wait(task, client, settings, webhook.not_serving)
+        in_parallel(Change.apply, joining.values())
+        webhook.wait_until_applied(task, client, list(joining)[-1:])
+    return {"ready": ready, "ratios": settings["percents"], "opted_in": opting.names, "csv": operator["csv"]}
+
+
+def _wait(task: Task, client: Client, settings: Settings, lacking: Any) -> None:
+    def observe() -> list[str]:
+        missing = lacking(client, client.get(OVERRIDE, NAME))
+        return missing and [*missing, *pod_trouble(client, settings["namespace"])]
+
+    task.waiter.until("the override's webhook", observe, timeout_of(task), 0.5)
+
+
+def _plan_override(task: Task, client: Client, settings: Settings, live: Object | None) -> Change | None:
+    if live and not is_ours(live) and not settings["adopt"]:
+        return None
+    placement = _placement(client, settings, keep=bool(live and not is_ours(live)))
+
+    def edit(item: Object) -> None:
+        spec = item.setdefault("spec", {})
+        ratios = spec.setdefault("podResourceOverride", {}).setdefault("spec", {})
+        for field in webhook.ratios_of(item):
+            del ratios[field]
+        ratios.update(settings["percents"])
+        placed = {key: value for key, value in {**spec.get("deploymentOverrides", {}), **placement}.items() if value}
+        if placed or spec.get("deploymentOverrides"):
+            spec["deploymentOverrides"] = placed
+
+    wanted = new_object(OVERRIDE, NAME)
+    edit(wanted)
+    change = (
+        plan_edit(task.plan, client, OVERRIDE, live, edit) if live else plan_create(task.plan, client, OVERRIDE, wanted)
+    )
+    # In check mode the operator, and with it the kind, may not be there yet.
+    if change and (live or not task.check_mode):
+        patch = merge_patch(change.before or {}, change.after or {})
+        tried = client.patch(OVERRIDE, NAME, None, patch, True) if live else client.create(OVERRIDE, wanted, True)
+        _refuse_dropped_fields(wanted, tried, settings)
+    return change
+
+
+def _refuse_dropped_fields(wanted: Object, tried: Object, settings: Settings) -> None:
+    """The server silently drops what an older operator's schema lacks."""
+    kept = webhook.ratios_of(tried)
+    dropped = [
+        settings["prefix"] + key for key, field in FIELDS.items() if settings["percents"].get(field) != kept.get(field)
+    ]
+    if "deploymentOverrides" in wanted["spec"] and "deploymentOverrides" not in tried["spec"]:
+        dropped.append("the placement of its webhook (deploymentOverrides)")
+    if dropped:
+        raise Failure(f"The installed operator is too old for {' and '.join(dropped)}. Leave that out, or upgrade it.")
+
+
+def _placement(client: Client, settings: Settings, keep: bool) -> Object:
+    """Up to 4.22 the webhook selects masters, and its two replicas need a node each. `keep` guesses nothing."""
+    given = {
+        "nodeSelector": settings["node_selector"],
+        "tolerations": settings["tolerations"],
+        "replicas": settings["replicas"],
+    }
+    if keep:
+        return {key: value for key, value in given.items() if value}
+    nodes = list(stream(client, NODE))
+    selector = given["nodeSelector"] or ({} if any(_MASTER in labels_of(node) for node in nodes) else _WORKERS)
+    suitable = [
+        node
+        for node in nodes
+        if (selector or {_MASTER: ""}).items() <= labels_of(node).items()
+        and not (selector and _is_repelled(node, settings["tolerations"]))
+    ]
+    return {**given, "nodeSelector": selector, "replicas": given["replicas"] or (1 if len(suitable) == 1 else None)}
+
+
+def _is_repelled(node: Object, tolerations: Sequence[Object]) -> bool:
+    """By a lasting taint. Those under kubernetes.io come and go with the node's state."""
+    return any(
+        taint["effect"] != "PreferNoSchedule"
+        and "kubernetes.io/" not in taint["key"]
+        and not any(toleration.get("key") in (None, taint["key"]) for toleration in tolerations)
+        for taint in node.get("spec", {}).get("taints") or []
+    )
+
+
+def _plan_probe(task: Task, client: Client) -> Change | None:
+    def edit(item: Object) -> None:
+        opt_in(item, "probe")
+
+    live = client.get(NAMESPACE, PROBE_NAMESPACE)
+    if live and not live["metadata"].get("deletionTimestamp"):
+        return plan_edit(task.plan, client, NAMESPACE, live, edit)
+    namespace = new_object(NAMESPACE, PROBE_NAMESPACE)
+    edit(namespace)
+    return plan_create(task.plan, client, NAMESPACE, namespace)
+
+
+def _remove(task: Task, client: Client, settings: Settings, projects: Sequence[Project], live: Object | None) -> Object:
+    changes, staying = plan_release(task, client, projects, settings)
+    kept = bool(live and (staying or not is_ours(live)))
+    probe = client.get(NAMESPACE, PROBE_NAMESPACE)
+    if live and is_ours(live) and staying:
+        reason = f"is kept, since others opted in {', '.join(staying[:10])}"
+        task.problems.warn(describe(OVERRIDE, live), None, reason, "Put them in opt_out to remove it all the same")
+    elif probe and is_ours(probe) and not probe["metadata"].get("deletionTimestamp"):
+        changes += filter(None, [plan_edit(task.plan, client, NAMESPACE, probe, opt_out)])
+        if not reasons_to_keep(client, [PROBE_NAMESPACE])[PROBE_NAMESPACE]:
+            changes.append(plan_delete(task.plan, client, NAMESPACE, probe))
+    if live and not kept:
+        changes.append(plan_delete(task.plan, client, OVERRIDE, live))
+
+    def observe() -> list[str]:
+        left = [
+            (OVERRIDE, client.get(OVERRIDE, NAME)),
+            (CONFIGURATION, registered and client.get(CONFIGURATION, registered)),
+        ]
+        return [f"{describe(kind, item)} is still there" for kind, item in left if item]
+
+    registered = webhook.configuration_name(live or {})
+    if task.may_write():
+        for change in changes:
+            change.apply()
+        if not kept:
+            task.waiter.until("the override to go", observe, timeout_of(task), POLL_SECONDS)
+    ready = kept or converge_operator(task, client, settings["operator"], "absent")["ready"]
+    if not task.check_mode:
+        wait_until_gone(task, client, [PROBE_NAMESPACE])
+    return {"ready": ready and not changes, "opted_in": staying}

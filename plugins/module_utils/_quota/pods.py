@@ -1,0 +1,86 @@
+"""Pods as quotas see them, and pods to try a namespace with."""
+
+from __future__ import annotations
+
+from fractions import Fraction
+from typing import Any
+
+from .._common.quantity import parse_quantity
+from .._kube.client import ApiError, Client, Object
+from .._kube.resources import POD
+
+# Passes the `restricted` pod security level, so that only resources decide.
+_CONTAINER = {
+    "image": "never-pulled",
+    "securityContext": {
+        "allowPrivilegeEscalation": False,
+        "capabilities": {"drop": ["ALL"]},
+        "runAsNonRoot": True,
+        "seccompProfile": {"type": "RuntimeDefault"},
+    },
+}
+
+
+def pod_spec(container: Object, init: Object | None = None, **fields: Any) -> Object:
+    """A pod of one container, and perhaps an init container, with the given `resources`."""
+    spec = {"containers": [{"name": "main", **_CONTAINER, "resources": container}], **fields}
+    if init is not None:
+        spec["initContainers"] = [{"name": "init", **_CONTAINER, "resources": init}]
+    return spec
+
+
+def try_pod(client: Client, namespace: str, spec: Object) -> tuple[Object | None, str]:
+    """A server-side dry run: the pod as it would be stored, or None and the reason for its refusal."""
+    metadata = {"generateName": "cnf-tuning-dry-run-", "namespace": namespace}
+    pod = {"apiVersion": "v1", "kind": "Pod", "metadata": metadata, "spec": spec}
+    try:
+        # A webhook that is down answers 500, and that is a finding. Only the second try rides out other faults.
+        try:
+            return client.create(POD, pod, dry_run=True, patience=0), ""
+        except ApiError as error:
+            if _is_refusal(error):
+                raise
+            return client.create(POD, pod, dry_run=True), ""
+    except ApiError as error:
+        if not _is_refusal(error):
+            raise
+        return None, error.message.split(" is forbidden: ", 1)[-1].split(" is invalid: ", 1)[-1]
+
+
+def _is_refusal(error: ApiError) -> bool:
+    admission = error.status in (400, 403, 422) and "cannot create resource" not in error.message
+    return admission or "failed calling webhook" in error.message
+
+
+def containers_of(pod: Object) -> list[Object]:
+    return [*pod["spec"].get("initContainers", []), *pod["spec"]["containers"]]
+
+
+def stated(holder: Object, section: str) -> dict[str, str]:
+    """The `limits` or `requests` of a container, or of a pod's spec."""
+    return (holder.get("resources") or {}).get(section) or {}
+
+
+def scopes_matching(pod: Object) -> set[str]:
+    return {
+        "BestEffort" if pod.get("status", {}).get("qosClass") == "BestEffort" else "NotBestEffort",
+        "Terminating" if "activeDeadlineSeconds" in pod["spec"] else "NotTerminating",
+    }
+
+
+def charge(pod: Object, key: str) -> Fraction:
+    """What a pod costs under a quota's key."""
+    if key in ("pods", "count/pods"):
+        return Fraction(1)
+    section = "limits" if key.startswith("limits.") else "requests"
+    name, spec = key.removeprefix(f"{section}."), pod["spec"]
+
+    def size(holder: Object) -> Fraction:
+        return parse_quantity(stated(holder, section).get(name, 0))
+
+    sidecars = peak = Fraction(0)
+    for container in spec.get("initContainers", []):
+        peak = max(peak, sidecars + size(container))
+        sidecars += size(container) if container.get("restartPolicy") == "Always" else 0
+    total = size(spec) or max(peak, sidecars + sum(map(size, spec["containers"])))
+    return total + parse_quantity(spec.get("overhead", {}).get(name, 0))

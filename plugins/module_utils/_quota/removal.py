@@ -1,0 +1,60 @@
+"""Takes projects' policies away, and the namespaces that we made and that hold nothing else."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+from .._common.plan import Change, in_parallel
+from .._common.task import Task
+from .._kube.client import Client
+from .._kube.objects import is_ours, name_of, plan_delete, plan_edit
+from .._kube.resources import LIMIT_RANGE, NAMESPACE, RESOURCE_QUOTA
+from . import admission
+from .contents import reasons_to_keep
+from .enforcement import wait_until_gone
+from .marks import TIER, unmark
+from .projects import Project
+from .reading import Live, read_projects, stream
+
+
+def remove_projects(task: Task, client: Client, projects: Sequence[Project]) -> dict[str, Any]:
+    found = read_projects(client, [project["namespace"] for project in projects])
+    ours = [name for name, live in found.items() if live.namespace and is_ours(live.namespace)]
+    reasons = reasons_to_keep(client, [name for name in ours if not found[name].terminating])
+    going = [name for name in ours if not reasons.get(name)]
+    kept, writes = [], []
+    for project in projects:
+        name = project["namespace"]
+        live = found[name]
+        if live.namespace is None or live.terminating:
+            continue
+        if reasons.get(name) == []:
+            writes.append([plan_delete(task.plan, client, NAMESPACE, live.namespace)])
+            continue
+        writes.append(_plan_release(task, client, live))
+        why = "; ".join(reasons.get(name, ["it was not created by this collection"])[:5])
+        kept.append({"namespace": name, "reason": why})
+        if name in reasons:
+            task.problems.warn(f"{project['where']}.namespace", name, f"is kept, without its policy: {why}")
+    in_a_tier = stream(client, NAMESPACE, labels=TIER, metadata_only=True)
+    last = all(name_of(item) in found or item["metadata"].get("deletionTimestamp") for item in in_a_tier)
+    shared = admission.plan_removal(task, client) if last else []
+    ready = not (going or shared or any(writes))
+    if task.may_write():
+        in_parallel(lambda changes: [change.apply() for change in changes], writes)
+        for change in shared:
+            change.apply()
+        wait_until_gone(task, client, going)
+    return {"ready": ready, "objects": [], "kept": kept}
+
+
+def _plan_release(task: Task, client: Client, live: Live) -> list[Change]:
+    changes: list[Change | None] = [
+        plan_delete(task.plan, client, kind, item)
+        for kind, items in ((RESOURCE_QUOTA, live.quotas), (LIMIT_RANGE, live.limit_ranges))
+        for item in items
+        if is_ours(item)
+    ]
+    changes.append(plan_edit(task.plan, client, NAMESPACE, live.namespace or {}, unmark))
+    return [change for change in changes if change]
