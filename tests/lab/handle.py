@@ -93,9 +93,9 @@ class Lab:
         for key in self._entries():
             objects = kube_state.read(self.api(key))
             found.update({f"{key}: {name}": kube_state.normalised(each, status) for name, each in objects.items()})
-        if "openstack" in self.parts:
-            found.update({f"cloud: {name}": each for name, each in cloud_state.normalised(self.cloud()).items()})
-        return cloud_state.with_names_for_ids(found, self.cloud()) if "openstack" in self.parts else found
+        cloud = cloud_state.read(self.cloud()) if "openstack" in self.parts else {}
+        found.update({f"cloud: {name}": each for name, each in cloud_state.normalised(cloud).items()})
+        return cloud_state.with_names_for_ids(found, cloud)
 
     def _fresh(self, name):
         return json.loads((self.layout.run / f"{name}.fresh.json").read_text())

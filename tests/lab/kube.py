@@ -2,12 +2,11 @@
 
 import base64
 import secrets
-import socket
 
 from . import installing, pki
 from .api import Api
 from .layout import write_json
-from .processes import free_port
+from .processes import free_port, listens
 
 # The request log holds everybody but these.
 _UNLOGGED_USERS = ("simulator", "lab", "controllers")
@@ -52,11 +51,6 @@ def kubeconfig(layout, server, name="admin", token=None):
     }
 
 
-def _listens(port):
-    with socket.socket() as probe:
-        return probe.connect_ex(("127.0.0.1", port)) == 0
-
-
 def start_etcd(layout):
     programs = installing.kubernetes()
     pki.create(layout.pki)
@@ -74,7 +68,7 @@ def start_etcd(layout):
         unsafe_no_fsync="true",
     )
     layout.processes.start("etcd", [programs / "etcd", *flags], {"ETCD_UNSUPPORTED_ARCH": "arm64"})
-    layout.processes.wait("etcd", lambda: _listens(port))
+    layout.processes.wait("etcd", lambda: listens(port))
     layout.update(etcd=clients)
 
 

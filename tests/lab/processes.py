@@ -24,6 +24,11 @@ def free_port():
         return listener.getsockname()[1]
 
 
+def listens(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
 @contextlib.contextmanager
 def handling_stop_signals(handler):
     in_main = threading.current_thread() is threading.main_thread()
