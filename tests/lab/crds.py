@@ -49,6 +49,7 @@ SETS = {
         Custom(_OLM, "InstallPlan", "installplans"),
         Custom(_OLM, "Subscription", "subscriptions"),
         Custom("operators.coreos.com/v1", "OperatorGroup", "operatorgroups"),
+        Custom("packages.operators.coreos.com/v1", "PackageManifest", "packagemanifests", status=False),
         Custom("k8s.cni.cncf.io/v1", "NetworkAttachmentDefinition", "network-attachment-definitions", status=False),
         _INFRASTRUCTURE,
     ),

@@ -6,6 +6,7 @@ import json
 import yaml
 
 from . import crds, kube
+from .sim.olm import CATALOG_SOURCE, marketplace
 
 RELEASE = "4.20.0"
 _IMAGE = f"registry.invalid/ocp-release:{RELEASE}-x86_64"
@@ -84,6 +85,11 @@ def furnish_management(api):
 def furnish_guest(api, key):
     crds.install(api, "guest")
     api.apply(_namespace("openshift-cluster-node-tuning-operator"))
+    for kind, manifest in marketplace():
+        if kind is CATALOG_SOURCE:
+            _create_with_status(api, manifest)
+        else:
+            api.create(manifest)
     _create_with_status(api, _infrastructure(key.split("/")[1], "External"))
 
 
