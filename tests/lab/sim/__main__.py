@@ -51,6 +51,7 @@ class Simulation:
         self.management = self.management or self._store(lab["management"])
         self.cloud = self.cloud or cloud_for(self.engine, lab)
         for key in [key for key, cluster in self.clusters.items() if cluster.settings != lab["guests"].get(key)]:
+            self.clusters[key].retired = True
             self.remove(key)
         for key, entry in lab["guests"].items():
             if key not in self.clusters:
@@ -65,7 +66,8 @@ class Simulation:
         cluster.guest.closed = True
         for controller in [each for each in self.engine.controllers if each.cluster is cluster]:
             self.engine.controllers.remove(controller)
-            controller.stop()
+            with controller.isolated():
+                controller.stop()
 
     def run(self):
         try:

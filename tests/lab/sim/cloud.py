@@ -10,6 +10,10 @@ class BootError(Exception):
     """The cloud's own words for why there is no server."""
 
 
+class ServerFault(BootError):
+    """The server exists, in state ERROR, so trying again is no use."""
+
+
 @dataclass(frozen=True)
 class Flavor:
     name: str
@@ -59,14 +63,15 @@ class FakeCloud:
         self._flavors[name] = Flavor(name, vcpus, ram, disk, extra_specs or {})
 
     def add_network(self, name, network_id=None):
-        return self._networks.setdefault(name, network_id or str(uuid.uuid5(uuid.NAMESPACE_OID, name)))
+        self._networks[name] = network_id or self._networks.get(name) or str(uuid.uuid5(uuid.NAMESPACE_OID, name))
+        return self._networks[name]
 
     def flavor(self, name):
         given = self._engine.knob("flavors", {}).get(name)
         return Flavor(name, **given) if given else self._flavors.get(name) or Flavor(name, extra_specs=NFV_SPECS)
 
     def boot(self, name, template):
-        """A Future of a Server. `template` has flavor, image, zone, ports, and the machine network if one is named."""
+        """A Future of a Server. `template` has a name, flavor, image, zone and the additional ports."""
         return finished(self._boot, name, template)
 
     def delete(self, name):

@@ -27,7 +27,8 @@ class Cluster:
         self.lab_dir = lab_dir  # None in memory
         self.settings = settings or {}  # this guest's entry in lab.json
         self.counts = Counter()  # (what, pool): how often
-        self._nodes = {}
+        self.retired = False  # the guest was taken out of a lab that goes on
+        self._nodes, self._deployments = {}, {}
 
     @property
     def hosted_cluster(self):
@@ -50,3 +51,12 @@ class Cluster:
 
     def nodes_changed(self):
         self.engine.notify((self, "nodes"))
+
+    @property
+    def deployments(self):
+        """{pool: Deployment}: Cluster API's side of each pool."""
+        self.engine.depend((self, "deployments"))
+        return self._deployments
+
+    def deployments_changed(self):
+        self.engine.notify((self, "deployments"))

@@ -35,13 +35,13 @@ class Controller:
         raise NotImplementedError
 
     def due(self, step, *key):
-        """True once every reconcile has asked this for as long as the step takes. A pass that does not ask resets it."""
+        """True once every pass has asked this for as long as the step takes. A pass that does not ask resets it."""
         timer = (step, key)
-        started, stretch = self._asked[timer] = (
-            self._asked.get(timer) or self._timers.get(timer) or (self.now(), self.engine.stretch(step))
+        started, drawn = self._asked[timer] = (
+            self._asked.get(timer) or self._timers.get(timer) or (self.now(), self.engine.draw(step, self.delays[step]))
         )
         given = self.knob("delays", {}).get(step)
-        seconds = self.delays[step] * stretch / self.knob("speed", 1) if given is None else given
+        seconds = drawn / self.knob("speed", 1) if given is None else given
         if self.now() >= started + seconds:
             return True
         self.wake_at = min(self.wake_at, started + seconds)
@@ -81,10 +81,10 @@ def discover():
 
 
 class Engine:
-    """`stretch(step)` scales one occurrence of a delay. `strict` lets a controller's bug through, for tests."""
+    """`draw(step, default)` gives the length of one delay. `strict` lets a controller's bug through, for tests."""
 
-    def __init__(self, now, stretch=lambda _step: 1, strict=False):
-        self.now, self.stretch, self.strict = now, stretch, strict
+    def __init__(self, now, draw=lambda _step, default: default, strict=False):
+        self.now, self.draw, self.strict = now, draw, strict
         self.controllers = []
         self.knobs = {}
         self.refresh_knobs = lambda: None
@@ -99,6 +99,14 @@ class Engine:
 
     def knob(self, name, default=None):
         return self.knobs.get(name, default)
+
+    def knob_for(self, name, *targets):
+        """A knob that is a list of node or pool names gives True or None; a mapping gives the first target's value."""
+        value = self.knobs.get(name) or ()
+        for target in targets:
+            if target in value:
+                return value[target] if isinstance(value, dict) else True
+        return None
 
     def set_knobs(self, knobs):
         self.knobs = knobs
@@ -129,4 +137,7 @@ class Engine:
                     controller.run()
                 finally:
                     self._running = None
+        return self.next_run()
+
+    def next_run(self):
         return min((0 if each in self._dirty else each.wake_at for each in self.controllers), default=math.inf)

@@ -1,0 +1,1 @@
+"""HyperShift and Cluster API."""

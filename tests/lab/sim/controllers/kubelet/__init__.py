@@ -1,0 +1,1 @@
+"""The kubelets of the simulated nodes."""

@@ -1,0 +1,1 @@
+"""The Node Tuning Operator, and TuneD on the nodes."""

@@ -1,0 +1,130 @@
+"""The operator's work in the guest: Tuned objects, a Profile and a tuned pod for each node, and TuneD in that pod."""
+
+from ... import names
+from ...engine import Controller
+from ...formats import Invalid, documents, fnv
+from ...kinds import CONFIG_MAP, NAMESPACE, NODE, POD, SERVICE_ACCOUNT, TUNED, TUNED_PROFILE
+from ...objects import dig, labels_of, name_of, with_condition
+from .operator import HOLDS_BACK_FROM, dependencies, grouped
+from .tuned import apply_on, recommended
+
+_HERE = names.TUNING_NAMESPACE
+_ERROR = "TuneD daemon issued one or more error message(s) during profile application. TuneD stderr: "
+_POD_SPEC = {
+    "serviceAccountName": "tuned",
+    "hostPID": True,
+    "hostNetwork": True,
+    "tolerations": [{"operator": "Exists"}],
+    "volumes": [{"name": "host", "hostPath": {"path": "/"}}, {"name": "sys", "hostPath": {"path": "/sys"}}],
+    "containers": [
+        {
+            "name": "tuned",
+            "image": "registry.invalid/cluster-node-tuning-operator",
+            "resources": {"requests": {"cpu": "10m", "memory": "50Mi"}},
+            "volumeMounts": [{"name": "host", "mountPath": "/host"}, {"name": "sys", "mountPath": "/sys"}],
+        }
+    ],
+}
+
+
+class GuestTuneds(Controller):
+    delays = {"nto.guest_tuned": 0.2}  # noqa: RUF012
+
+    def reconcile(self):
+        if not self.guest.get(NAMESPACE, _HERE):
+            self.guest.create(
+                NAMESPACE, NAMESPACE.new(_HERE, labels={"pod-security.kubernetes.io/enforce": "privileged"})
+            )
+        live = {name_of(each): each for each in self.guest.list(TUNED, _HERE) if names.TUNED_POOL in labels_of(each)}
+        for source in self.management.list(CONFIG_MAP, self.cluster.control_plane, {names.TUNED_CONFIG: "true"}):
+            pool = labels_of(source)[names.POOL]
+            for tuned in documents(source["data"]["tuning"]):
+                name = f"{name_of(tuned)}-{fnv(pool)}"
+                spec = {key: tuned["spec"].get(key) or [] for key in ("profile", "recommend")}
+                if dig(live.pop(name, None), "spec") != spec and self.due("nto.guest_tuned", name):
+                    with self.isolated():
+                        self.guest.ensure(TUNED, TUNED.new(name, _HERE, {names.TUNED_POOL: pool}, spec=spec))
+        for name, tuned in live.items():
+            if self.due("nto.guest_tuned", name):
+                self.guest.remove(TUNED, tuned)
+
+
+class TunedPods(Controller):
+    """Stands in for the DaemonSet, which a World has no controller for."""
+
+    def reconcile(self):
+        pods = {pod["spec"].get("nodeName"): pod for pod in self.guest.list(POD, _HERE, names.TUNED_POD)}
+        for name, node in self.cluster.nodes.items():
+            if name not in pods and node.ready and self.guest.get(NAMESPACE, _HERE):
+                self.guest.ensure(SERVICE_ACCOUNT, SERVICE_ACCOUNT.new("tuned", _HERE))
+                spec = {**_POD_SPEC, "nodeName": name}
+                self.guest.create(POD, POD.new(f"tuned-{fnv(name)}", _HERE, names.TUNED_POD, spec=spec))
+
+
+class TunedProfiles(Controller):
+    delays = {"nto.profile": 0.1, "tuned.apply": 0.4}  # noqa: RUF012
+
+    def start(self):
+        self._wanted, self._applied = {}, {}  # by node
+
+    def reconcile(self):
+        tuneds = grouped(self.guest.list(TUNED, _HERE), names.TUNED_POOL)
+        version, nodes = self.cluster.version, self.cluster.nodes
+        choices = {pool: (*recommended(each), dependencies(version, each)) for pool, each in tuneds.items() if pool}
+        usual = (*recommended([]), version)
+        profiles = {name_of(each): each for each in self.guest.list(TUNED_PROFILE, _HERE)}
+        for api_node in self.guest.list(NODE):
+            name, choice = name_of(api_node), choices.get(labels_of(api_node).get(names.POOL), usual)
+            profile, node = profiles.pop(name, None), nodes.get(name)
+            if not node:
+                continue
+            if (not profile or self._wanted.get(name) != choice) and self.due("nto.profile", name):
+                with self.isolated():
+                    profile = self._point(name, choice)
+            state = profile and (self._wanted.get(name), node.boot_id, node.knob("degraded_profile"))
+            if state and state[0] and node.ready and self._applied.get(name) != state and self.due("tuned.apply", name):
+                with self.isolated():
+                    self._apply(node, api_node, profile, *state[0])
+                    self._applied[name] = state
+        for name, profile in profiles.items():
+            if name in self._wanted:
+                self.guest.remove(TUNED_PROFILE, profile)
+                del self._wanted[name]
+                self._applied.pop(name, None)
+
+    def _point(self, name, choice):
+        spec = {
+            "config": {"tunedProfile": choice[0], "providerName": "openstack"},
+            "profile": [{"name": key, "data": data} for key, data in choice[1]],
+        }
+        profile = self.guest.ensure(TUNED_PROFILE, TUNED_PROFILE.new(name, _HERE, spec=spec))
+        self._wanted[name] = choice
+        return profile
+
+    def _apply(self, node, api_node, profile, chosen, defined, made_from):
+        error = node.knob("degraded_profile")
+        try:
+            tuning = apply_on(node, chosen, defined)
+        except Invalid as fault:
+            error = str(fault)
+        if error:
+            applied = {
+                "reason": "Failed",
+                "message": "The TuneD daemon profile not yet applied, or application failed.",
+            }
+            degraded = {"reason": "TunedError", "message": f"{_ERROR}{error}"}
+        else:
+            applied = {"reason": "AsExpected", "message": "TuneD profile applied."}
+            degraded = {"reason": "AsExpected", "message": "No warning or error messages observed."}
+            node.tuning = tuning
+            annotations = {names.BOOT_CMDLINE: tuning.cmdline}
+            if self.cluster.release >= HOLDS_BACK_FROM:
+                annotations[names.BOOT_CMDLINE_DEPS] = made_from
+            self.guest.update(NODE, api_node, {"metadata": {"annotations": annotations}})
+        conditions = dig(profile, "status", "conditions", default=[])
+        conditions = with_condition(conditions, self.now(), "Applied", not error, **applied)
+        conditions = with_condition(conditions, self.now(), "Degraded", bool(error), **degraded)
+        status = {"tunedProfile": chosen, "conditions": conditions}
+        self.guest.set_status(
+            TUNED_PROFILE, profile, {**status, "observedGeneration": profile["metadata"]["generation"]}
+        )

@@ -1,0 +1,99 @@
+"""A booted server: what its kernel and kubelet make of its hardware and its payload."""
+
+import uuid
+
+from .formats import Invalid, cpus_in, page_kib
+from .hardware import Hardware, nics_of
+from .objects import merged
+
+PAGE_SIZES_KIB = (2048, 1048576)
+_KEPT_FREE_KIB = 1048576  # of each NUMA cell, which huge pages cannot take
+
+
+class SimNode:
+    def __init__(self, cluster, name, pool, server, address, payload):
+        self.cluster, self.name, self.pool, self.server, self.address = cluster, name, pool, server, address
+        self.hardware = Hardware(server.flavor, cluster.engine.knob("cpu_vendor", "intel"))
+        self.nics = nics_of(server)
+        self.resources = {}
+        self.pods = {}  # uid: RunningPod
+        self.revision = self.boots = 0
+        self.boot(payload)
+
+    def boot(self, payload):
+        self.boots += 1
+        self.payload, self.settings = payload, payload.settings
+        self.boot_id = str(uuid.uuid5(uuid.UUID(self.server.id), str(self.boots)))
+        self.booted_at = self.cluster.engine.now()
+        smt = "nosmt" not in self.settings.kernel_args
+        self.online = [
+            cpu for cpu in self.hardware.cpus if (smt or not cpu.thread) and cpu.id not in self.settings.offline
+        ]
+        self.tuning = None  # what TuneD has applied
+        self.ready = False
+        self.running = self._kubelet_starts()
+        self.changed()
+
+    def shut_down(self):
+        self.running = self.ready = False
+        self.changed()
+
+    def changed(self):
+        self.revision += 1
+        self.cluster.nodes_changed()
+
+    def set_resource(self, name, count):
+        """What a device plugin reports. None takes the resource away."""
+        if self.resources.get(name) != count:
+            self.resources = merged(self.resources, {name: count})
+            self.changed()
+
+    def knob(self, name):
+        return self.cluster.engine.knob_for(name, self.name, self.pool)
+
+    @property
+    def kubelet_config(self):
+        return merged(self.settings.kubelet, self.knob("kubelet_config") or {})
+
+    @property
+    def online_ids(self):
+        return frozenset(cpu.id for cpu in self.online)
+
+    @property
+    def reserved(self):
+        return cpus_in(str(self.kubelet_config.get("reservedSystemCPUs", "")))
+
+    def siblings(self, cpu):
+        return [other.id for other in self.online if (other.socket, other.core) == (cpu.socket, cpu.core)]
+
+    def _kubelet_starts(self):
+        try:
+            return self.reserved <= self.online_ids
+        except Invalid:
+            return False
+
+    @property
+    def default_page_kib(self):
+        sizes = [arg.partition("=")[2] for arg in self.settings.kernel_args if arg.startswith("default_hugepagesz=")]
+        return page_kib(sizes[-1]) if sizes else 2048
+
+    @property
+    def huge_pages(self):
+        """{(cell, KiB): count}. The kernel spreads its arguments' pages; units then set a cell's, as far as they fit."""
+        cells = list(self.hardware.memory_kib)
+        wanted, size = {}, self.default_page_kib
+        for key, _, value in (arg.partition("=") for arg in self.settings.kernel_args):
+            if key == "hugepagesz":
+                size = page_kib(value)
+            elif key == "hugepages" and value.isdigit():
+                wanted.update({(cell, size): len(range(cell, int(value), len(cells))) for cell in cells})
+        wanted.update(self.settings.cell_pages)
+        short = self.knob("huge_pages_short") or {}
+        pages = {}
+        for cell in cells:
+            room = self.hardware.memory_kib[cell] - _KEPT_FREE_KIB
+            for size in reversed(PAGE_SIZES_KIB):
+                count = min(wanted.get((cell, size), 0), room // size)
+                pages[cell, size] = max(0, min(count, short["count"]) if short.get("node") == cell else count)
+                room -= pages[cell, size] * size
+        return pages
