@@ -54,7 +54,9 @@ def describe_tuning(
         settings = dict(written(manifest, "spec.kubeletConfig") or {})
         if "reservedSystemCPUs" in settings:
             settings["reservedSystemCPUs"] = format_cpus(parse_cpus(settings["reservedSystemCPUs"]))
-        return Tuning(manifest, [], {key: settings[key] for key in settings.keys() - {"apiVersion", "kind"}}, topology)
+        return Tuning(
+            manifest, [], {key: settings[key] for key in settings if key not in ("apiVersion", "kind")}, topology
+        )
     vendor = cpu_vendor or (X86 if value_of(manifest, "spec.kernelPageSize") == "4k" else None)
     args = expected_args(manifest, topology, parse_release(release), vendor)
     return Tuning(manifest, args, expected_kubelet(manifest), topology)

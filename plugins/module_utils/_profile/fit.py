@@ -11,7 +11,7 @@ from .draft import Draft
 from .fields import CPU_SETS, cpus_of
 from .kernel_args import additional_args
 from .kubelet import kept_memory_mib, kept_memory_on_nodes
-from .pages import page_totals, pages_by_node, pages_mib
+from .pages import page_totals, pages_by_node, pages_mib, pages_of
 from .topology import Topology
 
 SYSTEM_MIB = 1024  # for the kernel and the cluster's own pods, beyond what the kubelet keeps back
@@ -59,10 +59,12 @@ def check_pages(draft: Draft, topology: Topology, kubelet: Mapping[str, Any]) ->
         return
     if wanted:
         _check_room(draft, "the machine", wanted, memory, kept_memory_mib(kubelet) + SYSTEM_MIB)
-    if wanted > memory and len(topology.nodes) > 1 and all("node" not in page for page in draft.get(_PAGES)):
-        return
+    # Pages without a node go wherever there is room, and one node is the whole machine.
+    named = {page.get("node") for page in pages_of(draft.manifest)} if len(topology.nodes) > 1 else set()
+    if len(topology.nodes) > 1 and wanted <= memory - kept_memory_mib(kubelet) - SYSTEM_MIB:
+        named |= kept_on.keys()
     for node, counts in pages_by_node(draft.manifest, topology.nodes, topology.memory_mib).items():
-        if any(counts.values()) and (len(topology.nodes) > 1):
+        if node in named and any(counts.values()):
             needed = NODE_MIB + kept_on.get(node, 0)
             _check_room(draft, f"NUMA node {node}", pages_mib(counts), topology.memory_mib[node], needed)
 

@@ -18,17 +18,13 @@ def read_hardware(
     options: Mapping[str, Any], flavor: Mapping[str, Any] | None, where: str, problems: Problems
 ) -> Topology | None:
     """lscpu's text gives the CPUs, if there is any; the flavor gives the rest. Raises Refused."""
-    topology = None
+    text = options.get("topology")
+    topology = None if text is None else topology_from_lscpu(text, variable(where, "topology"))
     if flavor and flavor.get("vcpus") is not None:
-        flavor_where = flavor.get("where") or (f"the flavor of {where}" if where else "flavor")
-        topology = topology_from_flavor(flavor, flavor_where)
-        seen = topology
-        if options.get("topology") is not None:
-            seen = _with_flavor(topology_from_lscpu(options["topology"], variable(where, "topology")), topology, where)
-        _warn_of_flavor(Specs.of(flavor, flavor_where, problems), seen)
-        topology = seen
-    elif options.get("topology") is not None:
-        topology = topology_from_lscpu(options["topology"], variable(where, "topology"))
+        flavor_where = flavor.get("where") or variable(where.removesuffix(".profile"), "flavor")
+        laid_out = topology_from_flavor(flavor, flavor_where)
+        topology = _with_flavor(topology, laid_out, where) if topology else laid_out
+        _warn_of_flavor(Specs.of(flavor, flavor_where, problems), topology)
     if options.get("numa_memory") is None or (flavor and not topology):
         return topology
     return _with_memory(topology, options["numa_memory"], variable(where, "numa_memory"))

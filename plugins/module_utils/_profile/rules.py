@@ -25,7 +25,7 @@ def check_profile(draft: Draft, architecture: str | None, release: Release | Non
     _check_sets(draft)
     _check_selectors(draft)
     _check_pages(draft)
-    _check_architecture(draft, architecture)
+    check_architecture(draft, architecture)
     _check_devices(draft)
     _check_hints(draft)
     _check_frequencies(draft)
@@ -82,7 +82,7 @@ def _check_pages(draft: Draft) -> None:
             draft.warn(_PAGES, reason, "Give every entry a node")
 
 
-def _check_architecture(draft: Draft, architecture: str | None) -> None:
+def check_architecture(draft: Draft, architecture: str | None) -> None:
     kernel_page = value_of(draft.manifest, "spec.kernelPageSize")
     if kernel_page == "64k":
         if architecture == "amd64":

@@ -42,8 +42,9 @@ def _integer(value: Any) -> int:
     return int(value)
 
 
-def _cpu_list(value: Any) -> str:
-    text = ",".join(map(_text, value)) if isinstance(value, list) else _text(value)
+def cpu_list(value: Any) -> str:
+    """A CPU list from text, a number or a list of either, without the spaces and empty items that Go rejects."""
+    text = ",".join(map(_text, value)) if isinstance(value, (list, tuple)) else _text(value)
     if len(text) > MAX_LIST_LENGTH:
         raise ValueError(f"is longer than the limit of {MAX_LIST_LENGTH} characters")
     closed = re.sub(" ?- ?", "-", " ".join(text.split()))
@@ -98,7 +99,7 @@ SCHEMA: dict[str, Any] = {
     "kind": _text,
     "metadata": {"name": _text, "labels": _LABELS, "annotations": _annotations},
     "spec": {
-        "cpu": {**dict.fromkeys(CPU_SETS, _cpu_list), "balanceIsolated": _flag},
+        "cpu": {**dict.fromkeys(CPU_SETS, cpu_list), "balanceIsolated": _flag},
         "hardwareTuning": {"isolatedCpuFreq": _integer, "reservedCpuFreq": _integer},
         "hugepages": {
             "defaultHugepagesSize": _page_size,

@@ -29,7 +29,7 @@ class Topology:
 
     @classmethod
     def from_dict(cls, data: Mapping[str, Any]) -> Topology:
-        cpus = (Cpu(*(entry[key] for key in Cpu._fields[:4]), entry.get("online", True)) for entry in data["cpus"])
+        cpus = (Cpu(**entry) for entry in data["cpus"])
         return cls(tuple(sorted(cpus)), {int(node): mib for node, mib in (data.get("memory_mib") or {}).items()})
 
     def as_dict(self) -> dict[str, Any]:
