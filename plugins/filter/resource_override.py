@@ -24,7 +24,9 @@ options:
     type: dict
     required: true
   floor:
-    description: The lowest Container C(min) among the namespace's LimitRanges, as C(cpu) and C(memory). The defaults are 1m and 1Mi.
+    description:
+      - The lowest Container C(min) among the namespace's LimitRanges, as C(cpu) and C(memory).
+      - The defaults are 1m and 1Mi.
     type: dict
   ceiling:
     description: The highest Container C(max) among the namespace's LimitRanges, as C(cpu) and C(memory).

@@ -74,7 +74,8 @@ options:
     description: The CatalogSource. The default is V(redhat-operators), or one of its own with O(catalog_image).
     type: str
   catalog_namespace:
-    description: The CatalogSource's namespace. The default is V(openshift-marketplace), or O(namespace) with O(catalog_image).
+    description:
+      - The CatalogSource's namespace. The default is V(openshift-marketplace), or O(namespace) with O(catalog_image).
     type: str
   catalog_image:
     description: An index image to make a CatalogSource from.
@@ -118,7 +119,7 @@ EXAMPLES = r"""
 
 RETURN = r"""
 ratios:
-  description: The percent fields of the ClusterResourceOverride, as the P(cnf.tuning.resource_override#filter) filter takes them.
+  description: The percent fields, as P(cnf.tuning.resource_override#filter) takes them.
   returned: when O(state=present)
   type: dict
   sample: {memoryRequestToLimitPercent: 25, cpuRequestToLimitPercent: 25}

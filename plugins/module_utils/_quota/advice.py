@@ -33,7 +33,7 @@ def warn_of_open_doors(projects: Sequence[Project], withheld: Sequence[str], pro
         "a limit or request of 0, such as cpu: 0": mixed,
         "a max, which only the admission policy can hold in the mixed tier": [one for one in mixed if one["max"]],
         "requests with no limit, in containers and init containers": [one for one in sized if _takes_unlimited(one)],
-        "pod-level resources, if the server has them: above the max, with no limit, or hiding the containers'": projects,
+        "pod-level resources, if the server has them: above the max, with no limit, or empty": projects,
         "a deadline of any length, or one added to a running pod": [one for one in projects if one["short_lived"]],
         f"VFs, other devices and huge pages that are not among {', '.join(withheld)}, and resource claims": projects,
         "a RuntimeClass's overhead on BestEffort pods": [one for one in projects if one["tier"] in BEST_EFFORT_TIERS],

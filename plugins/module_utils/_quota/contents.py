@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 
 from .._common.plan import in_parallel
 from .._kube.client import ApiError, Client, Object
@@ -27,7 +27,9 @@ _AUTOMATIC = {
 _ACCOUNT_OF_SECRET = ("kubernetes.io/service-account.name", "openshift.io/internal-registry-auth-token.service-account")
 
 
-def reasons_to_keep(client: Client, names: Collection[str]) -> dict[str, list[str]]:
+def reasons_to_keep(
+    client: Client, names: Collection[str], counts: Callable[[Object], bool] | None = None
+) -> dict[str, list[str]]:
     """For each namespace, an object of each kind that it holds, and each kind that could not be looked at."""
     if not names:
         return {}
@@ -39,7 +41,7 @@ def reasons_to_keep(client: Client, names: Collection[str]) -> dict[str, list[st
             return {
                 item["metadata"]["namespace"]: f"it holds {kind.kind} {name_of(item)}"
                 for item in found
-                if is_content(item)
+                if (counts or is_content)(item)
             }
         except ApiError as error:
             return dict.fromkeys(names, f"its {kind.plural} could not be listed ({error.message})")

@@ -50,8 +50,8 @@ def carry_out(task: Task, client: Client, all_steps: Sequence[Steps], policies: 
     _wait_for_quotas(task, client, [steps for steps in all_steps if uncounted(steps.live.quotas)] + created)
     switched = _write(all_steps, "switch")
     # A server's cache gets namespaces in the order of their writing, so the last ones speak for all.
-    witnesses = (switched or created)[-FEW:] or (list(all_steps[:1]) if fresh else [])
-    _wait_for_policies(task, client, policies, witnesses)
+    witnesses = switched or created or [steps for steps in all_steps if fresh or steps.relax]
+    _wait_for_policies(task, client, policies, witnesses[-FEW:])
     relaxed = _write(all_steps, "relax")
     _wait_for_quotas(task, client, relaxed)
     _wait_for_policies(task, client, policies, relaxed[-1:])

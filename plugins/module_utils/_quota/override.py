@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from .._common.plan import Change, in_parallel
@@ -66,7 +66,9 @@ def converge_override(
     return {"ready": ready, "ratios": settings["percents"], "opted_in": opting.names, "csv": operator["csv"]}
 
 
-def _wait(task: Task, client: Client, settings: Settings, lacking: Any) -> None:
+def _wait(
+    task: Task, client: Client, settings: Settings, lacking: Callable[[Client, Object | None], list[str]]
+) -> None:
     def observe() -> list[str]:
         missing = lacking(client, client.get(OVERRIDE, NAME))
         return missing and [*missing, *pod_trouble(client, settings["namespace"])]

@@ -67,7 +67,7 @@ def rejections(percents: Mapping[str, int], limits: Sequence[Object]) -> list[st
         samples[label] = {"limits": fitted, "requests": fitted}
     for index, (label, sample) in enumerate(samples.items()):
         if sample["limits"] and not any(_faults(sample, limits, True)):
-            # A request that the tenant wrote may end up above a new limit anywhere; only a default is the range's doing.
+            # A tenant's own request may end up above a new limit anywhere; only a default is the range's doing.
             after = overridden(sample, percents, *bounds(limits))
             found += [f"{label} gets {fault}" for fault in _faults(after, limits, index == 0)]
     return found
@@ -109,4 +109,4 @@ def _faults(resources: Object, limits: Sequence[Object], whole: bool) -> Iterato
         if request and limit and whole and amount(request) > amount(limit):
             yield f"a {name} limit of {limit}, below its request of {request}"
         if request and limit and name in ratios and amount(limit) > parse_quantity(ratios[name]) * amount(request):
-            yield f"a {name} limit of {limit} on a request of {request}, past the maxLimitRequestRatio of {ratios[name]}"
+            yield f"a {name} limit of {limit} on a request of {request}, past maxLimitRequestRatio {ratios[name]}"

@@ -9,7 +9,7 @@ from .._kube.client import Client, Object
 from .._kube.objects import condition
 from .._kube.resources import LIMIT_RANGE, NAMESPACE, Resource
 from .amounts import amount
-from .arithmetic import FIELDS, bounds, overridden
+from .arithmetic import FIELDS, MEMORY_REQUEST, bounds, memory_percent, overridden
 from .enforcement import POLL_SECONDS, timeout_of
 from .marks import is_opted_in
 from .pods import pod_spec, try_pod
@@ -27,7 +27,6 @@ CONFIGURATION = Resource(
 
 # Large enough for a difference of one percent to show after rounding.
 _PROBE = {"limits": {"cpu": "8", "memory": "8Gi"}, "requests": {"cpu": "3", "memory": "3000Mi"}}
-_MILLICORE = 1
 
 
 def ratios_of(override: Object | None) -> dict[str, int]:
@@ -86,9 +85,12 @@ def wait_until_applied(task: Task, client: Client, namespaces: Sequence[str]) ->
 def _not_overridden(client: Client, namespace: str, pod: Object, sent: Object, ratios: Mapping[str, int]) -> list[str]:
     expected = overridden(sent, ratios, *bounds(limits_of(client.find(LIMIT_RANGE, namespace))))
     found = next(one for one in pod["spec"]["containers"] if one["name"] == "main")["resources"]
+    # A webhook that counts in whole percents, without the float's error, has applied the ratios too.
+    percent = ratios.get(MEMORY_REQUEST, 0)
+    slack = {"cpu": 1, "memory": amount(sent["limits"]["memory"]) * 2 * (percent - memory_percent(percent)) // 100}
     return [
         f"a dry-run pod in {namespace} got {section}.{name} {found[section][name]}, not {value}"
         for section, values in expected.items()
         for name, value in values.items()
-        if abs(amount(found[section][name]) - amount(value)) > _MILLICORE
+        if abs(amount(found[section][name]) - amount(value)) > slack[name]
     ]

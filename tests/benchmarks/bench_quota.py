@@ -1,0 +1,118 @@
+"""quota_policy against one kubernetes.core.k8s task that is given the same objects, each as a whole ansible-playbook.
+
+Each side starts on an empty cluster. Our first run includes the wait for enforcement; the stock task waits for nothing.
+"""
+
+import argparse
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from lab import launcher
+from lab.handle import Lab
+from lab.layout import without_credentials
+from support.needs import CHECKOUT
+from support.running import Played, playbook_command, succeed
+
+_COMPUTE = {"requests.cpu": "4", "requests.memory": "8Gi", "limits.cpu": "8", "limits.memory": "16Gi"}
+_SIZES = {"defaults": {"cpu": "500m", "memory": "512Mi"}, "max": {"cpu": "4", "memory": "8Gi"}}
+_TIERS = [
+    {"tier": "free", "best_effort_pods": 5},
+    {"tier": "paid", "hard": _COMPUTE, **_SIZES},
+    {"tier": "mixed", "best_effort_pods": 5, "hard": _COMPUTE},
+    {"tier": "cnf", "hard": {**_COMPUTE, "requests.hugepages-1Gi": "8Gi", "requests.openshift.io/n3": "4"}, **_SIZES},
+]
+
+
+def projects(count):
+    return [{"namespace": f"tenant-{number}", **_TIERS[number % len(_TIERS)]} for number in range(count)]
+
+
+def play(lab, module, option, value, changes):
+    """Seconds, and the peak resident megabytes of the largest process, for a playbook of one task."""
+    with tempfile.TemporaryDirectory() as folder:
+        playbook, variables = Path(folder, "play.json"), Path(folder, "variables.json")
+        task = {module: {"kubeconfig": lab.kubeconfig("guest"), option: "{{ given }}"}}
+        playbook.write_text(json.dumps([{"hosts": "localhost", "gather_facts": False, "tasks": [task]}]))
+        variables.write_text(json.dumps({"given": value}))
+        started = time.monotonic()
+        with subprocess.Popen(
+            playbook_command(playbook, "-e", f"@{variables}"),
+            cwd=CHECKOUT,
+            env={**without_credentials(os.environ), "ANSIBLE_NOCOLOR": "1"},
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            text=True,
+        ) as process:
+            output = process.stdout.read()
+            _pid, status, usage = os.wait4(process.pid, 0)
+        seconds = time.monotonic() - started
+    if status or Played(status, output).changed != changes:
+        sys.exit(f"{module} should have reported changed={changes}:\n{output[-3000:]}")
+    return seconds, usage.ru_maxrss / 1024
+
+
+def ours(lab, count, changes):
+    return play(lab, "cnf.tuning.quota_policy", "projects", projects(count), changes)
+
+
+def settle(lab):
+    """So that no run pays for what the controllers still have to do for the one before."""
+    while not all(quota.get("status", {}).get("hard") for quota in lab.guest.list("ResourceQuota")):
+        time.sleep(0.5)
+    while len(lab.guest.list("ConfigMap")) < len(lab.guest.list("Namespace")):
+        time.sleep(0.5)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--projects", type=int, default=500)
+    parser.add_argument("--no-scaling", action="store_true", help="leave out the run with ten times the projects")
+    options = parser.parse_args()
+    count, tenfold = options.projects, options.projects * 10
+
+    with launcher.temporary(launcher.parse_parts("kube")) as layout:
+        lab = Lab(layout)
+        arguments = {"kubeconfig": lab.kubeconfig("guest"), "projects": projects(count)}
+        objects = succeed("quota_policy", arguments, check=True)["objects"]
+        stock_first, _memory = play(lab, "kubernetes.core.k8s", "definition", objects, 1)
+        settle(lab)
+        stock_again, _memory = play(lab, "kubernetes.core.k8s", "definition", objects, 0)
+    with launcher.temporary(launcher.parse_parts("kube")) as layout:
+        lab = Lab(layout)
+        first, _memory = ours(lab, count, 1)
+        settle(lab)
+        again, _memory = ours(lab, count, 0)
+        print(f"{count} projects, {len(objects)} objects")
+        figures = [
+            (f"first run {first:.1f} s, stock {stock_first:.1f} s: times as fast", stock_first / first, ">=", 2.5),
+            (f"no change {again:.1f} s, stock {stock_again:.1f} s: times as fast", stock_again / again, ">=", 7),
+        ]
+        if not options.no_scaling:
+            succeed("quota_policy", {"kubeconfig": lab.kubeconfig("guest"), "projects": projects(tenfold)})
+            settle(lab)
+            large, memory = ours(lab, tenfold, 0)
+            figures += [
+                (
+                    f"{tenfold} projects, no change {large:.1f} s, {count} {again:.1f} s: times as long",
+                    large / again,
+                    "<=",
+                    12,
+                ),
+                (f"{tenfold} projects, no change: MB in the largest process", memory, "<=", 500),
+            ]
+    missed = False
+    for label, value, sign, target in figures:
+        met = value >= target if sign == ">=" else value <= target
+        missed |= not met
+        print(f"{label}: {value:.1f} (target {sign} {target}) {'ok' if met else 'MISSED'}")
+    return int(missed)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

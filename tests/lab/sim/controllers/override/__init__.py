@@ -1,0 +1,1 @@
+"""The ClusterResourceOverride operator, and its webhook as a real HTTPS server on loopback."""
