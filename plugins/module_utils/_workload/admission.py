@@ -1,0 +1,145 @@
+"""Asks the server whether it admits a workload's pods, with a dry run as the workload's own account."""
+
+from __future__ import annotations
+
+import copy
+
+from .._common.task import Task
+from .._kube.client import ApiError, Client, Object
+from .._kube.objects import labels_of, name_of
+from .._kube.pods import has_ended
+from .._kube.resources import LIMIT_RANGE, POD, RESOURCE_QUOTA, RUNTIME_CLASS, SERVICE_ACCOUNT
+from .._quota.policy import converge_projects
+from .answers import Findings
+from .policy import Policy
+from .predict import predict
+from .survey import Found
+from .templates import Template, dig, is_core, title_of
+from .trial import dry_run, is_refusal, refusal_text
+
+# It creates most pods, and has no security context constraint of its own, so OpenShift goes by the pod's account.
+_CONTROLLER = "system:serviceaccount:kube-system:replicaset-controller"
+_GRANTING = ("ServiceAccount", "Role", "RoleBinding", "ClusterRole", "ClusterRoleBinding", "SecurityContextConstraints")
+_NEEDED_FIRST = (*_GRANTING, "PriorityClass", "RuntimeClass", "LimitRange", "ResourceQuota")
+_MENDS = {
+    "violates PodSecurity": "Tighten the pod's securityContext, or give the namespace's labels in a Namespace manifest",
+    "security context constraint": "Add a Role and RoleBinding that let the pod's ServiceAccount use a fitting SCC",
+    "serviceaccount": "Add the ServiceAccount to the manifests",
+    "RuntimeClass": "Deploy the pool first, or correct runtimeClassName",
+    "unknown field": "Correct the field's spelling or indentation",
+    "failed calling webhook": "Repair that webhook",
+}
+
+
+def predict_live(task: Task, guest: Client, all_found: list[Found], pending: dict[str, str]) -> None:
+    """`pending` says, by workload, what has yet to be written before the server's answer would mean anything."""
+    by_name = {found.workload["name"]: found for found in all_found}
+    policies: dict[str, Policy] = {}
+    pending = dict(pending)
+    for name in dict.fromkeys(found.workload["namespace"] for found in all_found):
+        tenants = [found for found in all_found if found.workload["namespace"] == name]
+        project = tenants[0].workload["project"]
+        settled = not any(found.changing or found.missing for found in tenants)
+        if task.check_mode and project and not settled and not _is_in_force(task, guest, project):
+            policies[name] = Policy.of_project(project)
+            pending.update({found.workload["name"]: f"the policy of project {name} is applied" for found in tenants})
+        elif tenants[0].namespace:
+            # A quota that was lowered under running pods refuses nothing until they change.
+            quotas = [] if settled else guest.find(RESOURCE_QUOTA, name)
+            own = [pod for found in tenants for pod in found.pods]
+            policies[name] = Policy.of_namespace(guest.find(LIMIT_RANGE, name), quotas, own)
+        else:
+            policies[name] = Policy()
+
+    def admit(workload: Object, template: Template, findings: Findings) -> None:
+        found = by_name[workload["name"]]
+        witness = None if found.changing or found.missing else _witness(template, found.pods)
+        if witness:
+            template.pod["spec"] = copy.deepcopy(witness["spec"])
+            return
+        awaited = pending.get(workload["name"]) or (task.check_mode and _awaited(guest, found, template))
+        if awaited:
+            findings.add("unknown", "admitted", "dry_run", template.title, f"admission is unknown until {awaited}")
+        else:
+            _ask(guest, workload["namespace"], template, findings)
+
+    predict([found.workload for found in all_found], policies, admit)
+
+
+def needed_first(manifest: Object) -> str | None:
+    return f"{title_of(manifest)} is applied" if manifest["kind"] in _NEEDED_FIRST else None
+
+
+def _is_in_force(task: Task, guest: Client, project: Object) -> bool:
+    return bool(converge_projects(Task(task.params, check_mode=True, waiter=task.waiter), guest, [project])["ready"])
+
+
+def _witness(template: Template, pods: list[Object]) -> Object | None:
+    """A pod that runs from this template has been admitted, and shows what admission made of it."""
+    labels, owner = template.pod["metadata"]["labels"], name_of(template.owner)
+    bare = is_core(template.owner, "Pod")
+    containers = {container["name"] for container in template.spec["containers"]}
+    fitting = (
+        pod
+        for pod in pods
+        if (name_of(pod) == owner if bare else name_of(pod).startswith(f"{owner[:40]}"))
+        and labels.items() <= labels_of(pod).items()
+        and containers <= {container["name"] for container in pod["spec"]["containers"]}
+        and not (has_ended(pod) or pod["metadata"].get("deletionTimestamp"))
+    )
+    return next(fitting, None)
+
+
+def _awaited(guest: Client, found: Found, template: Template) -> str | None:
+    """What an earlier stage of a deploy brings, in a check that runs before that stage."""
+    runtime_class = template.spec.get("runtimeClassName")
+    planned = runtime_class and runtime_class == found.workload["plan"].get("runtime_class")
+    if planned and not guest.get(RUNTIME_CLASS, runtime_class):
+        return f"RuntimeClass {runtime_class} exists"
+    if _account(template.spec) == "default" and not guest.get(SERVICE_ACCOUNT, "default", found.workload["namespace"]):
+        return "the namespace has its default account"
+    return None
+
+
+def _account(spec: Object) -> str:
+    return str(spec.get("serviceAccountName") or spec.get("serviceAccount") or "default")
+
+
+def _ask(guest: Client, namespace: str, template: Template, findings: Findings) -> None:
+    account = _account(template.spec)
+    try:
+        pod = _as_account(guest, _trial_pod(namespace, template), f"system:serviceaccount:{namespace}:{account}")
+    except ApiError as error:
+        if not is_refusal(error):
+            raise
+        if "cannot impersonate" in error.message or "cannot create resource" in error.message:
+            reason = f"no dry run could be made as {account}: {error.message}"
+            findings.add("unknown", "admitted", "dry_run", template.title, reason, "Allow the user to impersonate it")
+        # Quota comes last, so the rest has passed. It is judged apart: for all replicas, and without the old pods.
+        elif "exceeded quota" not in error.message:
+            mend = next((mend for text, mend in _MENDS.items() if text in error.message), "Mend the manifest")
+            reason = f"the server refuses its pod, as {account}: {refusal_text(error)}"
+            findings.add("error", "admitted", "dry_run", template.title, reason, mend)
+        return
+    template.pod["spec"] = pod["spec"]
+
+
+def _as_account(guest: Client, pod: Object, user: str) -> Object:
+    """Few accounts may create pods themselves. Then the controller that would create the pod asks for it."""
+    try:
+        return dry_run(guest, POD, pod, user=user)
+    except ApiError as error:
+        if "cannot create resource" not in error.message:
+            raise
+    return dry_run(guest, POD, pod, user=_CONTROLLER)
+
+
+def _trial_pod(namespace: str, template: Template) -> Object:
+    spec = copy.deepcopy(template.spec)
+    claims = dig(template.owner, "spec", "volumeClaimTemplates")
+    for name in (dig(claim, "metadata", "name") for claim in (claims if isinstance(claims, list) else ())):
+        others = [volume for volume in spec.get("volumes", []) if volume.get("name") != name]
+        spec["volumes"] = [*others, {"name": name, "persistentVolumeClaim": {"claimName": name}}]
+    metadata = {key: value for key, value in template.pod["metadata"].items() if key != "name"}
+    metadata.update(generateName=f"{name_of(template.owner)[:50].rstrip('.-')}-", namespace=namespace)
+    return {"apiVersion": "v1", "kind": "Pod", "metadata": metadata, "spec": spec}

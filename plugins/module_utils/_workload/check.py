@@ -1,0 +1,42 @@
+"""The whole of workload_check."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from .._common.problems import Problems, Refused
+from .._common.task import Task
+from .._kube.connection import connect
+from .answers import report_findings
+from .deploy import plan_workloads
+from .entries import workloads_of_module
+from .policy import Policy
+from .predict import predict, prediction_lines
+from .survey import survey
+
+
+def check(task: Task) -> dict[str, Any]:
+    workloads = workloads_of_module(task.params, task.problems)
+    task.problems.raise_errors()
+    problems = Problems(warnings=task.problems.warnings)
+    if task.params["admission"]:
+        guest = connect(task.params)
+        trial = Task({**task.params, "allow_disruption": True}, check_mode=True, problems=problems, waiter=task.waiter)
+        plan_workloads(trial, guest, survey(guest, workloads))
+    else:
+        predict(workloads, {one["namespace"]: Policy.of_project(one["project"]) for one in workloads})
+        for workload in workloads:
+            report_findings(workload, problems)
+    result = {
+        "passed": not problems.errors,
+        "workloads": [
+            {key: workload[key] for key in ("name", "namespace", "pool", "manifests", "prediction")}
+            for workload in workloads
+        ],
+        "summary": [line for workload in workloads for line in prediction_lines(workload)],
+    }
+    if problems.errors and task.params["fail_on_errors"]:
+        refusal = Refused(problems.errors)
+        refusal.result.update(result)
+        raise refusal
+    return {**result, "errors": [str(problem) for problem in problems.errors]}

@@ -1,0 +1,71 @@
+"""Removes what workloads applied, and leaves their namespaces as they were."""
+
+from __future__ import annotations
+
+from functools import partial
+from typing import Any
+
+from .._common.task import Task
+from .._kube.client import Client, Object
+from .._kube.objects import describe, labels_of, name_of, plan_delete, plan_edit, shown
+from .._kube.resources import NAMESPACE
+from .._quota.contents import reasons_to_keep
+from .._quota.marks import TIER
+from .entries import Workload
+from .namespaces import leave, read_record
+from .objects import DEFAULT_TIMEOUT, ObjectPlanner
+from .status import summary
+from .survey import Found, survey
+from .templates import pod_of
+
+
+def remove_workloads(task: Task, guest: Client, workloads: list[Workload]) -> dict[str, Any]:
+    """Goes by the marks, so the manifests may have changed since, or be gone."""
+    emptied = [Workload(workload) for workload in workloads]
+    for workload in emptied:
+        workload.unmasked = []
+    all_found = survey(guest, emptied)
+    recorded = [found for found in all_found if found.workload["name"] in read_record(found.namespace)["workloads"]]
+    for found in recorded:
+        planner = ObjectPlanner(task, guest, found)
+        for resource, live in sorted(found.strays, key=lambda stray: not pod_of(stray[1])):
+            if not live["metadata"].get("deletionTimestamp"):
+                planner.remove(resource, live)
+    timeout = task.params.get("timeout") or DEFAULT_TIMEOUT
+    if task.may_write() and recorded:
+        task.plan.apply()
+        task.waiter.until("the workloads to go", lambda: _left(survey(guest, emptied)), timeout, 0.5)
+    namespaces = {name_of(found.namespace): found.namespace for found in recorded if found.namespace}
+    going = [name for name, namespace in namespaces.items() if _plan_namespace(task, guest, namespace, workloads)]
+    if task.may_write() and recorded:
+        task.plan.apply()
+        task.waiter.until(
+            "namespaces to go",
+            lambda: [f"{name} is terminating" for name in going if guest.get(NAMESPACE, name)],
+            timeout,
+        )
+        all_found = survey(guest, emptied)
+    done = not (task.check_mode and recorded)
+    return {"ready": not recorded, "workloads": [summary(found, done or found not in recorded) for found in all_found]}
+
+
+def _left(all_found: list[Found]) -> list[str]:
+    objects = [f"{describe(*stray)} is still there" for found in all_found for stray in found.strays]
+    return objects + [f"pod {name_of(pod)} is still there" for found in all_found for pod in found.pods]
+
+
+def _plan_namespace(task: Task, guest: Client, namespace: Object, workloads: list[Workload]) -> bool:
+    """True if the namespace is deleted: it was made for workloads, and holds nothing once they have gone."""
+    name, record = name_of(namespace), read_record(namespace)
+    names = [workload["name"] for workload in workloads if workload["namespace"] == name]
+    if record["created"] and set(record["workloads"]) <= set(names) and TIER not in labels_of(namespace):
+        if task.check_mode:
+            task.plan.add(f"Namespace {name}, if it holds nothing else", shown(namespace), None, lambda: None)
+            return True
+        reasons = reasons_to_keep(guest, [name])[name]
+        if not reasons:
+            plan_delete(task.plan, guest, NAMESPACE, namespace)
+            return True
+        task.problems.warn("namespace", name, f"was made for workloads, and is kept: {'; '.join(reasons[:5])}")
+    plan_edit(task.plan, guest, NAMESPACE, namespace, partial(leave, names=names))
+    return False

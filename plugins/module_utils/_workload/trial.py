@@ -1,0 +1,43 @@
+"""Server-side dry runs."""
+
+from __future__ import annotations
+
+from .._kube.client import FIELD_MANAGER, ApiError, Client, Object
+from .._kube.resources import Resource
+
+# The server answers 500 to these, though no second try can help.
+_LASTING = ("failed calling webhook", "failed to create typed patch object")
+
+
+def is_refusal(error: ApiError) -> bool:
+    return error.status in (400, 403, 404, 422) or any(text in error.message for text in _LASTING)
+
+
+def dry_run(
+    guest: Client, resource: Resource, manifest: Object, exists: bool = False, user: str | None = None
+) -> Object:
+    """The object as it would be stored. A misspelt field is refused, not dropped. Raises ApiError."""
+    metadata = manifest["metadata"]
+    query = {"fieldManager": FIELD_MANAGER, "dryRun": "All", "fieldValidation": "Strict"}
+
+    def send(patience: float | None) -> Object:
+        return guest.json(
+            "PATCH" if exists else "POST",
+            resource.path(metadata["name"] if exists else None, metadata.get("namespace")),
+            manifest,
+            query={**query, "force": "true" if exists else None},
+            headers=[("Impersonate-User", user)] if user else None,
+            content_type="application/apply-patch+yaml" if exists else "application/json",
+            patience=patience,
+        )
+
+    try:
+        return send(0)
+    except ApiError as error:
+        if is_refusal(error):
+            raise
+    return send(None)
+
+
+def refusal_text(error: ApiError) -> str:
+    return error.message.split(" is forbidden: ", 1)[-1].split(" is invalid: ", 1)[-1][:2000]
