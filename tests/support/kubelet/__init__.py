@@ -1,0 +1,1 @@
+"""A real kubelet with containerd, in namespaces and cgroups of its own. See tests/root/README.md."""
