@@ -4,6 +4,7 @@ action_groups:
   k8s:
     - cfs_quota_check
     - cluster_resource_override
+    - node_info
     - node_labels
     - node_verify
     - nodepool

@@ -1,0 +1,37 @@
+"""The outcome of one check on one node."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+ROLL_OUT = "Wait for the pool's rollout, or run deploy_cnf.yml. If it stays so, replace the node"
+
+
+@dataclass(frozen=True)
+class Check:
+    check: str
+    status: str  # ok, failed or unknown
+    expected: str
+    found: str
+    mend: str | None = None
+
+
+def outcome(name: str, holds: bool, expected: object, found: object, mend: str) -> Check:
+    return Check(name, "ok" if holds else "failed", str(expected), str(found), None if holds else mend)
+
+
+@dataclass(frozen=True)
+class Blind:
+    """Why a part of a node could not be read."""
+
+    reason: str
+    mend: str
+
+    def check(self, name: str, expected: object) -> Check:
+        return Check(name, "unknown", str(expected), self.reason, self.mend)
+
+
+def worst(checks: Iterable[Check]) -> str:
+    statuses = {check.status for check in checks}
+    return next((status for status in ("failed", "unknown") if status in statuses), "ok")

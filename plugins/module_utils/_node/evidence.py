@@ -1,0 +1,115 @@
+"""Gathers what the checks read of one node, from its files or through the API."""
+
+from __future__ import annotations
+
+import socket
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from .._common.cpuset import format_cpus
+from .._common.problems import Failure
+from .._kube.client import Client, Object
+from .._kube.objects import name_of
+from .._kube.resources import TUNING_NAMESPACE
+from .check import Blind
+from .files import NodeFiles
+from .kubelet import ROOT_DIR, STATE_FILE, CpuManagerState, LocalKubelet, parse_state, pod_uid
+from .remote import HOST_ROOT, read_configz, read_files
+from .selection import pods_on
+
+CPU_DIR = "/sys/devices/system/cpu"
+NUMA_DIR = "/sys/devices/system/node"
+GLOBS = (
+    "/proc/cmdline",
+    "/proc/meminfo",
+    "/proc/interrupts",
+    "/proc/sys/kernel/osrelease",
+    "/proc/irq/default_smp_affinity",
+    "/proc/irq/*/smp_affinity_list",
+    "/proc/irq/*/effective_affinity_list",
+    f"{CPU_DIR}/online",
+    f"{CPU_DIR}/present",
+    f"{CPU_DIR}/cpu*/topology/thread_siblings_list",
+    f"{CPU_DIR}/cpu*/topology/physical_package_id",
+    f"{NUMA_DIR}/node*/cpulist",
+    f"{NUMA_DIR}/node*/meminfo",
+    f"{NUMA_DIR}/node*/hugepages/*/nr_hugepages",
+    f"{NUMA_DIR}/node*/hugepages/*/free_hugepages",
+)
+
+_REMOTE_STATE = f"{HOST_ROOT}{ROOT_DIR}/{STATE_FILE}"
+_AS_ROOT = "Run as root on the node, or name its whole tree in root"
+
+
+@dataclass
+class Evidence:
+    name: str
+    config: Mapping[str, Any] | Blind
+    node: Object | None = None
+    files: dict[str, str] = field(default_factory=dict)
+    no_files: Blind | None = None
+    state: CpuManagerState | None = None
+    pods: dict[str, Object] = field(default_factory=dict)  # by the kubelet's UID
+
+    def lacking(self, path: str) -> Blind:
+        return self.no_files or Blind(f"{path} could not be read", _AS_ROOT)
+
+    def assignments(self) -> list[dict[str, Any]]:
+        """Who holds which CPUs. A pod that is not known is named by its UID."""
+        held = []
+        for (uid, container), cpus in self.state.entries.items() if self.state else ():
+            metadata = self.pods.get(uid, {}).get("metadata", {})
+            names = {"namespace": metadata.get("namespace"), "pod": metadata.get("name", uid), "container": container}
+            held.append((sorted(cpus), {**names, "cpus": format_cpus(cpus)}))
+        return [entry for _cpus, entry in sorted(held, key=lambda pair: pair[0])]
+
+
+def from_files(
+    files: NodeFiles, config: Mapping[str, Any] | None, node: Object | None, pods: list[Object] | None
+) -> Evidence:
+    kubelet = LocalKubelet(files)
+    state = kubelet.state()
+    found: Mapping[str, Any] | Blind
+    try:
+        found = kubelet.config() if config is None else config
+        if state and state.policy != "static":
+            # The file may have been edited since the kubelet started, but the state is the running kubelet's.
+            found = {**found, "cpuManagerPolicy": state.policy}
+    except Failure as failure:
+        found = Blind(str(failure), f"{_AS_ROOT}, or give kubelet_config")
+    known = {**_logged_pods(files), **{pod_uid(pod): pod for pod in pods or ()}}
+    return Evidence(name_of(node) if node else _host_name(files), found, node, files.read(GLOBS), None, state, known)
+
+
+def from_api(client: Client, node: Object, tuned_pod: Object | Blind | None) -> Evidence:
+    name = name_of(node)
+    try:
+        evidence = Evidence(name, read_configz(client, name), node)
+    except Failure as failure:
+        mend = "Check that the node is Ready, and that the user may get nodes/proxy"
+        evidence = Evidence(name, Blind(str(failure), mend), node)
+    if not isinstance(tuned_pod, dict):
+        mend = f"Look at the DaemonSet tuned in {TUNING_NAMESPACE}, or verify over SSH"
+        evidence.no_files = tuned_pod or Blind("the node has no tuned pod to read its files in", mend)
+        return evidence
+    try:
+        evidence.files = read_files(client, tuned_pod, [*GLOBS, _REMOTE_STATE])
+        evidence.state = parse_state(evidence.files.get(_REMOTE_STATE))
+        if evidence.state and evidence.state.entries:
+            evidence.pods = {pod_uid(pod): pod for pod in pods_on(client, name)}
+    except Failure as failure:
+        mend = f"Check that the tuned pod runs, and that the user may list pods and exec in {TUNING_NAMESPACE}"
+        evidence.no_files = Blind(str(failure), mend)
+    return evidence
+
+
+def _host_name(files: NodeFiles) -> str:
+    saved = files.optional("/proc/sys/kernel/hostname") or files.optional("/etc/hostname") or ""
+    return saved.strip() or files.root.rpartition("/")[2] or socket.gethostname()
+
+
+def _logged_pods(files: NodeFiles) -> dict[str, Object]:
+    """The kubelet names each pod's log folder <namespace>_<name>_<uid>."""
+    names = [folder.split("_") for folder in files.folders("/var/log/pods") if folder.count("_") == 2]
+    return {uid: {"metadata": {"namespace": namespace, "name": name}} for namespace, name, uid in names}

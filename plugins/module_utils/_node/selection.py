@@ -1,0 +1,96 @@
+"""Chooses nodes and pods in the API, and cuts them down to what the checks read."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from .._common.problems import Problem, Problems, Refused, suggest
+from .._kube.client import Client, Object
+from .._kube.names import check_labels, is_label_value
+from .._kube.objects import name_of
+from .._kube.resources import NODE, POD, POOL_LABEL
+
+PARALLEL_NODES = 16
+
+_ANNOTATION_MARKS = ("kubernetes.io/config.mirror", ".crio.io", "resources.workload.openshift.io/")
+
+
+def node_selector(selector: Any, pools: Sequence[str] | None, problems: Problems) -> str:
+    """One label selector for the `node_selector` option, which is a mapping or a selector's text, and some pools."""
+    terms = []
+    if isinstance(selector, Mapping):
+        terms += [f"{key}={value}" for key, value in check_labels(selector, "node_selector", problems).items()]
+    elif isinstance(selector, str):
+        terms.append(selector.strip())
+    elif selector is not None:
+        problems.error("node_selector", selector, "must be a mapping of labels, or a selector such as 'a=b,c'")
+    for pool in pools or ():
+        if not pool or not is_label_value(pool):
+            problems.error("pools", pool, "is not the name of a NodePool")
+    if pools:
+        terms.append(f"{POOL_LABEL} in ({','.join(pools)})")
+    return ",".join(filter(None, terms))
+
+
+def find_nodes(client: Client, selector: str) -> list[Object]:
+    return sorted(map(brief_node, client.find(NODE, labels=selector or None)), key=name_of)
+
+
+def pods_on(client: Client, node_name: str, namespaces: Sequence[str] | None = None) -> list[Object]:
+    fields = f"spec.nodeName={node_name},status.phase!=Succeeded,status.phase!=Failed"
+    scopes: Sequence[str | None] = namespaces or [None]
+    return [brief_pod(pod) for namespace in dict.fromkeys(scopes) for pod in client.find(POD, namespace, fields=fields)]
+
+
+def describe_node(client: Client, host: str, namespaces: Sequence[str] | None) -> dict[str, Any]:
+    """The node that an inventory calls `host`, and its pods."""
+    node = client.get(NODE, host) if host else None
+    if node is None:
+        nodes = client.find(NODE)
+        matching = [node for node in nodes if _answers_to(node, host.lower())]
+        if len(matching) != 1:
+            reason = "fits several nodes" if matching else "is neither the name nor an address of a node"
+            raise Refused([Problem("name", host, reason, suggest(host, map(name_of, matching or nodes)))])
+        node = matching[0]
+    version = (node.get("status") or {}).get("nodeInfo", {}).get("kubeletVersion", "")
+    return {"node": brief_node(node), "pods": pods_on(client, name_of(node), namespaces), "kubelet_version": version}
+
+
+def _answers_to(node: Object, host: str) -> bool:
+    name, addresses = name_of(node), (node.get("status") or {}).get("addresses") or []
+    same_but_for_domain = host.startswith(f"{name}.") or name.startswith(f"{host}.")
+    return host == name or same_but_for_domain or any(entry["address"] == host for entry in addresses)
+
+
+def brief_node(node: Object) -> Object:
+    return {
+        "metadata": _only(node["metadata"], "name", "labels"),
+        "status": _only(node.get("status") or {}, "allocatable", "capacity", "conditions", "nodeInfo"),
+    }
+
+
+def brief_pod(pod: Object) -> Object:
+    """Without commands, environment and other annotations, any of which can hold a secret."""
+    spec, status = pod["spec"], pod.get("status") or {}
+    annotations = pod["metadata"].get("annotations") or {}
+    brief = {
+        "metadata": _only(pod["metadata"], "name", "namespace", "uid", "deletionTimestamp"),
+        "spec": _only(spec, "nodeName", "overhead", "resources", "runtimeClassName"),
+        "status": _only(status, "phase", "qosClass", "resize"),
+    }
+    brief["metadata"]["annotations"] = {
+        key: value for key, value in annotations.items() if any(mark in key for mark in _ANNOTATION_MARKS)
+    }
+    brief["status"]["conditions"] = [_only(entry, "type", "status") for entry in status.get("conditions") or []]
+    for kind, statuses in (("containers", "containerStatuses"), ("initContainers", "initContainerStatuses")):
+        brief["spec"][kind] = [_only(entry, "name", "resources", "restartPolicy") for entry in spec.get(kind) or []]
+        brief["status"][statuses] = [
+            {**_only(entry, "name", "containerID", "resources"), "state": _only(entry.get("state") or {}, "running")}
+            for entry in status.get(statuses) or []
+        ]
+    return brief
+
+
+def _only(mapping: Mapping[str, Any], *keys: str) -> Object:
+    return {key: mapping[key] for key in keys if key in mapping}

@@ -1,0 +1,62 @@
+"""Compares a kubelet's settings with the expected ones, by meaning."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Iterator, Mapping
+from fractions import Fraction
+from typing import Any
+
+from .._common.cpuset import parse_cpus
+from .._common.quantity import parse_quantity
+from .check import ROLL_OUT, Blind, Check, outcome
+from .kubelet import DEFAULTS
+
+_SECONDS = {"ns": "1e-9", "us": "1e-6", "µs": "1e-6", "ms": "1e-3", "s": "1", "m": "60", "h": "3600"}
+_DURATION = rf"([0-9]+(?:\.[0-9]+)?)({'|'.join(sorted(_SECONDS, key=len, reverse=True))})"
+_QUANTITY_FIELDS = ("kubeReserved", "systemReserved", "reservedMemory", "evictionHard", "evictionSoft")
+
+
+def check_settings(expected: Mapping[str, Any], config: Mapping[str, Any] | Blind) -> Iterator[Check]:
+    if isinstance(config, Blind):
+        if expected:
+            yield config.check("kubelet", ", ".join(expected))
+        return
+    for field, wanted in expected.items():
+        found = DEFAULTS.get(field) if config.get(field) in (None, "") else config[field]
+        yield outcome(f"kubelet.{field}", _satisfies(field, wanted, found), _shown(wanted), _shown(found), ROLL_OUT)
+
+
+def _satisfies(field: str, wanted: Any, found: Any) -> bool:
+    """A mapping may have more keys than expected, as the platform adds its own. Order in a list does not count."""
+    if isinstance(wanted, Mapping):
+        return isinstance(found or {}, Mapping) and all(
+            _satisfies(field, value, (found or {}).get(key)) for key, value in wanted.items()
+        )
+    if isinstance(wanted, list):
+        items = found if isinstance(found, list) else []
+        return len(items) == len(wanted) and all(any(_satisfies(field, one, item) for item in items) for one in wanted)
+    if found is None:  # configz leaves out what is false, zero or empty
+        return _meaning(field, wanted) in (None, "", "false", 0)
+    return _meaning(field, wanted) == _meaning(field, found)
+
+
+def _meaning(field: str, value: Any) -> Any:
+    if value is None:
+        return None
+    text = str(value).lower() if isinstance(value, bool) else str(value)
+    try:
+        if field == "reservedSystemCPUs":
+            return parse_cpus(text)
+        if field not in _QUANTITY_FIELDS and re.fullmatch(f"(?:{_DURATION})+", text):
+            return sum(Fraction(amount) * Fraction(_SECONDS[unit]) for amount, unit in re.findall(_DURATION, text))
+        return parse_quantity(text)
+    except ValueError:
+        return text
+
+
+def _shown(value: Any) -> str:
+    if value in (None, ""):
+        return "not set"
+    return value if isinstance(value, str) else json.dumps(value, sort_keys=True, default=str)

@@ -1,0 +1,149 @@
+"""The whole of node_verify: chooses the source and the nodes, and gathers their findings."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any
+
+from .._common.plan import in_parallel
+from .._common.problems import Failure, Problem, Refused
+from .._common.table import table
+from .._common.task import Task
+from .._kube.client import ApiError, Client, Object
+from .._kube.connection import connect
+from .._kube.objects import labels_of, name_of
+from .._kube.resources import POOL_LABEL, TUNING_NAMESPACE
+from .check import Blind, outcome
+from .checks import verify_node
+from .evidence import from_api, from_files
+from .expected import Expected, check_expectations
+from .files import open_tree
+from .kubelet import given_config
+from .remote import tuned_pods
+from .selection import PARALLEL_NODES, find_nodes, node_selector
+
+_FILE_OPTIONS = ("root", "node", "pods", "kubelet_config")
+_API_OPTIONS = ("node_selector", "hosted_cluster")
+_NAMED_IN_MESSAGE = 5
+_WIDEST_CELL = 60
+
+
+def verify(task: Task) -> dict[str, Any]:
+    params = task.params
+    expectations = check_expectations(params, task.problems)
+    to_api = any(params[name] for name in ("pools", *_API_OPTIONS))
+    if to_api and all(params[name] is None for name in _FILE_OPTIONS):
+        selector = node_selector(params["node_selector"], [one.pool for one in expectations if one.pool], task.problems)
+        task.problems.raise_errors()
+        result = verify_cluster(connect(params), expectations, selector, params["ignore_irqs"], params["node_selector"])
+    else:
+        result = _result([_on_node(task, expectations)], [])
+    findings = result["findings"]
+    if findings and params["fail_on_findings"]:
+        more = f"; and {len(findings) - _NAMED_IN_MESSAGE} more" if len(findings) > _NAMED_IN_MESSAGE else ""
+        raise Failure(f"Verification failed: {'; '.join(map(_sentence, findings[:_NAMED_IN_MESSAGE]))}{more}", **result)
+    return result
+
+
+def verify_cluster(
+    client: Client, expectations: list[Expected], selector: str, ignore_irqs: Sequence[str] = (), narrowed: Any = None
+) -> dict[str, Any]:
+    """Pools' sizes are judged unless the nodes were `narrowed` down to some."""
+    nodes = find_nodes(client, selector)
+    if not nodes and (narrowed or not expectations[0].pool):
+        raise Failure(f"No node matches '{selector}', so nothing was verified.", **{**_result([], []), "passed": False})
+    by_pool = {expected.pool: expected for expected in expectations}
+    pods: dict[str, Object] = {}
+    refused = None
+    try:
+        pods = tuned_pods(client)
+    except ApiError as error:
+        refused = Blind(str(error), f"Let the user list pods in {TUNING_NAMESPACE}, or verify over SSH")
+
+    def one(node: Object) -> dict[str, Any]:
+        expected = by_pool.get(labels_of(node).get(POOL_LABEL)) or expectations[0]
+        return verify_node(expected, from_api(client, node, pods.get(name_of(node), refused)), ignore_irqs)
+
+    reports = in_parallel(one, nodes, PARALLEL_NODES)
+    sizes = Counter(report["pool"] for report in reports)
+    mend = "Look at the NodePool's conditions and its Machines, or run deploy_cnf.yml"
+    short = [
+        {
+            "node": None,
+            "pool": pool,
+            **vars(outcome("pool_size", False, f"{wanted.least_nodes} nodes", sizes[pool], mend)),
+        }
+        for pool, wanted in by_pool.items()
+        if not narrowed and sizes[pool] < wanted.least_nodes
+    ]
+    return _result(reports, short)
+
+
+def _on_node(task: Task, expectations: list[Expected]) -> dict[str, Any]:
+    params, problems = task.params, task.problems
+    for name in _API_OPTIONS:
+        if params[name]:
+            problems.error(name, None, "is for the API source", f"Leave out either it, or {', '.join(_FILE_OPTIONS)}")
+    node, pods = params["node"], params["pods"]
+    if node is not None and not _is_object(node, "status"):
+        problems.error("node", None, "is not a Node object", "cnf.tuning.node_info returns one")
+    if not all(_is_object(pod, "spec") for pod in pods or ()):
+        problems.error("pods", None, "are not all Pod objects", "cnf.tuning.node_info returns them")
+    files, config = open_tree(params["root"], problems), given_config(params["kubelet_config"], problems)
+    problems.raise_errors()
+    return verify_node(_own_plan(expectations, node), from_files(files, config, node, pods), params["ignore_irqs"])
+
+
+def _is_object(given: Object, part: str) -> bool:
+    return all(isinstance(given.get(key), dict) for key in ("metadata", part)) and "name" in given["metadata"]
+
+
+def _own_plan(expectations: list[Expected], node: Object | None) -> Expected:
+    pool = labels_of(node).get(POOL_LABEL) if node else None
+    fitting = [expected for expected in expectations if not pool or expected.pool in (pool, None)]
+    if len(fitting) == 1:
+        return fitting[0]
+    reason = (
+        f"has no plan for this node's pool, {pool}" if pool else "has several plans, and this node's pool is unknown"
+    )
+    raise Refused([Problem("pools", None, reason, "Give the one plan that applies, or the option node")])
+
+
+def _result(reports: list[dict[str, Any]], pool_findings: list[dict[str, Any]]) -> dict[str, Any]:
+    findings = pool_findings + [
+        {"node": report["name"], "pool": report["pool"], **check}
+        for report in reports
+        for check in report["checks"]
+        if check["status"] != "ok"
+    ]
+    return {"passed": not findings, "nodes": reports, "findings": findings, "table": _table(reports, findings)}
+
+
+def _sentence(finding: dict[str, Any]) -> str:
+    subject = finding["node"] or f"pool {finding['pool']}"
+    if finding["status"] == "unknown":
+        return f"{subject}: {finding['check']} is unknown: {finding['found'].rstrip('.')}"
+    return f"{subject}: {finding['check']}: wanted {finding['expected']}, found {finding['found']}"
+
+
+def _table(reports: list[dict[str, Any]], findings: list[dict[str, Any]]) -> list[str]:
+    """Long values and mends recur from node to node, so each is printed once, below the rows that point to it."""
+    notes: dict[str, int] = {}
+
+    def cell(text: str, longest: int = _WIDEST_CELL) -> str:
+        return text if len(text) <= longest else f"({notes.setdefault(text, len(notes) + 1)})"
+
+    rows = [
+        [
+            *(finding[key] for key in ("node", "pool", "check", "status")),
+            *(cell(finding["expected"]), cell(finding["found"]), cell(finding["mend"], 0)),
+        ]
+        for finding in findings
+    ]
+    counts = ", ".join(f"{count} {status}" for status, count in Counter(one["status"] for one in reports).items())
+    return [
+        *(table(["NODE", "POOL", "CHECK", "STATUS", "EXPECTED", "FOUND", "MEND"], rows) if rows else []),
+        *(f"({number}) {text}" for text, number in notes.items()),
+        f"Nodes: {counts or 'none'}. Checks made: {sum(len(report['checks']) for report in reports)}",
+    ]

@@ -1,0 +1,163 @@
+#!/usr/bin/python
+# Copyright (c) The cnf.tuning maintainers
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+
+from __future__ import annotations
+
+DOCUMENTATION = r"""
+module: node_verify
+short_description: Check that nodes run with the tuning that was planned for them
+version_added: 1.0.0
+author: The cnf.tuning maintainers
+description:
+  - Checks the booted command line, the kubelet's settings, the huge pages on each NUMA node, the topology, the
+    interrupts' affinity, the labels, the allocatable devices, and each pool's size.
+  - With O(pools), O(node_selector) or O(hosted_cluster) it works through the API server, with configz and one read-only
+    exec in each node's tuned pod.
+  - Without those, or with O(root), O(node), O(pods) or O(kubelet_config), it reads the files of the host that it runs
+    on, and needs only Python's standard library.
+  - A check that could not look is V(unknown), which is a finding too.
+extends_documentation_fragment:
+  - cnf.tuning.attributes.read_only
+  - cnf.tuning.kubernetes
+  - cnf.tuning.kubernetes.hosted_cluster
+options:
+  pools:
+    description:
+      - The pools' plans, as M(cnf.tuning.pool_info) returns them.
+      - On a node, the only plan applies, or that of the pool which O(node) belongs to.
+    type: list
+    elements: dict
+  profile:
+    description: In place of O(pools), a PerformanceProfile manifest that the nodes should follow.
+    type: dict
+  kernel_args:
+    description: In place of O(pools), the arguments to find on the command line. The default follows from O(profile).
+    type: list
+    elements: str
+  kubelet:
+    description: In place of O(pools), the KubeletConfiguration fields to find. The default follows from O(profile).
+    type: dict
+  topology:
+    description: In place of O(pools), the topology to find, in the shape of RV(nodes[].topology).
+    type: dict
+  labels:
+    description: In place of O(pools), the labels to find.
+    type: dict
+  resources:
+    description: In place of O(pools), the least allocatable amount of each resource, such as C(openshift.io/n3).
+    type: dict
+  node_selector:
+    description:
+      - Through the API, only nodes with these labels. A mapping, or a selector such as V(a=b,!c).
+      - The pools' sizes are then not checked.
+    type: raw
+  root:
+    description: The folder that holds the node's C(proc), C(sys) and C(var). On a node, the default is V(/).
+    type: path
+  node:
+    description: On a node, its Node object from M(cnf.tuning.node_info). Labels and resources need it.
+    type: dict
+  pods:
+    description: On a node, its pods from M(cnf.tuning.node_info). They tell whose CPUs should be free of interrupts.
+    type: list
+    elements: dict
+  kubelet_config:
+    description:
+      - On a node, the KubeletConfiguration or configz's answer, as a mapping or as the path of a YAML or JSON file.
+      - By default it is put together from the running kubelet's file, drop-ins and flags.
+    type: raw
+  ignore_irqs:
+    description: More interrupts that cannot be moved, by number or by a glob over their names in C(/proc/interrupts).
+    type: list
+    elements: str
+    default: []
+  fail_on_findings:
+    description: Whether a finding fails the task. The result is complete either way.
+    type: bool
+    default: true
+seealso:
+  - module: cnf.tuning.cfs_quota_check
+"""
+
+EXAMPLES = r"""
+- name: Verify every node of the planned pools through the API
+  cnf.tuning.node_verify:
+    hosted_cluster: {name: demo}
+    pools: "{{ planned.pools }}"
+
+- name: Verify the play's hosts over SSH
+  cnf.tuning.node_verify:
+    kernel_args: ["isolcpus=managed_irq,2-7", default_hugepagesz=1G, hugepagesz=1G, hugepages=4]
+    kubelet: {cpuManagerPolicy: static, reservedSystemCPUs: 0-1}
+  become: true
+"""
+
+RETURN = r"""
+passed:
+  description: Whether there is no finding.
+  returned: unless the input is refused or the API server cannot be read
+  type: bool
+nodes:
+  description: What was found on each node.
+  returned: with RV(passed)
+  type: list
+  elements: dict
+  contains:
+    name: {description: The node's name., type: str}
+    pool: {description: The pool whose plan applied., type: str}
+    status: {description: The worst status among its checks., type: str, choices: [ok, failed, unknown]}
+    checks:
+      description: The C(check), C(status), C(expected), C(found) and C(mend) of each check.
+      type: list
+      elements: dict
+    topology:
+      description:
+        - C(cpus), each with C(cpu), C(core), C(socket), C(node) and C(online), and C(memory_mib) by NUMA node.
+        - Null if it could not be read. An offline CPU has -1 for its place.
+      type: dict
+    hugepages:
+      description: The C(node), C(size), C(total) and C(free) of each page size on each NUMA node.
+      type: list
+      elements: dict
+    allocatable: {description: The Node's allocatable resources., type: dict}
+    assignments:
+      description: The C(namespace), C(pod), C(container) and C(cpus) of each container with exclusive CPUs.
+      type: list
+      elements: dict
+findings:
+  description: Each check that is not V(ok), with its C(node) and C(pool). A finding on a pool's size has no node.
+  returned: with RV(passed)
+  type: list
+  elements: dict
+table:
+  description: The findings as lines to print.
+  returned: with RV(passed)
+  type: list
+  elements: str
+"""
+
+from ..module_utils._common.task import run
+from ..module_utils._kube.connection import HOSTED_CLUSTER_OPTION, kube_module
+from ..module_utils._node.expected import EXPECTATIONS
+from ..module_utils._node.verify import verify
+
+
+def main() -> None:
+    options = {
+        **HOSTED_CLUSTER_OPTION,
+        **EXPECTATIONS,
+        "pools": {"type": "list", "elements": "dict"},
+        "node_selector": {"type": "raw"},
+        "root": {"type": "path"},
+        "node": {"type": "dict"},
+        "pods": {"type": "list", "elements": "dict"},
+        "kubelet_config": {"type": "raw"},
+        "ignore_irqs": {"type": "list", "elements": "str", "default": []},
+        "fail_on_findings": {"type": "bool", "default": True},
+    }
+    run(kube_module(options), verify)
+
+
+if __name__ == "__main__":
+    main()

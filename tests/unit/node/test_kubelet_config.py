@@ -1,0 +1,140 @@
+import json
+
+import pytest
+import yaml
+from ansible_collections.cnf.tuning.plugins.module_utils._common.problems import Failure
+from ansible_collections.cnf.tuning.plugins.module_utils._node.files import NodeFiles
+from ansible_collections.cnf.tuning.plugins.module_utils._node.kubelet import LocalKubelet, parse_state, read_config
+from ansible_collections.cnf.tuning.plugins.module_utils._node.plain_yaml import load_yaml
+from hypothesis import given
+from hypothesis import strategies as st
+from support.cgroup_trees import write_files
+from support.needs import shared
+
+WRITTEN_BY_HAND = """\
+# The node's kubelet
+---
+kind: KubeletConfiguration  # a comment
+cpuManagerPolicy: 'static'
+
+reservedSystemCPUs: 0,4
+cpuCFSQuota: False
+containerRuntimeEndpoint: unix:///run/crio/crio.sock#1
+featureGates: {A: true, "B": no}
+evictionHard:
+    memory.available: "100Mi"  # it's "small"
+    nodefs.available: 10%
+tlsCipherSuites: [
+  one,
+  two,
+]
+reservedMemory:
+  - numaNode: 0
+    limits:
+      memory: 1100Mi
+  -
+    numaNode: 1
+note: |-
+  first
+  second
+resolvConf:
+"""
+
+TEXT = st.text("abcXYZ019 .,:-_/#%'\"[]{}é", max_size=12).filter(lambda text: not text[:1].isdigit())
+KEYS = st.text("abcXYZ./-", min_size=1, max_size=8)
+VALUES = st.recursive(
+    st.none() | st.booleans() | st.integers() | TEXT,
+    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(KEYS, inner, max_size=3),
+    max_leaves=10,
+)
+
+
+@given(st.dictionaries(KEYS, VALUES, max_size=4), st.sampled_from([False, True, None]), st.sampled_from([2, 4]))
+def test_yaml_is_read_as_pyyaml_wrote_it(document, flow, indent):
+    unaliased = json.loads(json.dumps(document))
+    assert load_yaml(yaml.safe_dump(unaliased, default_flow_style=flow, indent=indent, width=400)) == document
+
+
+def test_yaml_as_people_and_operators_write_it():
+    rendered = [path.read_text() for path in shared("cases/rendered").glob("*/kubeletconfig.yaml")]
+    assert rendered
+    for text in (WRITTEN_BY_HAND, *rendered):
+        assert load_yaml(text) == yaml.safe_load(text)
+
+
+@pytest.mark.parametrize(
+    "variant",
+    [lambda text: "\ufeff" + text, lambda text: text.replace("\n", "\r\n"), lambda text: text.replace("\n", " \n\n")],
+    ids=["bom", "crlf", "blank lines"],
+)
+def test_a_file_as_people_save_it(tmp_path, variant):
+    (tmp_path / "config").write_bytes(variant(WRITTEN_BY_HAND).encode())
+    assert read_config(NodeFiles(str(tmp_path)), "/config") == yaml.safe_load(WRITTEN_BY_HAND)
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (b"a: 1\nb: &x 2\n", "line 2: anchors"),
+        (b"a: [1, 2\n", "line 1: a bracket is not closed"),
+        (b"a:\n    b: 1\n  c: 2\n", "line 3"),
+        (b"a:\n\tb: 1\n", "line 2: .*tab"),
+        (b"My kubelet\na: 1\n", "line 2"),
+        (b"CPUManagerPolicy: static\n", "in place of 'cpuManagerPolicy'"),
+        (b"kind: Config\n", "not a KubeletConfiguration"),
+        ("a: 1\n".encode("utf-16"), "not UTF-8"),
+        (b"a: " + b"[" * 5000, "line 1"),
+        (b"#" * (2 << 20), "larger than 1 MiB"),
+    ],
+    ids=range(10),
+)
+def test_what_cannot_be_read_is_named(tmp_path, content, message):
+    (tmp_path / "config").write_bytes(content)
+    with pytest.raises(Failure, match=message):
+        read_config(NodeFiles(str(tmp_path)), "/config")
+
+
+def test_flags_overrule_drop_ins_which_overrule_the_file(tmp_path):
+    flags = "--config /etc/k.json --config-dir=/etc/k.d --root-dir=/data --reserved-cpus=0-3 --cpu-cfs-quota=false"
+    flags += " --feature-gates=A=false --feature-gates C=true --reserved-memory 0:memory=1Gi;1:memory=2Gi"
+    config = {"reservedSystemCPUs": "0", "topologyManagerPolicy": "none", "featureGates": {"A": True, "B": True}}
+    files = {
+        "/proc/7/cmdline": "grep\0kubelet\0--config=/wrong\0",
+        "/proc/812/cmdline": "\0".join(["/usr/bin/kubelet", *flags.split(), ""]),
+        "/etc/k.json": json.dumps(config),
+        "/etc/k.d/10-a.conf": "topologyManagerPolicy: restricted\nfeatureGates: {B: false}",
+        "/etc/k.d/20/b.conf": "topologyManagerPolicy: single-numa-node",
+        "/etc/k.d/30-c.conf.bak": "topologyManagerPolicy: best-effort",
+        "/data/cpu_manager_state": '{"policyName":"static","defaultCpuSet":"0-3","later":1}',
+    }
+    write_files(tmp_path, files)
+    kubelet = LocalKubelet(NodeFiles(str(tmp_path)))
+    assert kubelet.config() == {
+        "reservedSystemCPUs": "0-3",
+        "topologyManagerPolicy": "single-numa-node",
+        "cpuCFSQuota": False,
+        "featureGates": {"A": False, "B": False, "C": True},
+        "reservedMemory": [{"numaNode": 0, "limits": {"memory": "1Gi"}}, {"numaNode": 1, "limits": {"memory": "2Gi"}}],
+    }
+    assert kubelet.state().shared == {0, 1, 2, 3}
+
+
+def test_a_saved_kubeadm_tree(tmp_path):
+    kubelet = LocalKubelet(NodeFiles(str(tmp_path)))
+    with pytest.raises(Failure, match="No kubelet is running"):
+        kubelet.config()
+    files = {
+        "/etc/kubernetes/kubelet.conf": "apiVersion: v1\nkind: Config\nusers: []",
+        "/var/lib/kubelet/config.yaml": "cpuManagerPolicy: static",
+        "/var/lib/kubelet/kubeadm-flags.env": 'KUBELET_KUBEADM_ARGS="--reserved-cpus=0-1 --v=2"',
+    }
+    write_files(tmp_path, files)
+    assert LocalKubelet(NodeFiles(str(tmp_path))).config() == {
+        "cpuManagerPolicy": "static",
+        "reservedSystemCPUs": "0-1",
+    }
+
+
+def test_the_state_file_in_its_oldest_format_and_broken():
+    assert parse_state('{"policyName":"static","entries":{"abc":"2-3"}}').entries == {("", "abc"): {2, 3}}
+    assert [parse_state(text) for text in (None, "{", "[]", '{"policyName":"static","entries":{"a":3}}')] == [None] * 4
