@@ -9,9 +9,11 @@ from typing import Any
 
 from .._common.options import check_entries
 from .._common.problems import Problems, suggest
+from .._common.task import Task
 from .._kube.names import check_labels, check_name
 from .._profile.options import PROFILE_OPTIONS
 from .flavors import check_flavor_entry, distinct_flavors
+from .networks import check_networks
 
 SRIOV_LABEL = "feature.node.kubernetes.io/network-sriov.capable"
 
@@ -79,6 +81,14 @@ def check_pools(given: Any, networks: list[dict[str, Any]], where: str, problems
     flavors = {flavor["name"]: flavor for flavor in distinct_flavors((pool["flavor"] for pool in pools), problems)}
     for pool in pools:
         pool["flavor"] = flavors[pool["flavor"]["name"]]
+    return pools
+
+
+def pools_of_task(task: Task) -> list[dict[str, Any]]:
+    """The checked pools of a module with the options `pools` and `networks`."""
+    networks = check_networks(task.params["networks"], "networks", task.problems)
+    pools = check_pools(task.params["pools"], networks, "pools", task.problems)
+    task.problems.raise_errors()
     return pools
 
 

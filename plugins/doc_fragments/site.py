@@ -1,0 +1,58 @@
+# Copyright (c) The cnf.tuning maintainers
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+
+from __future__ import annotations
+
+
+class ModuleDocFragment:
+    DOCUMENTATION = r"""
+options:
+  networks:
+    description: The site's C(cnf_networks), a list. The collection's C(docs/site-file.md) describes the keys.
+    type: raw
+  pools:
+    description:
+      - The site's C(cnf_pools), a list. The collection's C(docs/site-file.md) describes the keys.
+      - A pool has a C(name), a C(flavor), and C(replicas) or C(autoscaling). It may have C(networks), C(profile),
+        C(labels), C(taints), C(image), C(release_image), C(availability_zone), C(upgrade_type), C(auto_repair),
+        C(node_drain_timeout) and C(adopt).
+    type: raw
+"""
+
+    CLOUD = r"""
+options:
+  openstack:
+    description: The site's C(cnf_openstack).
+    type: dict
+    suboptions:
+      cloud:
+        description: The cluster's project, as a name in C(clouds.yaml) or as a mapping of the same shape.
+        type: raw
+        required: true
+      admin_cloud:
+        description: An administrator's login, in the same form. Without it nothing is created in the cloud.
+        type: raw
+requirements:
+  - openstacksdk >= 1.0.0, with O(openstack)
+"""
+
+    REST = r"""
+options:
+  sriov:
+    description: The site's C(cnf_sriov), a mapping.
+    type: raw
+  projects:
+    description: The site's C(cnf_projects), a list as for M(cnf.tuning.quota_policy).
+    type: raw
+  resource_override:
+    description: The site's C(cnf_resource_override), a mapping.
+    type: raw
+  workloads:
+    description: The site's C(cnf_workloads), a list as for M(cnf.tuning.workload).
+    type: raw
+  variables:
+    description: The names of the variables that are set. One that is a near miss of a site variable is an error.
+    type: list
+    elements: str
+    default: []
+"""

@@ -1,0 +1,190 @@
+"""Reads, plans and then writes a site's pools."""
+
+from __future__ import annotations
+
+import copy
+from dataclasses import dataclass
+from datetime import datetime, timedelta, timezone
+from typing import TYPE_CHECKING, Any
+
+from .._common.plan import Change, in_parallel
+from .._common.task import Task
+from .._kube.client import Object
+from .._kube.objects import describe, name_of, plan_edit
+from .._kube.resources import NODE_POOL
+from .._profile.compare import differences
+from .conditions import config_hash
+from .disruption import Impact, assess, check_consent
+from .evidence import Witness
+from .feasibility import check_cloud, check_cluster, check_quota, paused_by_a_person
+from .labels import plan_node_marks, taint_id
+from .marks import PauseMark, PoolMark, RolloutMark
+from .rollout import Rollout, wait_for
+from .spec import bounds, edit_pool, edit_references, empty_pool, set_size, size_of, wanted_size
+from .storage import Storage, decide_storage, plan_holder, plan_let_go
+from .survey import Cluster, Survey
+from .target import Target, resolve_pools
+from .teardown import plan_runtime_class
+from .view import View
+
+if TYPE_CHECKING:
+    from .._cloud.session import Cloud
+
+_PAUSE = timedelta(minutes=15)  # ends by itself, so a killed run does not leave a pool frozen
+_MOST_PREVIOUS = 4
+
+
+@dataclass
+class _Work:
+    target: Target
+    storage: Storage
+    impact: Impact
+    rollout: Rollout
+
+
+def converge_pools(task: Task, cluster: Cluster, cloud: Cloud | None, pools: list[dict[str, Any]]) -> dict[str, Any]:
+    """In check mode, the flavors and networks that the site defines need not exist yet."""
+    survey = Survey.take(cluster)
+    targets = resolve_pools(pools, task.problems, cloud, survey)
+    check_cluster(cluster, targets, task.problems)
+    if cloud:
+        check_cloud(cloud, targets, task.problems, made_later=task.check_mode)
+    elif targets:
+        task.problems.warn("openstack", None, "is not given, so flavors, images, networks and quota are not checked")
+    view, witness = View(cluster, task.waiter.now), Witness(cluster.guest, task.waiter.now)
+    works = [_plan_pool(task, survey, view, target, Rollout(task, target, view, witness)) for target in targets]
+    if cloud:
+        check_quota(
+            cloud, targets, {work.target.name for work in works if work.impact.effect == "replace"}, task.problems
+        )
+    result = {"pools": [target.plan() for target in targets], "impacts": [work.impact.as_dict() for work in works]}
+    if task.check_mode:
+        for work in works:
+            _plan_growth(task, work.target)
+            _plan_finish(task, survey, work)
+        ready = not task.plan.changes and not task.problems.errors and all(w.rollout.is_finished() for w in works)
+        return {**result, "ready": ready}
+    task.problems.raise_errors()
+    task.plan.apply()
+    wait_for(task, view, [work.rollout for work in works])
+    survey = Survey.take(cluster)
+    in_parallel(Change.apply, [change for work in works for change in _plan_finish(task, survey, work)])
+    task.plan.apply()
+    return {**result, "ready": True}
+
+
+def _plan_pool(task: Task, survey: Survey, view: View, target: Target, rollout: Rollout) -> _Work:
+    """The order matters: a ConfigMap exists before a pool lists it, and is edited only once the pool has its mark."""
+    storage = decide_storage(survey, target, task.problems)
+    cluster, management = survey.cluster, survey.cluster.management
+
+    def edit(item: Object) -> None:
+        edit_pool(item, target)
+        edit_references(item, storage.reference, [name_of(dropped) for dropped in storage.dropped])
+
+    # A pool takes the cluster's release once. Taking it again on later runs would upgrade the pool unasked.
+    release_image = cluster.hosted["spec"]["release"]["image"]
+    edited = copy.deepcopy(target.live) or empty_pool(target, cluster.name, cluster.namespace, release_image)
+    edit(edited)
+    impact = assess(target, edited, storage)
+    check_consent(task, target, impact, storage)
+    listed = storage.reference is not None and storage.reference[0] in target.stored
+    if not listed:
+        plan_holder(task.plan, survey, target, storage)
+    if target.live is None:
+        final = copy.deepcopy(edited)
+        set_size(final, wanted_size(target))
+        task.plan.add(describe(NODE_POOL, edited), None, final, lambda: management.create(NODE_POOL, edited))
+        return _Work(target, storage, impact, rollout)
+
+    mark = _rollout_mark(view, target, target.live, storage)
+    pause = _needs_pause(target, storage, impact) and (datetime.now(timezone.utc) + _PAUSE).strftime(
+        "%Y-%m-%dT%H:%M:%SZ"
+    )
+
+    def edit_live(item: Object) -> None:
+        edit(item)
+        if not _adds_nodes(target, item):
+            set_size(item, wanted_size(target))
+        if mark:
+            mark.write(item)
+        if pause:
+            item["spec"]["pausedUntil"] = pause
+            PauseMark(pause).write(item)
+
+    plan_edit(task.plan, management, NODE_POOL, target.live, edit_live)
+    if listed:
+        plan_holder(task.plan, survey, target, storage)
+    if impact.effect != "none":
+        rollout.expect_mending()
+        if paused_by_a_person(target.live):
+            reason = f"is paused (ReconciliationPaused; spec.pausedUntil is {target.live['spec']['pausedUntil']})"
+            task.problems.error(f"{target.where}.name", target.name, reason, "Remove pausedUntil, then run again")
+    return _Work(target, storage, impact, rollout)
+
+
+def _adds_nodes(target: Target, pool: Object) -> bool:
+    present = max(bounds(size_of(pool))[0], len(target.nodes) if "autoScaling" in pool["spec"] else 0)
+    return bounds(wanted_size(target))[0] > present
+
+
+def _needs_pause(target: Target, storage: Storage, impact: Impact) -> bool:
+    """A new template or release rolls at once, and a profile only when it is rendered. A pause makes one of the two."""
+    at_once = impact.new_machines or "release_image" in impact.causes
+    return at_once and storage.rolls and target.tuning is not None
+
+
+def _rollout_mark(view: View, target: Target, live: Object, storage: Storage) -> RolloutMark | None:
+    if not storage.differences or not bounds(size_of(live))[1]:
+        return None
+    earlier = RolloutMark.read(live) or RolloutMark()
+    previous = earlier.previous + [manifest for manifest in storage.previous if manifest not in earlier.previous]
+    wanted, profile = (target.tuning.manifest, target.tuning.profile) if target.tuning else (None, None)
+    # Going back to a config that never left the nodes brings no new hash.
+    undone = wanted and any(
+        item["kind"] == wanted["kind"] and not differences(item, wanted) for item in earlier.previous
+    )
+    mark = RolloutMark(earlier.config_hash, None, previous[-_MOST_PREVIOUS:])
+    if undone and earlier.config_hash in (None, config_hash(live)):
+        mark.config_hash = None
+    elif storage.rolls:
+        mark.config_hash = config_hash(live)
+    elif profile:
+        mark.tuned_generation = view.tuned_generation(profile)
+    return mark
+
+
+def _plan_growth(task: Task, target: Target) -> None:
+    """For the diff only: the wait makes this write, when the present nodes are tuned."""
+    if target.live and _adds_nodes(target, target.live):
+        task.plan.add(f"size of {describe(NODE_POOL, target.live)}", size_of(target.live), wanted_size(target), list)
+
+
+def _plan_finish(task: Task, survey: Survey, work: _Work) -> list[Change]:
+    """What follows the wait. Returns the changes to nodes, which come first and do not depend on each other."""
+    target, cluster = work.target, survey.cluster
+    live, pool = survey.pools.get(target.name), target.pool
+    if live is None:
+        return []
+    ours = PoolMark.read(live) or PoolMark()
+    nodes = survey.nodes.get(target.name, [])
+    on_nodes = plan_node_marks(
+        task.plan, cluster.guest, nodes, pool["labels"], ours.labels, pool["taints"], ours.taints
+    )
+    for earlier in (RolloutMark.read(live) or RolloutMark()).previous:
+        plan_runtime_class(task.plan, cluster, earlier, keep=target.tuning.profile if target.tuning else None)
+    for dropped in work.storage.dropped:
+        plan_let_go(task.plan, survey, dropped, leaving={target.name})
+
+    def tidy(item: Object) -> None:
+        mark = PoolMark.read(item)
+        if mark:
+            mark.labels = [key for key in mark.labels if key in pool["labels"]]
+            mark.taints = [name for name in mark.taints if name in map(taint_id, pool["taints"])]
+            mark.write(item)
+        RolloutMark.erase(item)
+        if task.check_mode:
+            PauseMark.erase(item)
+
+    plan_edit(task.plan, cluster.management, NODE_POOL, live, tidy)
+    return on_nodes

@@ -1,0 +1,122 @@
+"""Says what a change would do to a pool's nodes."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from .._common.task import Task
+from .._kube.client import Object
+from .labels import taint_id
+from .spec import bounds, machine_ports, size_of, wanted_size
+from .storage import Storage
+from .target import Target
+
+_MACHINE_FIELDS = {"flavor": "flavor", "imageName": "image", "availabilityZone": "availability_zone"}
+
+
+@dataclass
+class Impact:
+    pool: str
+    effect: str = "none"  # or create, live, replace, reboot, evict
+    nodes: int = 0
+    causes: list[str] = field(default_factory=list)
+    live: list[str] = field(default_factory=list)
+    ineffective: list[str] = field(default_factory=list)
+    new_machines: bool = False
+
+    @property
+    def disruptive(self) -> bool:
+        return self.effect in ("replace", "reboot", "evict")
+
+    def __str__(self) -> str:
+        nodes = f"{self.nodes} node{'' if self.nodes == 1 else 's'}"
+        verbs = {"replace": "replaces", "reboot": "reboots", "evict": "evicts pods from"}
+        parts = [f"is created with {nodes}"] if self.effect == "create" else []
+        if self.disruptive:
+            parts.append(f"{verbs[self.effect]} {nodes} because of {', '.join(self.causes)}")
+        if self.live:
+            parts.append(f"applies live: {', '.join(self.live)}")
+        if self.ineffective:
+            parts.append(
+                f"would not take effect on the present nodes of an InPlace pool: {', '.join(self.ineffective)}"
+            )
+        return f"{self.pool}: {'; '.join(parts) or 'no change'}"
+
+    def as_dict(self) -> dict[str, Any]:
+        names = ("pool", "effect", "nodes", "causes", "live", "ineffective")
+        return {**{name: getattr(self, name) for name in names}, "summary": str(self)}
+
+
+def assess(target: Target, edited: Object, storage: Storage) -> Impact:
+    """`edited` is the pool with every change but its size."""
+    fewest, most = bounds(wanted_size(target))
+    if target.live is None:
+        return Impact(target.name, "create", fewest)
+    impact = Impact(target.name)
+    machine = _machine_changes(target.live, edited)
+    config = [difference.field for difference in storage.differences if not difference.live]
+    if target.live["spec"]["release"] != edited["spec"]["release"]:
+        config.append("release_image")
+    evicting = _evicting_taints(target)
+    impact.live = [difference.field for difference in storage.differences if difference.live]
+    impact.live += _live_changes(target, target.live, edited)
+    # A node can be in service for a moment before it has its pool's label, so the pool's own count matters too.
+    present = min(max(len(target.nodes), target.live.get("status", {}).get("replicas") or 0), most)
+    if not present:
+        impact.live = machine + config + impact.live
+    elif target.in_place:
+        impact.causes, impact.ineffective = config, machine
+    else:
+        impact.causes, impact.new_machines = machine + config, bool(machine)
+    if impact.causes:
+        impact.effect, impact.nodes = "reboot" if target.in_place else "replace", present
+    elif present and evicting:
+        impact.effect, impact.nodes, impact.causes = "evict", present, evicting
+    elif impact.live or impact.ineffective:
+        impact.effect = "live"
+    return impact
+
+
+def check_consent(task: Task, target: Target, impact: Impact, storage: Storage) -> None:
+    problems = task.problems
+    if "flavor" in impact.ineffective and storage.rolls:
+        reason = "an InPlace pool keeps its present servers, so they would get a profile made for another flavor"
+        problems.error(f"{target.where}.flavor", None, reason, "Make a new pool, or scale this one to 0 first")
+    elif impact.ineffective:
+        reason = f"{', '.join(impact.ineffective)} will not take effect on the present nodes of an InPlace pool"
+        problems.warn(target.where, target.name, reason, "Scale the pool to 0 and back to get new servers")
+    if impact.disruptive:
+        task.needs_consent(target.where, str(impact))
+
+
+def _machine_changes(before: Object, after: Object) -> list[str]:
+    old, new = (item["spec"]["platform"].get("openstack", {}) for item in (before, after))
+    changed = [name for key, name in _MACHINE_FIELDS.items() if old.get(key) != new.get(key)]
+    return changed + (["networks"] if machine_ports(before) != machine_ports(after) else [])
+
+
+def _live_changes(target: Target, before: Object, after: Object) -> list[str]:
+    old, new = before["spec"], after["spec"]
+    pairs = {
+        "replicas" if target.pool["replicas"] is not None else "autoscaling": (size_of(before), wanted_size(target)),
+        "labels": (old.get("nodeLabels"), new.get("nodeLabels")),
+        "taints": (old.get("taints"), new.get("taints")),
+        "auto_repair": (old["management"], new["management"]),
+        "node_drain_timeout": (old.get("nodeDrainTimeout"), new.get("nodeDrainTimeout")),
+    }
+    return [name for name, (first, second) in pairs.items() if first != second]
+
+
+def _evicting_taints(target: Target) -> list[str]:
+    def has(node: Object, wanted: Object) -> bool:
+        present = node["spec"].get("taints") or []
+        return any(
+            taint_id(taint) == taint_id(wanted) and taint.get("value") == wanted.get("value") for taint in present
+        )
+
+    return [
+        f"the taint {taint_id(taint)}"
+        for taint in target.pool["taints"]
+        if taint["effect"] == "NoExecute" and not all(has(node, taint) for node in target.nodes)
+    ]

@@ -1,0 +1,147 @@
+"""Asks the nodes themselves whether they run a pool's tuning, with the checks of node verification."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+from .._common.plan import in_parallel
+from .._common.problems import Problems
+from .._kube.client import Client, Object
+from .._kube.objects import name_of
+from .._node.checks import verify_node
+from .._node.evidence import Evidence, from_api
+from .._node.expected import EXPECTATIONS, Expected, check_expectations
+from .._node.remote import tuned_pods
+from .._node.selection import PARALLEL_NODES
+from .._profile.build import Tuning, describe_tuning
+from .._profile.cmdline import compare_cmdline
+from .conditions import Blocker
+from .target import Target
+
+# Labels, VFs and the placement of single interrupts come after the pool is done; verification judges them.
+_SET_AT_BOOT = ("kernel", "kubelet", "hugepages", "topology.cpus")
+_SET_LIVE = ("irq.default_affinity",)
+_HARDWARE = ("topology.cores", "topology.numa", "topology.memory")
+_REREAD_SECONDS = 30  # what is set at boot changes with the boot id, so this only guards against a missed reboot
+
+
+@dataclass
+class Pending:
+    """`missing` must go. `doubts` are signs that upstream may not have caught up; they get a time limit."""
+
+    missing: list[str] = field(default_factory=list)
+    doubts: list[str] = field(default_factory=list)
+    blockers: list[Blocker] = field(default_factory=list)
+
+
+class Witness:
+    """Reads a node once for each boot if it is tuned, and seldom while it waits to be replaced."""
+
+    def __init__(self, guest: Client, now: Callable[[], float]) -> None:
+        self._guest, self._now = guest, now
+        self._heard: dict[tuple[str, str], tuple[float, Pending]] = {}
+
+    def testify(self, target: Target, nodes: list[Object], previous: list[Object]) -> Pending:
+        """`previous` are the manifests that the nodes ran before the edit."""
+        if target.tuning is None and not previous:
+            return Pending()
+        unheard = [node for node in nodes if self._heard.get(_boot(node), (float("-inf"),))[0] <= self._now()]
+        if unheard:
+            pods, judge = tuned_pods(self._guest), _Judge(target, previous)
+            read = in_parallel(
+                lambda node: from_api(self._guest, node, pods.get(name_of(node))), unheard, PARALLEL_NODES
+            )
+            for node, evidence in zip(unheard, read):
+                pending, valid_for = judge.judge(evidence)
+                self._heard[_boot(node)] = self._now() + valid_for, pending
+        heard = [self._heard[_boot(node)][1] for node in nodes]
+        return Pending(
+            [line for pending in heard for line in pending.missing],
+            [line for pending in heard for line in pending.doubts],
+            [blocker for pending in heard for blocker in pending.blockers],
+        )
+
+
+def _boot(node: Object) -> tuple[str, str]:
+    return node["metadata"]["uid"], node.get("status", {}).get("nodeInfo", {}).get("bootID", "")
+
+
+def _expected(tuning: Tuning | None, with_hardware: bool = False) -> Expected:
+    given: dict[str, Any] = dict.fromkeys(EXPECTATIONS)
+    if tuning:
+        topology = tuning.topology.as_dict() if tuning.topology and with_hardware else None
+        given.update(profile=tuning.profile, kernel_args=tuning.kernel_args, kubelet=tuning.kubelet, topology=topology)
+    # Faults are dropped: the wanted tuning has been checked, and an earlier one is only looked for.
+    return check_expectations({**given, "pools": None}, Problems())[0]
+
+
+class _Judge:
+    def __init__(self, target: Target, previous: list[Object]) -> None:
+        # The servers of an InPlace pool keep the flavor that they were made with.
+        self._hardware_counts = target.tuning is not None and not target.in_place
+        self._wanted = _expected(target.tuning, self._hardware_counts)
+        earlier = [describe_tuning(manifest) for manifest in previous]
+        self._earlier = [_expected(tuning) for tuning in earlier]
+        self._earlier_arguments = [argument for tuning in earlier for argument in tuning.kernel_args]
+
+    def judge(self, evidence: Evidence) -> tuple[Pending, float]:
+        """What the node lacks, and for how many seconds that answer holds."""
+        checks = verify_node(self._wanted, evidence)["checks"]
+        earlier = [verify_node(expected, evidence)["checks"] for expected in self._earlier]
+        faults = [check for check in checks if check["status"] != "ok"]
+        at_boot = [check for check in faults if check["check"].startswith(_SET_AT_BOOT)]
+        pending = Pending([_sentence(evidence, check) for check in at_boot] or self._leftovers(evidence))
+        if at_boot and all(_fell_short(check, earlier) for check in at_boot):
+            pending.blockers = [Blocker("pages", f"{pending.missing[0]}. {at_boot[0]['mend']}")]
+        for check in faults if self._hardware_counts else ():
+            if check["check"] in _HARDWARE and check["status"] == "failed":
+                pending.missing.append(_sentence(evidence, check))
+                pending.blockers.append(Blocker("hardware", f"{pending.missing[-1]}. {check['mend']}"))
+        if pending.missing:
+            blind = evidence.no_files or any(check["status"] == "unknown" for check in at_boot)
+            return pending, 0 if blind else _REREAD_SECONDS
+        pending.missing = [_sentence(evidence, check) for check in faults if check["check"] in _SET_LIVE]
+        pending.doubts = [
+            f"the node {evidence.name} still has the earlier {part}" for part in _lingering(checks, earlier)
+        ]
+        return pending, 0 if pending.missing else _REREAD_SECONDS if pending.doubts else float("inf")
+
+    def _leftovers(self, evidence: Evidence) -> list[str]:
+        if not self._earlier_arguments:
+            return []
+        if evidence.no_files:
+            return [f"node {evidence.name}: {evidence.no_files.reason}"]
+        cmdline = evidence.files.get("/proc/cmdline", "")
+        stale = compare_cmdline(self._wanted.kernel_args, cmdline, self._earlier_arguments)[1]
+        return [f"node {evidence.name}: was booted with {' '.join(stale)}"] if stale else []
+
+
+def _sentence(evidence: Evidence, check: dict[str, Any]) -> str:
+    plain = check["status"] == "unknown" or check["check"] == "kernel_args"
+    said = check["found"] if plain else f"wanted {check['expected']}, found {check['found']}"
+    return f"node {evidence.name}: {check['check']}: {said}"
+
+
+def _fell_short(check: dict[str, Any], earlier: list[list[dict[str, Any]]]) -> bool:
+    """Some pages but too few, and not the number that was asked for before: the kernel tried, and will not again."""
+    counts = [check["found"], check["expected"]]
+    as_before = any(old["check"] == check["check"] and old["status"] == "ok" for checks in earlier for old in checks)
+    counted = check["check"].startswith("hugepages") and all(map(str.isdecimal, counts))
+    return counted and 0 < int(counts[0]) < int(counts[1]) and not as_before
+
+
+def _lingering(checks: list[dict[str, Any]], earlier: list[list[dict[str, Any]]]) -> list[str]:
+    """The parts in which all that only an earlier tuning asked for still holds. It may be a default, so it is a doubt."""
+    still_asked = {check["check"] for check in checks}
+    parts = set()
+    for old in earlier:
+        dropped = [
+            check for check in old if check["check"] not in still_asked and not check["check"].endswith("capacity")
+        ]
+        for part in ("kernel", "kubelet", "hugepages"):
+            states = [check["status"] for check in dropped if check["check"].startswith(part)]
+            if states and set(states) == {"ok"}:
+                parts.add(f"{part} settings")
+    return sorted(parts)

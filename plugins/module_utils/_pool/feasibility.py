@@ -1,0 +1,138 @@
+"""Finds, before any write, why HyperShift or the cloud could not make the pools."""
+
+from __future__ import annotations
+
+import math
+from collections import Counter
+from datetime import datetime, timezone
+from typing import TYPE_CHECKING, Any
+
+from .._common.problems import Problems
+from .._kube.client import Object
+from .._kube.objects import condition
+from .._site.pools import fewest_nodes
+from .marks import PauseMark, PoolMark
+from .survey import Cluster
+from .target import Target
+
+if TYPE_CHECKING:
+    from .._cloud.session import Cloud
+
+_UNITS = {"cores": "vCPUs", "ram": "MiB of RAM", "instances": "servers", "ports": "ports"}
+
+
+def check_cluster(cluster: Cluster, targets: list[Target], problems: Problems) -> None:
+    spec, subject = cluster.hosted["spec"], f"HostedCluster {cluster.namespace}/{cluster.name}"
+    if targets and spec["platform"]["type"] != "OpenStack":
+        problems.error(subject, spec["platform"]["type"], "is not on the OpenStack platform")
+    for target in targets:
+        if target.pool["networks"] and spec["platform"].get("openstack", {}).get("subnets"):
+            reason = f"{subject} sets spec.platform.openstack.subnets, so HyperShift would drop every additional port"
+            mend = "Use a cluster whose machine network HyperShift manages, or leave out the networks"
+            problems.error(f"{target.where}.networks", None, reason, mend)
+        if target.tuning and target.tuning.profile and "NodeTuning" in spec.get("capabilities", {}).get("disabled", []):
+            reason = f"{subject} has the NodeTuning capability disabled, so a profile would be ignored"
+            problems.error(f"{target.where}.profile", None, reason, "Use a KubeletConfig in its place")
+        if target.live:
+            _check_existing(cluster, target, target.live, problems)
+
+
+def _check_existing(cluster: Cluster, target: Target, live: Object, problems: Problems) -> None:
+    where, spec = f"{target.where}.name", live["spec"]
+    if spec["clusterName"] != cluster.name:
+        problems.error(where, target.name, f"is a pool of the cluster {spec['clusterName']}", "Choose another name")
+    elif "deletionTimestamp" in live["metadata"]:
+        problems.error(where, target.name, "is being deleted", "Run again when it is gone")
+    elif PoolMark.read(live) is None and not target.pool["adopt"]:
+        problems.error(where, target.name, "exists, and was not made by cnf.tuning", "Set adopt: true to take it over")
+    if target.pool["upgrade_type"] not in (None, spec["management"]["upgradeType"]):
+        reason = f"cannot change: the pool is {spec['management']['upgradeType']}"
+        problems.error(f"{target.where}.upgrade_type", target.pool["upgrade_type"], reason, "Make a new pool")
+
+
+def paused_by_a_person(pool: Object) -> bool:
+    until, ours = str(pool["spec"].get("pausedUntil") or "false"), PauseMark.read(pool)
+    if ours and ours.until == until:
+        return False
+    try:
+        return datetime.fromisoformat(until.replace("Z", "+00:00")) > datetime.now(timezone.utc)
+    except (ValueError, TypeError):
+        return until.lower() == "true"
+
+
+def check_cloud(cloud: Cloud, targets: list[Target], problems: Problems, made_later: bool) -> None:
+    """Looks up the networks' ids too. With `made_later`, what the site defines need not exist yet."""
+    for target in targets:
+        flavor, image = target.pool["flavor"], target.pool["image"]
+        if cloud.flavor(flavor["name"]) is None and not (made_later and flavor["defined"]):
+            reason = "is not a flavor that the cluster's project can use"
+            problems.error(
+                flavor["where"], flavor["name"], reason, "Define it, and run the role openstack_flavor first"
+            )
+        if image and not cloud.has_image(image):
+            mend = "Upload it, or leave out image so that HyperShift uploads the release's own"
+            problems.error(f"{target.where}.image", image, "is not an image that the cluster's project can use", mend)
+        for network in target.pool["networks"]:
+            found = None if network["id"] else cloud.network(network["name"])
+            network["id"] = found["id"] if found else network["id"]
+            if not network["id"] and not (made_later and network["defined"]):
+                reason = "is not a network that the cluster's project can use"
+                mend = "Define it, and run the role openstack_network first"
+                problems.error(f"{network['where']}.name", network["name"], reason, mend)
+
+
+def check_quota(cloud: Cloud, targets: list[Target], replaced: set[str], problems: Problems) -> None:
+    """All pools roll side by side, so the project needs room for all their new and surge servers at once."""
+    needs = {target.name: _need(cloud, target, target.name in replaced) for target in targets}
+    total: Counter[str] = sum(needs.values(), Counter())
+    free = cloud.headroom() if total else {}
+    for unit, needed in total.items():
+        if free[unit] is not None and needed > free[unit]:
+            growing = [target for target in targets if needs[target.name][unit] > 0]
+            shares = ", ".join(f"{needs[target.name][unit]} for {target.name}" for target in growing)
+            largest = max(growing, key=lambda target: needs[target.name][unit])
+            reason = (
+                f"the project's quota has {free[unit]} {_UNITS[unit]} free, and {needed} more are needed "
+                f"({shares}; a rollout's surge included)"
+            )
+            mend = f"Raise the quota on {unit}, or ask for fewer or smaller nodes"
+            problems.error(largest.pool["flavor"]["where"], largest.pool["flavor"]["name"], reason, mend)
+
+
+def _need(cloud: Cloud, target: Target, replaced: bool) -> Counter[str]:
+    """What the pool holds at its peak, less what it has asked for already."""
+    if target.flavor is None:
+        return Counter()
+    wanted, ports = fewest_nodes(target.pool), 1 + len(target.pool["networks"])
+    present, held = 0, Counter[str]()
+    if target.live:
+        spec = target.live["spec"]
+        present = spec.get("replicas") or max(len(target.nodes), (spec.get("autoScaling") or {}).get("min", 0))
+        machine = spec["platform"]["openstack"]
+        old_flavor = cloud.flavor(machine["flavor"]) or target.flavor
+        surging = not replaced and condition(target.live, "UpdatingConfig").get("status") == "True"
+        held = _cost(old_flavor, 1 + len(machine.get("additionalPorts") or []), present + surging)
+        if target.pool["autoscaling"]:
+            wanted = max(wanted, min(present, target.pool["autoscaling"]["max"]))
+        if not replaced and wanted <= present:
+            return Counter()
+    peak = wanted
+    if replaced:
+        peak = max(wanted, min(present, wanted) + _surge(target.live, wanted))
+    elif wanted and not present and target.tuning and target.tuning.profile and not target.in_place:
+        peak = max(wanted, 2)  # the first node is replaced once it has taught the operator its kernel arguments
+    return _cost(target.flavor, ports, peak) - held
+
+
+def _cost(flavor: dict[str, Any], ports: int, servers: int) -> Counter[str]:
+    return Counter(
+        cores=flavor["vcpus"] * servers, ram=flavor["ram"] * servers, instances=servers, ports=ports * servers
+    )
+
+
+def _surge(pool: Object | None, nodes: int) -> int:
+    strategy = pool["spec"]["management"].get("replace", {}) if pool else {}
+    if strategy.get("strategy") == "OnDelete":
+        return 0
+    surge = str((strategy.get("rollingUpdate") or {}).get("maxSurge", 1))
+    return math.ceil(nodes * int(surge[:-1]) / 100) if surge.endswith("%") else int(surge)

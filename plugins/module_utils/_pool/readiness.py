@@ -1,0 +1,125 @@
+"""Decides from state alone, never from a transition, whether a pool may take its next step or is done."""
+
+from __future__ import annotations
+
+import re
+
+from .._kube.client import Object
+from .._kube.objects import annotations_of, condition, name_of
+from .._profile.cmdline import compare_cmdline
+from .conditions import Blocker, blockers, config_hash, config_pending, machines_pending, node_trouble, nodes_pending
+from .evidence import Pending, Witness
+from .marks import RolloutMark
+from .target import Target
+from .view import View
+
+_FOR_DIAGNOSIS = 12  # seconds that a reading may be old if it only explains a wait or ends it early
+_WANTED_CMDLINE = "tuned.openshift.io/bootcmdline"
+_BY_CPU_COUNT = ("tuned.non_isolcpus=", "systemd.cpu_affinity=")
+
+
+class Readiness:
+    def __init__(self, target: Target, view: View, witness: Witness) -> None:
+        self._target, self._view, self._witness = target, view, witness
+        self._profile = target.tuning.profile if target.tuning else None
+
+    def failures(self, pool: Object) -> list[Blocker]:
+        """What needs a person. While machines roll, a degraded node may be an old one that is about to go."""
+        found = blockers(pool)
+        if self._profile is None or config_pending(pool, True):
+            return found
+        names = [name_of(node) for node in self._view.nodes(self._target.name, _FOR_DIAGNOSIS)]
+        profiles = self._view.tuned_profiles(_FOR_DIAGNOSIS) if names else {}
+        for name in names:
+            degraded, applied = (condition(profiles.get(name, {}), kind) for kind in ("Degraded", "Applied"))
+            if degraded.get("status") == "True" and applied.get("status") != "True":
+                words = f"{degraded.get('reason')}: {degraded.get('message')}"
+                return [*found, Blocker("degraded", f"TunedProfileDegraded on the node {name} ({words})")]
+        rendering = self._view.rendering(self._target.name, _FOR_DIAGNOSIS)
+        return found + (rendering.blockers(names) if rendering else [])
+
+    def to_unpause(self, pool: Object) -> Pending:
+        """The edit should be in the pool's config before machines are replaced, so that they are replaced once."""
+        tuning, nodes = self._target.tuning, self._view.nodes(self._target.name)
+        if tuning is None or self._profile is None:
+            return Pending()
+        rendering = self._view.rendering(self._target.name)
+        if rendering and not (rendering.mirrors(self._profile) and rendering.has_node_configs(tuning)):
+            return Pending(doubts=["the new profile is not rendered yet"])
+        wanted = [argument for argument in tuning.kernel_args if not argument.startswith(_BY_CPU_COUNT)]
+        computed = [annotations_of(node).get(_WANTED_CMDLINE, "") for node in nodes]
+        lines = [" ".join(rendering.kernel_arguments())] if rendering else computed
+        if any(compare_cmdline(wanted, line)[0] for line in lines):
+            return Pending(doubts=["the new kernel arguments are not computed yet"])
+        return Pending()
+
+    def for_first_node(self, pool: Object) -> Pending:
+        """A node that boots before the profile is rendered is replaced once more than it has to be."""
+        missing = config_pending(pool, self._profile is not None)
+        if missing or self._target.tuning is None or self._profile is None:
+            return Pending(missing)
+        rendering, early = self._view.rendering(self._target.name), _renders_without_nodes(self._view.cluster.release)
+        if rendering is None:
+            rendered = not early or bool(condition(pool, "performance.operator.openshift.io/Available"))
+        else:
+            outputs = rendering.has_node_configs(self._target.tuning) if early else rendering.has_tuned()
+            rendered = rendering.mirrors(self._profile) and outputs
+        return Pending(doubts=[] if rendered else ["the Node Tuning Operator has not rendered the profile yet"])
+
+    def to_grow(self, pool: Object) -> Pending:
+        """One tuned node is enough: a pool must be able to grow past a broken one."""
+        missing = config_pending(pool, self._profile is not None)
+        if missing:
+            return Pending(missing)
+        nodes = [node for node in self._view.nodes(self._target.name) if not node_trouble(pool, node)]
+        if not nodes:
+            return Pending(machines_pending(pool) or ["no node has joined yet"])
+        return self._tuned(pool, nodes)
+
+    def to_finish(self, pool: Object) -> Pending:
+        missing = config_pending(pool, self._profile is not None) + machines_pending(pool)
+        if missing:
+            nodes = self._view.nodes(self._target.name, _FOR_DIAGNOSIS)
+            troubles = [f"node {name_of(node)} {trouble}" for node in nodes if (trouble := node_trouble(pool, node))]
+            return Pending(missing + troubles)
+        nodes = self._view.nodes(self._target.name)
+        missing = nodes_pending(pool, nodes)
+        return Pending(missing) if missing else self._tuned(pool, nodes)
+
+    def _tuned(self, pool: Object, nodes: list[Object]) -> Pending:
+        mark = RolloutMark.read(pool) or RolloutMark()
+        pending = self._witness.testify(self._target, nodes, mark.previous)
+        if pending.missing:
+            return pending
+        if nodes and mark.config_hash and mark.config_hash == config_hash(pool):
+            pending.doubts.append("HyperShift has not rolled out a new config since the edit")
+        if self._profile:
+            self._operator_pending(self._profile, mark, nodes, pending)
+        last = self._view.pool_at_last(self._target.name)
+        if not last or last["metadata"]["generation"] != pool["metadata"]["generation"]:
+            pending.missing.append("the pool changed while its nodes were read")
+        else:
+            pending.missing += config_pending(last, self._profile is not None)
+        return pending
+
+    def _operator_pending(self, profile: Object, mark: RolloutMark, nodes: list[Object], pending: Pending) -> None:
+        rendering = self._view.rendering(self._target.name)
+        if rendering and not rendering.mirrors(profile):
+            pending.doubts.append("HyperShift has not passed the profile on yet")
+        if not nodes:
+            return
+        if mark.tuned_generation is not None and mark.tuned_generation == self._view.tuned_generation(profile):
+            pending.doubts.append("the Node Tuning Operator has not updated the guest's Tuned since the edit")
+        profiles = self._view.tuned_profiles()
+        for node in nodes:
+            state = profiles.get(name_of(node), {})
+            seen = state.get("status", {}).get("observedGeneration")
+            stale = seen is not None and seen != state["metadata"]["generation"]
+            if stale or condition(state, "Applied").get("status") != "True":
+                pending.missing.append(f"TuneD has not applied the profile on the node {name_of(node)}")
+
+
+def _renders_without_nodes(release: str | None) -> bool:
+    """From 4.22 the kubelet's and the machine's config are held back until a node has computed its arguments."""
+    version = re.match(r"(\d+)\.(\d+)", release or "")
+    return version is not None and (int(version[1]), int(version[2])) < (4, 22)

@@ -1,0 +1,136 @@
+"""Edits a NodePool towards a target. What means the same stays as it is spelt, and so does what is not ours."""
+
+from __future__ import annotations
+
+import re
+from typing import Any
+
+from .._kube.client import Object
+from .._kube.objects import new_object
+from .._kube.resources import NODE_POOL
+from .labels import put_labels, put_taints, taint_id
+from .marks import PoolMark, claim
+from .survey import REFERENCE_LISTS
+from .target import Target
+
+_SECONDS = {"h": 3600, "m": 60, "s": 1}
+
+
+def empty_pool(target: Target, cluster: str, namespace: str, release_image: str | None) -> Object:
+    spec = {
+        "clusterName": cluster,
+        "replicas": 0,
+        "release": {"image": release_image},
+        "management": {"upgradeType": target.pool["upgrade_type"] or "Replace"},
+        "platform": {"type": "OpenStack", "openstack": {}},
+    }
+    pool = new_object(NODE_POOL, target.name, namespace, spec=spec)
+    claim(pool, PoolMark(created=True))
+    return pool
+
+
+def edit_pool(item: Object, target: Target) -> None:
+    """Everything but the size and the references to ConfigMaps. An option that the site leaves out is left alone."""
+    pool, spec = target.pool, item["spec"]
+    mark = PoolMark.read(item) or PoolMark()
+    machine = spec["platform"].setdefault("openstack", {})
+    for holder, key, value in (
+        (machine, "flavor", pool["flavor"]["name"]),
+        (machine, "imageName", pool["image"]),
+        (machine, "availabilityZone", pool["availability_zone"]),
+        (spec["release"], "image", pool["release_image"]),
+        (spec["management"], "autoRepair", pool["auto_repair"]),
+    ):
+        if value is not None:
+            holder[key] = value
+    drain = pool["node_drain_timeout"]
+    if drain and _seconds(drain) != _seconds(spec.get("nodeDrainTimeout")):
+        spec["nodeDrainTimeout"] = drain
+    set_or_drop(
+        machine, "additionalPorts", _ports(machine.get("additionalPorts") or [], pool["networks"], mark.networks)
+    )
+    mark.networks = sorted({_network_id(network) for network in pool["networks"]})
+    # What leaves the spec stays in the mark until it has left the present nodes too.
+    labels, taints = spec.get("nodeLabels") or {}, spec.get("taints") or []
+    new_labels = [key for key, value in pool["labels"].items() if labels.get(key) != value]
+    new_taints = [taint_id(taint) for taint in pool["taints"] if taint not in taints]
+    mark.labels, mark.taints = sorted({*mark.labels, *new_labels}), sorted({*mark.taints, *new_taints})
+    set_or_drop(spec, "nodeLabels", put_labels(labels, pool["labels"], mark.labels))
+    set_or_drop(spec, "taints", put_taints(taints, pool["taints"], mark.taints))
+    claim(item, mark)
+
+
+def edit_references(item: Object, add: tuple[str, str] | None, remove: list[str]) -> None:
+    """`add` is a data key and a ConfigMap's name."""
+    for key, references in REFERENCE_LISTS.items():
+        kept = [entry for entry in item["spec"].get(references) or [] if entry["name"] not in remove]
+        if add and add[0] == key and {"name": add[1]} not in kept:
+            kept.append({"name": add[1]})
+        set_or_drop(item["spec"], references, kept)
+
+
+def size_of(item: Object) -> Object:
+    spec = item["spec"]
+    return {"autoScaling": spec["autoScaling"]} if spec.get("autoScaling") else {"replicas": spec.get("replicas") or 0}
+
+
+def wanted_size(target: Target) -> Object:
+    autoscaling = target.pool["autoscaling"]
+    return {"autoScaling": dict(autoscaling)} if autoscaling else {"replicas": target.pool["replicas"]}
+
+
+def bounds(size: Object) -> tuple[int, int]:
+    scaling = size.get("autoScaling")
+    return (scaling["min"], scaling["max"]) if scaling else (size["replicas"], size["replicas"])
+
+
+def set_size(item: Object, size: Object) -> None:
+    if size_of(item) != size:
+        item["spec"] = {key: value for key, value in item["spec"].items() if key not in ("replicas", "autoScaling")}
+        item["spec"].update(size)
+
+
+def machine_ports(item: Object) -> list[str]:
+    """The additional ports, each as `network (vnic type)`."""
+    ports = item["spec"]["platform"].get("openstack", {}).get("additionalPorts") or []
+    return [f"{_port_network(port)} ({port.get('vnicType') or 'normal'})" for port in ports]
+
+
+def set_or_drop(holder: Object, key: str, value: Any) -> None:
+    if value:
+        holder[key] = value
+    elif holder.get(key):
+        del holder[key]
+
+
+def _seconds(duration: str | None) -> float | None:
+    parts = re.findall(r"([0-9.]+)([hms])", duration or "")
+    return sum(float(number) * _SECONDS[unit] for number, unit in parts) if parts else None
+
+
+def _network_id(network: dict[str, Any]) -> str:
+    return network["id"] or network["name"]
+
+
+def _port_network(port: Object) -> str:
+    network = port.get("network") or {}
+    return network.get("id") or (network.get("filter") or {}).get("name") or "a filtered network"
+
+
+def _ports(present: list[Object], networks: list[dict[str, Any]], ours: list[str]) -> list[Object]:
+    """Present ports keep their order and settings: any difference in the list would replace the nodes."""
+    managed = {*ours, *(network["name"] for network in networks), *map(_network_id, networks)}
+    unplaced, ports = list(networks), []
+    for port in present:
+        on, vnic_type = _port_network(port), port.get("vnicType") or "normal"
+        fitting = (each for each in unplaced if on in (each["id"], each["name"]) and vnic_type == each["vnic_type"])
+        network = next(fitting, None)
+        if network:
+            unplaced.remove(network)
+        if network or on not in managed:
+            ports.append(port)
+    # No portSecurityPolicy: Neutron refuses either value on a network that the project does not own.
+    for network in unplaced:
+        reference = {"id": network["id"]} if network["id"] else {"filter": {"name": network["name"]}}
+        ports.append({"network": reference, "vnicType": network["vnic_type"]})
+    return ports

@@ -1,0 +1,135 @@
+"""Decides which ConfigMap holds a pool's tuning, and what has to change in it."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+from .._common.documents import dump_document
+from .._common.plan import Plan
+from .._common.problems import Problems
+from .._kube.client import Object
+from .._kube.objects import is_ours, name_of, new_object, plan_create, plan_delete, plan_edit
+from .._kube.resources import CONFIG_MAP
+from .._profile.build import Tuning
+from .._profile.compare import Difference, differences, keep_spelling
+from .marks import TuningMark, claim, release
+from .survey import StoredTuning, Survey, stored_tuning
+from .target import Target
+
+_SUFFIXES = {"tuning": "tuning", "config": "kubelet"}
+_KIND_NAMES = {"tuning": "profile", "config": "KubeletConfig"}
+
+
+@dataclass
+class Storage:
+    """`reference` is the data key and name of the ConfigMap that the pool should list, and `holder` that ConfigMap."""
+
+    reference: tuple[str, str] | None = None
+    holder: Object | None = None
+    text: str | None = None  # None if what is stored means the same already
+    shared: bool = False
+    dropped: list[Object] = field(default_factory=list)
+    previous: list[Object] = field(default_factory=list)  # the manifests in force now, if they are to change
+    differences: list[Difference] = field(default_factory=list)
+
+    @property
+    def rolls(self) -> bool:
+        return any(not difference.live for difference in self.differences)
+
+
+def decide_storage(survey: Survey, target: Target, problems: Problems) -> Storage:
+    storage, tuning = Storage(), target.tuning
+    if tuning:
+        in_force = target.stored.get(tuning.key)
+        name = in_force.name if in_force else _usual_name(target, tuning)
+        storage.reference, storage.holder = (tuning.key, name), survey.config_maps.get(name)
+        storage.shared = bool(survey.users_of(name) - {target.name})
+        stored = in_force or stored_tuning(storage.holder, tuning.key)
+        found = differences(stored.manifest, tuning.manifest) if stored else []
+        if found or not stored:
+            storage.text = dump_document(keep_spelling(stored.manifest, tuning.manifest) if stored else tuning.manifest)
+        if in_force:
+            storage.differences, storage.previous = found, [in_force.manifest] if found else []
+        else:
+            storage.differences = [Difference(_KIND_NAMES[tuning.key], None, "added", False)]
+        _check_holder(survey, target, storage, stored, problems)
+    kept = storage.reference[1] if storage.reference else None
+    storage.dropped = [item for item in config_maps_of(survey, target.name) if name_of(item) != kept]
+    for key, other in target.stored.items():
+        if other.config_map in storage.dropped:
+            storage.differences.append(Difference(_KIND_NAMES[key], "present", None, False))
+            storage.previous.append(other.manifest)
+        if tuning and key != tuning.key:
+            _check_other_kind(target, other, other.config_map in storage.dropped, problems)
+    return storage
+
+
+def _usual_name(target: Target, tuning: Tuning) -> str:
+    return f"{target.name}-{_SUFFIXES[tuning.key]}"
+
+
+def new_holder(target: Target, tuning: Tuning, namespace: str) -> Object:
+    data = {tuning.key: dump_document(tuning.manifest)}
+    manifest = new_object(CONFIG_MAP, _usual_name(target, tuning), namespace, data=data)
+    claim(manifest, TuningMark(target.name, created=True))
+    return manifest
+
+
+def config_maps_of(survey: Survey, pool: str) -> list[Object]:
+    return [item for item in survey.config_maps.values() if (TuningMark.read(item) or TuningMark()).pool == pool]
+
+
+def _check_holder(
+    survey: Survey, target: Target, storage: Storage, stored: StoredTuning | None, problems: Problems
+) -> None:
+    if storage.holder is None:
+        return
+    where, name = f"{target.where}.profile", name_of(storage.holder)
+    if storage.text and storage.shared:
+        others = ", ".join(sorted(survey.users_of(name) - {target.name}))
+        reason = f"differs from the ConfigMap {name}, and changing that would also roll {others}"
+        problems.error(where, None, reason, "Give the other pools a ConfigMap of their own first")
+    elif storage.text and stored and not stored.alone:
+        reason = f"differs from the ConfigMap {name}, which holds other documents too"
+        problems.error(where, None, reason, "Move those to a ConfigMap of their own first")
+    elif storage.text and not stored and not is_ours(storage.holder):
+        problems.error(where, None, f"needs the ConfigMap {name}, which holds something else", "Rename one of them")
+    elif not storage.shared and not is_ours(storage.holder) and not target.pool["adopt"]:
+        reason = f"belongs in the ConfigMap {name}, which was not made by cnf.tuning"
+        problems.error(where, None, reason, "Set adopt: true on the pool to take it over")
+
+
+def _check_other_kind(target: Target, other: StoredTuning, dropped: bool, problems: Problems) -> None:
+    """A pool has one KubeletConfig, and a profile generates one. HyperShift checks that before it drops a profile."""
+    where = f"{target.where}.profile"
+    if not dropped:
+        reason = f"cannot be combined with the {_KIND_NAMES[other.key]} in the ConfigMap {other.name}"
+        problems.error(where, None, reason, "Take that ConfigMap out of the pool first")
+    elif other.key == "tuning":
+        reason = "cannot go from a profile to a KubeletConfig in one step: HyperShift would stop managing the pool"
+        problems.error(where, None, reason, "Deploy once with no profile, then with the KubeletConfig")
+
+
+def plan_holder(plan: Plan, survey: Survey, target: Target, storage: Storage) -> None:
+    if target.tuning is None or (storage.holder and storage.shared):
+        return
+    key, management = target.tuning.key, survey.cluster.management
+    if storage.holder is None:
+        plan_create(plan, management, CONFIG_MAP, new_holder(target, target.tuning, survey.cluster.namespace))
+        return
+
+    def edit(item: Object) -> None:
+        claim(item, TuningMark(target.name, (TuningMark.read(item) or TuningMark()).created))
+        if storage.text:
+            item.setdefault("data", {})[key] = storage.text
+
+    plan_edit(plan, management, CONFIG_MAP, storage.holder, edit)
+
+
+def plan_let_go(plan: Plan, survey: Survey, config_map: Object, leaving: set[str]) -> None:
+    """Deletes a ConfigMap that we made and that no pool but the `leaving` ones lists. Any other only loses its marks."""
+    mark = TuningMark.read(config_map)
+    if mark and mark.created and survey.users_of(name_of(config_map)) <= leaving:
+        plan_delete(plan, survey.cluster.management, CONFIG_MAP, config_map)
+    else:
+        plan_edit(plan, survey.cluster.management, CONFIG_MAP, config_map, release)

@@ -1,0 +1,85 @@
+"""Deletes the pools that we made and releases those that we adopted, without starting a rollout."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from .._common.plan import Plan
+from .._common.task import Task
+from .._kube.client import Object
+from .._kube.objects import name_of, plan_delete, plan_edit
+from .._kube.resources import NODE_POOL, RUNTIME_CLASS
+from .labels import plan_node_marks, put_labels, put_taints
+from .marks import PoolMark, release
+from .rollout import POLL_SECONDS, unpause
+from .spec import set_or_drop
+from .storage import config_maps_of, plan_let_go
+from .survey import Cluster, Survey, stored_tuning
+from .target import runtime_class
+
+
+def remove_pools(task: Task, cluster: Cluster, pools: list[dict[str, Any]]) -> dict[str, Any]:
+    """A ConfigMap goes after its pool: detaching it first would roll the pool, and deleting it first would freeze it."""
+    survey = Survey.take(cluster)
+    leaving, ours = set(), []
+    for pool in pools:
+        live = survey.pools.get(pool["name"])
+        mark = PoolMark.read(live)
+        if live and live["spec"]["clusterName"] != cluster.name:
+            continue
+        ours.append(pool["name"])
+        if live is None or (mark and mark.created):
+            leaving.add(pool["name"])
+        if live and mark is None:
+            task.problems.warn(f"{pool['where']}.name", pool["name"], "is not managed by cnf.tuning, so it stays")
+        elif live and mark and not mark.created:
+            _plan_release(task.plan, survey, live, mark)
+        elif live and "deletionTimestamp" not in live["metadata"]:
+            plan_delete(task.plan, cluster.management, NODE_POOL, live)
+    going = leaving & survey.pools.keys()
+    if task.may_write():
+        task.plan.apply()
+        task.waiter.until("pools to go", lambda: _remains(cluster, going), task.params["timeout"], POLL_SECONDS / 2)
+    for name in ours:
+        for config_map in config_maps_of(survey, name):
+            stored = stored_tuning(config_map, "tuning")
+            if stored and survey.users_of(stored.name) <= leaving:
+                plan_runtime_class(task.plan, cluster, stored.manifest)
+            plan_let_go(task.plan, survey, config_map, leaving)
+    if task.may_write():
+        task.plan.apply()
+    return {"pools": [], "impacts": [], "ready": not task.check_mode or not (task.plan.changes or going)}
+
+
+def plan_runtime_class(plan: Plan, cluster: Cluster, gone: Object, keep: Object | None = None) -> None:
+    """Upstream looks for a removed profile's RuntimeClass under the wrong name, and leaves it in the guest."""
+    if gone["kind"] != "PerformanceProfile" or (keep and name_of(keep) == name_of(gone)):
+        return
+    left = cluster.guest.get(RUNTIME_CLASS, runtime_class(gone))
+    if left and left.get("handler") == "high-performance":
+        plan_delete(plan, cluster.guest, RUNTIME_CLASS, left)
+
+
+def _plan_release(plan: Plan, survey: Survey, live: Object, mark: PoolMark) -> None:
+    """Our labels and taints go. Ports and tuning stay, since taking them away would replace the nodes."""
+    nodes = survey.nodes.get(name_of(live), [])
+    plan_node_marks(plan, survey.cluster.guest, nodes, {}, mark.labels, [], mark.taints)
+
+    def edit(item: Object) -> None:
+        spec = item["spec"]
+        set_or_drop(spec, "nodeLabels", put_labels(spec.get("nodeLabels") or {}, {}, mark.labels))
+        set_or_drop(spec, "taints", put_taints(spec.get("taints") or [], [], mark.taints))
+        unpause(item)
+        release(item)
+
+    plan_edit(plan, survey.cluster.management, NODE_POOL, live, edit)
+
+
+def _remains(cluster: Cluster, names: set[str]) -> list[str]:
+    left = sorted(names & cluster.read_pools().keys()) if names else []
+    nodes = cluster.read_nodes() if left else {}
+    return [
+        f"{name} is being deleted"
+        + "".join(f", node {name_of(node)} is still there" for node in nodes.get(name, [])[:3])
+        for name in left
+    ]

@@ -1,0 +1,64 @@
+"""The cluster as one round of a wait sees it. Each list is read only if some pool asks for it, and once for all."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+from .._kube.client import Object
+from .._kube.objects import name_of
+from .._kube.resources import TUNING_NAMESPACE, Resource
+from .control_plane import ControlPlane, Rendering
+from .survey import Cluster
+
+TUNED = Resource("tuned.openshift.io/v1", "Tuned", "tuneds")
+TUNED_PROFILE = Resource("tuned.openshift.io/v1", "Profile", "profiles")
+
+
+def tuned_name(profile: Object) -> str:
+    return f"openshift-node-performance-{name_of(profile)}"
+
+
+class View:
+    """A reader takes the age in seconds that it can put up with; 0 means "read in this round"."""
+
+    def __init__(self, cluster: Cluster, now: Callable[[], float]) -> None:
+        self.cluster, self.now = cluster, now
+        self._control_plane = ControlPlane(cluster)
+        self._read: dict[str, tuple[int, float, Any]] = {}
+        self._round = 0
+
+    def next_round(self) -> None:
+        self._round += 1
+
+    def _get(self, key: str, read: Callable[[], Any], age: float) -> Any:
+        known = self._read.get(key)
+        if known is None or (known[0] != self._round and self.now() - known[1] >= age):
+            known = self._read[key] = (self._round, self.now(), read())
+        return known[2]
+
+    def pool(self, name: str) -> Object | None:
+        return self._get("pools", self.cluster.read_pools, 0).get(name)
+
+    def pool_at_last(self, name: str) -> Object | None:
+        """A second reading, to be taken after the nodes'."""
+        return self._get("pools at last", self.cluster.read_pools, 0).get(name)
+
+    def nodes(self, pool: str, age: float = 0) -> list[Object]:
+        return self._get("nodes", self.cluster.read_nodes, age).get(pool, [])
+
+    def rendering(self, pool: str, age: float = 0) -> Rendering | None:
+        by_pool = self._get("control plane", self._control_plane.read, age)
+        return None if by_pool is None else by_pool.get(pool, Rendering([]))
+
+    def tuned_profiles(self, age: float = 0) -> dict[str, Object]:
+        """TuneD's state on each node, by the node's name."""
+        found = self._get("profiles", lambda: self.cluster.guest.find(TUNED_PROFILE, TUNING_NAMESPACE), age)
+        return {name_of(item): item for item in found}
+
+    def tuned_generation(self, profile: Object) -> int | None:
+        """The generation of the guest's Tuned for a profile. Its name may end in a hash of the pool's."""
+        for item in self._get("tuneds", lambda: self.cluster.guest.find(TUNED, TUNING_NAMESPACE), 0):
+            if any(entry.get("name") == tuned_name(profile) for entry in item["spec"].get("profile") or []):
+                return item["metadata"]["generation"]
+        return None

@@ -1,0 +1,21 @@
+"""The module options that carry a site's variables. Lists are raw, so that our checks can report all their faults."""
+
+from __future__ import annotations
+
+from typing import Any
+
+POOLS_ARGUMENTS: dict[str, dict[str, Any]] = {"networks": {"type": "raw"}, "pools": {"type": "raw"}}
+OPENSTACK_ARGUMENT: dict[str, dict[str, Any]] = {
+    "openstack": {
+        "type": "dict",
+        "options": {"cloud": {"type": "raw", "required": True}, "admin_cloud": {"type": "raw"}},
+    }
+}
+SITE_ARGUMENTS: dict[str, dict[str, Any]] = {
+    **POOLS_ARGUMENTS,
+    "sriov": {"type": "raw"},
+    "projects": {"type": "raw"},
+    "resource_override": {"type": "raw"},
+    "workloads": {"type": "raw"},
+    "variables": {"type": "list", "elements": "str", "default": []},
+}

@@ -1,0 +1,89 @@
+"""Writes the pools' manifests to a folder for GitOps, byte for byte the same on each run."""
+
+from __future__ import annotations
+
+import os
+import tempfile
+from pathlib import Path
+
+from .._common.documents import dump_document
+from .._common.problems import Failure
+from .._common.task import Task
+from .._kube.client import Object
+from .._kube.names import check_name
+from .._pool.marks import release
+from .._pool.spec import edit_pool, edit_references, empty_pool, set_size, wanted_size
+from .._pool.storage import new_holder
+from .._pool.target import Target
+
+_HEADER = "# Written by cnf.tuning from the site file. Edits here are overwritten.\n"
+
+
+def plan_manifests(task: Task, targets: list[Target]) -> list[str]:
+    cluster = task.params["cluster_name"]
+    if not cluster:
+        task.problems.error("cnf_cluster", None, "is required to write manifests")
+        return []
+    if not check_name(cluster, "cnf_cluster.name", task.problems):
+        return []
+    folder = Path(task.params["dest"]) / cluster
+    texts = {
+        folder / f"{item['kind'].lower()}-{item['metadata']['name']}.yaml": _HEADER + dump_document(item)
+        for target in targets
+        for item in manifests_of(task, target, cluster, task.params["cluster_namespace"])
+    }
+    for path, text in texts.items():
+        _plan_file(task, path, text)
+    for path in sorted(set(folder.glob("*.yaml")) - texts.keys()):
+        if (_read(path) or "").startswith(_HEADER):
+            reason = "is no longer in the site. It stays, since GitOps would delete its object"
+            task.problems.warn("cnf_manifest_dir", str(path), reason, "Remove the file if that is what you want")
+    return sorted(map(str, texts))
+
+
+def manifests_of(task: Task, target: Target, cluster: str, namespace: str) -> list[Object]:
+    """Without our ownership marks: these objects belong to whatever applies them."""
+    pool = empty_pool(target, cluster, namespace, target.pool["release_image"])
+    edit_pool(pool, target)
+    set_size(pool, wanted_size(target))
+    objects = [pool]
+    if target.tuning:
+        objects.append(new_holder(target, target.tuning, namespace))
+        edit_references(pool, (target.tuning.key, objects[-1]["metadata"]["name"]), [])
+    if not target.pool["release_image"]:
+        del pool["spec"]["release"]
+        reason = "is not given, so the NodePool's manifest lacks the spec.release.image that the server requires"
+        task.problems.warn(f"{target.where}.release_image", None, reason, "Give it, or patch it in your GitOps tool")
+    for item in objects:
+        release(item)
+        item["metadata"] = {key: value for key, value in item["metadata"].items() if value}
+    return objects
+
+
+def _read(path: Path) -> str | None:
+    try:
+        return path.read_text(encoding="utf-8-sig", errors="replace")
+    except FileNotFoundError:
+        return None
+    except OSError as error:
+        raise Failure(f"Cannot read {path}: {error.strerror}.") from None
+
+
+def _plan_file(task: Task, path: Path, text: str) -> None:
+    present = _read(path)
+    if present is not None and not present.startswith(_HEADER):
+        task.problems.error("cnf_manifest_dir", str(path), "was not written by cnf.tuning", "Move it away first")
+    elif present != text:
+        before = None if present is None else {"text": present}
+        task.plan.add(str(path), before, {"text": text}, lambda: _write(path, text))
+
+
+def _write(path: Path, text: str) -> None:
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=path.parent, prefix=".cnf-tuning-") as folder:
+            draft = Path(folder, path.name)
+            draft.write_bytes(text.encode())
+            os.replace(draft, path)
+    except OSError as error:
+        raise Failure(f"Cannot write {path}: {error.strerror}.") from None

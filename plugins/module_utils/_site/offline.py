@@ -1,0 +1,45 @@
+"""Describes a site without a cluster or a cloud."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from .._common.task import Task
+from .._pool.target import resolve_pools
+from .._profile.capacity import left_for_pods
+from .._profile.cpu_map import cpu_map
+from .._workload.entries import check_workloads
+from .._workload.predict import prediction_lines
+from .manifests import plan_manifests
+from .site import check_site
+
+
+def plan_site(task: Task) -> dict[str, Any]:
+    site = check_site(task.params, task.problems)
+    release, writing = task.params["release"] or None, bool(task.params["dest"])
+    targets = resolve_pools(site.pools, task.problems, release=release, exact=writing)
+    plans = [target.plan() for target in targets]
+    workloads = check_workloads(site.workloads, plans, site.projects, "cnf_workloads", task.problems)
+    files = plan_manifests(task, targets) if writing else []
+    if task.may_write():
+        task.plan.apply()
+    lines = [line for plan in plans for line in _pool_lines(plan)]
+    lines += [line for workload in workloads for line in prediction_lines(workload)]
+    return {
+        "pools": [{**plan, "left_for_pods": left_for_pods(plan) if plan["topology"] else None} for plan in plans],
+        "files": files,
+        "summary": lines + [f"manifest: {path}" for path in files],
+    }
+
+
+def _pool_lines(plan: dict[str, Any]) -> list[str]:
+    size = "{min} to {max}".format(**plan["autoscaling"]) if plan["autoscaling"] else plan["replicas"]
+    flavor = "{name} ({vcpus} vCPUs, {ram} MiB)".format(**plan["flavor"]) if plan["flavor"] else "a flavor of the cloud"
+    lines = [f"pool {plan['name']}: {size} x {flavor}"]
+    if not plan["topology"]:
+        return [*lines, "  CPU map: unknown, since the flavor's size is not in the site"]
+    left = left_for_pods(plan)
+    amounts = [f"{left['cpus']} CPUs"]
+    amounts += [] if left["memory_mib"] is None else [f"{left['memory_mib']} MiB"]
+    amounts += [f"{count} x {resource}" for resource, count in {**left["hugepages"], **plan["resources"]}.items()]
+    return [*lines, *(f"  {line}" for line in cpu_map(plan)), f"  left for pods on each node: {', '.join(amounts)}"]

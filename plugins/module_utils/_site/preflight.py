@@ -1,0 +1,140 @@
+"""Rehearses every stage of a playbook in check mode, so that all faults are known before the first write."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+from .._cloud.flavors import converge_flavors
+from .._cloud.networks import converge_networks
+from .._cloud.session import Cloud
+from .._common.problems import Failure, Refused
+from .._common.task import Task
+from .._operators.sriov import converge_sriov
+from .._pool.deploy import converge_pools
+from .._pool.survey import Cluster
+from .._pool.target import resolve_pools
+from .._pool.teardown import remove_pools
+from .._quota.override import converge_override
+from .._quota.policy import converge_projects
+from .._workload.deploy import converge_workloads
+from .._workload.entries import check_workloads
+from .pools import attached_networks
+from .site import Site, check_site
+
+# A stage that is in order now has to run all the same if one of these changes something under it.
+_UNSETTLED_BY = {"sriov": ("pools",), "workloads": ("pools", "sriov", "projects")}
+
+_Result = TypeVar("_Result")
+
+
+class _Rehearsal:
+    def __init__(self, task: Task) -> None:
+        self.task = task
+        self.results: dict[str, dict[str, Any]] = {}
+        self.changes: list[str] = []
+        self.pending: list[str] = []
+
+    def attempt(self, subject: str, work: Callable[[], _Result]) -> _Result | None:
+        try:
+            return work()
+        except Refused as refusal:
+            self.task.problems.errors += refusal.problems
+        except Failure as failure:
+            self.task.problems.error(subject, None, str(failure))
+        return None
+
+    def stage(self, name: str, variable: str, converge: Callable[[Task], dict[str, Any]]) -> None:
+        stage = Task(self.task.params, check_mode=True, waiter=self.task.waiter, rehearsal=not self.task.check_mode)
+        self.results[name] = self.attempt(variable, lambda: converge(stage)) or {}
+        self.task.problems.errors += stage.problems.errors
+        self.task.problems.warnings += stage.problems.warnings
+        self.changes += map(str, stage.plan.changes)
+        if not self.results[name].get("ready") or set(_UNSETTLED_BY.get(name, ())) & set(self.pending):
+            self.pending.append(name)
+
+
+def rehearse(task: Task) -> dict[str, Any]:
+    """For the purpose `verify`, what stands between the site and the cluster is drift, and does not fail the task."""
+    purpose = task.params["purpose"]
+    task.params = {**task.params, "allow_disruption": task.params["allow_disruption"] or purpose != "deploy"}
+    site = check_site(task.params, task.problems)
+    if purpose == "verify":
+        task.problems.raise_errors()
+    rehearsal = _Rehearsal(task)
+    cluster = rehearsal.attempt("cnf_cluster", lambda: Cluster.connect(task.params, "cnf_cluster"))
+    state = "absent" if purpose == "teardown" else "present"
+    cloud = _rehearse_cloud(rehearsal, site, state)
+    plans = _rehearse_cluster(rehearsal, site, cluster, cloud, state)
+    impacts = rehearsal.results.get("pools", {}).get("impacts", [])
+    drift = rehearsal.changes
+    if purpose == "verify" and plans is not None and cluster:
+        drift = drift + list(dict.fromkeys(map(str, task.problems.errors)))
+        task.problems.errors.clear()
+    return {
+        "pools": plans or [],
+        "impacts": impacts,
+        "pending": rehearsal.pending,
+        "drift": drift,
+        "workloads": rehearsal.results.get("workloads", {}).get("workloads", []),
+        "summary": [impact["summary"] for impact in impacts] + [_count(len(rehearsal.changes))],
+    }
+
+
+def _count(changes: int) -> str:
+    return f"{changes} change{'' if changes == 1 else 's'} to make" if changes else "nothing to change"
+
+
+def _rehearse_cloud(rehearsal: _Rehearsal, site: Site, state: str) -> Cloud | None:
+    params = rehearsal.task.params
+    if not site.flavors and not site.networks:
+        return None
+    if not params["openstack"]:
+        rehearsal.task.problems.error("cnf_openstack", None, "is required", "Name the project's cloud: {cloud: NAME}")
+        return None
+
+    def log_in() -> Cloud:
+        cloud = Cloud(params["openstack"])
+        cloud.log_in()
+        return cloud
+
+    cloud = rehearsal.attempt("cnf_openstack", log_in)
+    if cloud and params["hosted_cluster"]:
+        owner = "{namespace}/{name}".format(**params["hosted_cluster"])
+        rehearsal.stage("flavors", "cnf_pools", lambda task: converge_flavors(task, cloud, site.flavors, owner, state))
+        rehearsal.stage(
+            "networks", "cnf_networks", lambda task: converge_networks(task, cloud, site.networks, owner, state)
+        )
+    return cloud
+
+
+def _rehearse_cluster(
+    rehearsal: _Rehearsal, site: Site, cluster: Cluster | None, cloud: Cloud | None, state: str
+) -> list[dict[str, Any]] | None:
+    """Returns the pools' plans, or None if the pools could not be read."""
+    problems = rehearsal.task.problems
+    if cluster is None or state == "absent":
+        plans = [target.plan() for target in resolve_pools(site.pools, problems, cloud, exact=False)]
+        if cluster:
+            rehearsal.stage("pools", "cnf_pools", lambda task: remove_pools(task, cluster, site.pools))
+    else:
+        rehearsal.stage("pools", "cnf_pools", lambda task: converge_pools(task, cluster, cloud, site.pools))
+        if "pools" not in rehearsal.results["pools"]:
+            return None
+        plans = rehearsal.results["pools"]["pools"]
+    workloads = check_workloads(site.workloads, plans, site.projects, "cnf_workloads", problems)
+    if cluster:
+        guest, networks = cluster.guest, attached_networks(site.pools)
+        stages: list[tuple[str, Callable[[Task], dict[str, Any]]]] = [
+            ("sriov", lambda task: converge_sriov(task, guest, site.sriov, networks, state)),
+            (
+                "resource_override",
+                lambda task: converge_override(task, guest, site.resource_override, site.projects, state),
+            ),
+            ("projects", lambda task: converge_projects(task, guest, site.projects, state)),
+            ("workloads", lambda task: converge_workloads(task, guest, workloads, state)),
+        ]
+        for name, converge in stages:
+            if getattr(site, name) and (name != "sriov" or networks):
+                rehearsal.stage(name, f"cnf_{name}", converge)
+    return plans

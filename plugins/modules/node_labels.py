@@ -1,0 +1,87 @@
+#!/usr/bin/python
+# Copyright (c) The cnf.tuning maintainers
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+
+from __future__ import annotations
+
+DOCUMENTATION = r"""
+module: node_labels
+short_description: Label the present and future nodes of HyperShift NodePools
+description:
+  - HyperShift copies a pool's labels to a node only when it joins, and a label on a node is lost when the node is
+    replaced. This module sets both, in one task whatever the number of nodes, and starts no rollout.
+  - It works on any pool of the cluster, and touches only the keys that are given.
+version_added: 1.0.0
+author:
+  - The cnf.tuning maintainers
+extends_documentation_fragment:
+  - cnf.tuning.attributes
+  - cnf.tuning.kubernetes
+  - cnf.tuning.kubernetes.hosted_cluster
+options:
+  pools:
+    description: The names of the pools.
+    type: list
+    elements: str
+    required: true
+  labels:
+    description: The labels. An unquoted V(true) or V(3) means what it spells.
+    type: dict
+    required: true
+  state:
+    description: V(absent) removes the keys, whatever their values.
+    type: str
+    choices: [present, absent]
+    default: present
+notes:
+  - O(hosted_cluster) is required.
+"""
+
+EXAMPLES = r"""
+- name: Mark a pool's nodes as SR-IOV capable
+  cnf.tuning.node_labels:
+    hosted_cluster: {name: demo}
+    pools: [demo-cnf]
+    labels:
+      feature.node.kubernetes.io/network-sriov.capable: "true"
+"""
+
+RETURN = r"""
+changes:
+  description: The writes that were made, or in check mode would be.
+  returned: always
+  type: list
+  elements: str
+  sample: [create NodePool clusters/demo-cnf]
+nodes:
+  description: The names of the pools' present nodes.
+  returned: success
+  type: list
+  elements: str
+"""
+
+from typing import Any
+
+from ..module_utils._common.task import Task, run
+from ..module_utils._kube.connection import HOSTED_CLUSTER_OPTION, kube_module
+from ..module_utils._pool.node_labels import converge_labels
+from ..module_utils._pool.survey import Cluster
+
+
+def work(task: Task) -> dict[str, Any]:
+    params = task.params
+    return converge_labels(task, Cluster.connect(params), params["pools"], params["labels"], params["state"])
+
+
+def main() -> None:
+    options = {
+        **HOSTED_CLUSTER_OPTION,
+        "pools": {"type": "list", "elements": "str", "required": True},
+        "labels": {"type": "dict", "required": True},
+        "state": {"type": "str", "choices": ["present", "absent"], "default": "present"},
+    }
+    run(kube_module(options), work)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,147 @@
+#!/usr/bin/python
+# Copyright (c) The cnf.tuning maintainers
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+
+from __future__ import annotations
+
+DOCUMENTATION = r"""
+module: nodepool
+short_description: Manage tuned HyperShift NodePools on OpenStack, and wait for their nodes
+description:
+  - Writes each pool and the ConfigMap of its profile, then waits until the nodes themselves show the tuning.
+    Several pools roll out side by side.
+  - A new pool is created empty, gets one node once its config has settled, and grows when that node is tuned.
+  - What means the same as the stored object is left byte for byte, so another spelling never rolls a pool.
+  - Labels and taints go into the pool's spec and onto its present nodes.
+version_added: 1.0.0
+author:
+  - The cnf.tuning maintainers
+extends_documentation_fragment:
+  - cnf.tuning.attributes
+  - cnf.tuning.kubernetes
+  - cnf.tuning.kubernetes.hosted_cluster
+  - cnf.tuning.site
+  - cnf.tuning.site.cloud
+options:
+  state:
+    description:
+      - V(absent) deletes the pools that this collection made, and releases those that it adopted.
+      - Pools that O(pools) leaves out are never touched.
+    type: str
+    choices: [present, absent]
+    default: present
+  allow_disruption:
+    description: Whether a change may replace or reboot nodes, or evict pods from them.
+    type: bool
+    default: false
+  timeout:
+    description: How many seconds to wait for all pools. A rerun carries on where a time-out left off.
+    type: int
+    default: 7200
+notes:
+  - O(hosted_cluster) is required.
+"""
+
+EXAMPLES = r"""
+- name: Two nodes with two reserved CPUs and a VF each
+  cnf.tuning.nodepool:
+    hosted_cluster: {name: demo, namespace: clusters}
+    openstack: {cloud: tenant}
+    networks:
+      - name: n3
+    pools:
+      - name: demo-cnf
+        replicas: 2
+        flavor: m1.xlarge.nfv
+        networks: [n3]
+        profile:
+          reserved_count: 2
+          hugepages: [{size: 1G, count: 4, node: 0}]
+"""
+
+RETURN = r"""
+changes:
+  description: The writes that were made, or in check mode would be.
+  returned: always
+  type: list
+  elements: str
+  sample: [create NodePool clusters/demo-cnf]
+pools:
+  description:
+    - The plan of each pool, for M(cnf.tuning.node_verify) and M(cnf.tuning.workload).
+    - It has C(name), C(replicas), C(autoscaling), C(flavor), C(topology), C(profile), C(kubelet), C(kernel_args),
+      C(labels), C(taints), C(runtime_class), C(resources) and C(networks).
+  returned: success
+  type: list
+  elements: dict
+impacts:
+  description: What the run does to each pool's nodes.
+  returned: success
+  type: list
+  elements: dict
+  contains:
+    pool:
+      description: The pool's name.
+      type: str
+    effect:
+      description: One of V(none), V(create), V(live), V(replace), V(reboot) and V(evict).
+      type: str
+    nodes:
+      description: How many nodes are created, replaced, rebooted or cleared of pods.
+      type: int
+    causes:
+      description: The fields that disrupt the nodes.
+      type: list
+      elements: str
+    live:
+      description: The fields that apply without disruption.
+      type: list
+      elements: str
+    ineffective:
+      description: The fields that will not reach the present nodes of an InPlace pool.
+      type: list
+      elements: str
+    summary:
+      description: All of this as one line.
+      type: str
+      sample: "demo-cnf: replaces 2 nodes because of flavor"
+ready:
+  description: Whether the pools are as wanted. It can be false only in check mode.
+  returned: success
+  type: bool
+"""
+
+from typing import Any
+
+from ..module_utils._cloud.session import Cloud
+from ..module_utils._common.task import Task, run
+from ..module_utils._kube.connection import HOSTED_CLUSTER_OPTION, kube_module
+from ..module_utils._pool.deploy import converge_pools
+from ..module_utils._pool.survey import Cluster
+from ..module_utils._pool.teardown import remove_pools
+from ..module_utils._site.arguments import OPENSTACK_ARGUMENT, POOLS_ARGUMENTS
+from ..module_utils._site.pools import pools_of_task
+
+
+def work(task: Task) -> dict[str, Any]:
+    pools = pools_of_task(task)
+    cluster = Cluster.connect(task.params)
+    if task.params["state"] == "absent":
+        return remove_pools(task, cluster, pools)
+    return converge_pools(task, cluster, task.params["openstack"] and Cloud(task.params["openstack"]), pools)
+
+
+def main() -> None:
+    options = {
+        **HOSTED_CLUSTER_OPTION,
+        **OPENSTACK_ARGUMENT,
+        **POOLS_ARGUMENTS,
+        "state": {"type": "str", "choices": ["present", "absent"], "default": "present"},
+        "allow_disruption": {"type": "bool", "default": False},
+        "timeout": {"type": "int", "default": 7200},
+    }
+    run(kube_module(options), work)
+
+
+if __name__ == "__main__":
+    main()

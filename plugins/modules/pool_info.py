@@ -1,0 +1,70 @@
+#!/usr/bin/python
+# Copyright (c) The cnf.tuning maintainers
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+
+from __future__ import annotations
+
+DOCUMENTATION = r"""
+module: pool_info
+short_description: Work out what the nodes of a site's pools should look like
+description:
+  - Completes the site's pools with what only the cloud and the cluster know, such as the size of a flavor that is
+    given by name, and the name of an adopted profile.
+version_added: 1.0.0
+author:
+  - The cnf.tuning maintainers
+extends_documentation_fragment:
+  - cnf.tuning.attributes.read_only
+  - cnf.tuning.kubernetes
+  - cnf.tuning.kubernetes.hosted_cluster
+  - cnf.tuning.site
+  - cnf.tuning.site.cloud
+notes:
+  - Without O(hosted_cluster) no cluster is read, and without O(openstack) no cloud.
+"""
+
+EXAMPLES = r"""
+- name: Read the pools' plans
+  cnf.tuning.pool_info:
+    hosted_cluster: {name: demo}
+    openstack: {cloud: tenant}
+    pools:
+      - {name: demo-cnf, replicas: 2, flavor: m1.xlarge.nfv, profile: {reserved_count: 2}}
+  register: planned
+"""
+
+RETURN = r"""
+pools:
+  description:
+    - The plan of each pool, for M(cnf.tuning.node_verify) and M(cnf.tuning.workload).
+    - It has C(name), C(replicas), C(autoscaling), C(flavor), C(topology), C(profile), C(kubelet), C(kernel_args),
+      C(labels), C(taints), C(runtime_class), C(resources) and C(networks).
+  returned: success
+  type: list
+  elements: dict
+"""
+
+from typing import Any
+
+from ..module_utils._cloud.session import Cloud
+from ..module_utils._common.task import Task, run
+from ..module_utils._kube.connection import HOSTED_CLUSTER_OPTION, kube_module
+from ..module_utils._pool.survey import Cluster, Survey
+from ..module_utils._pool.target import resolve_pools
+from ..module_utils._site.arguments import OPENSTACK_ARGUMENT, POOLS_ARGUMENTS
+from ..module_utils._site.pools import pools_of_task
+
+
+def work(task: Task) -> dict[str, Any]:
+    pools = pools_of_task(task)
+    cloud = task.params["openstack"] and Cloud(task.params["openstack"])
+    survey = task.params["hosted_cluster"] and Survey.take(Cluster.connect(task.params))
+    return {"pools": [target.plan() for target in resolve_pools(pools, task.problems, cloud, survey)]}
+
+
+def main() -> None:
+    run(kube_module({**HOSTED_CLUSTER_OPTION, **OPENSTACK_ARGUMENT, **POOLS_ARGUMENTS}), work)
+
+
+if __name__ == "__main__":
+    main()

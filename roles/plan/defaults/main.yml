@@ -1,0 +1,10 @@
+---
+plan_cluster: "{{ cnf_cluster | default({}, true) }}"
+plan_networks: "{{ cnf_networks | default([], true) }}"
+plan_pools: "{{ cnf_pools | default([], true) }}"
+plan_sriov: "{{ cnf_sriov | default({}, true) }}"
+plan_projects: "{{ cnf_projects | default([], true) }}"
+plan_resource_override: "{{ cnf_resource_override | default({}, true) }}"
+plan_workloads: "{{ cnf_workloads | default([], true) }}"
+plan_release: "{{ cnf_release | default('', true) }}"
+plan_manifest_dir: "{{ cnf_manifest_dir | default('', true) }}"

@@ -1,0 +1,39 @@
+---
+argument_specs:
+  main:
+    short_description: Validate and describe a site offline
+    description:
+      - Prints each pool's CPU map and what is left for pods, and can write the manifests for GitOps.
+    author: The cnf.tuning maintainers
+    options:
+      plan_cluster:
+        description: The HostedCluster's C(name) and C(namespace), and optionally C(kubeconfig) and C(context). The default is C(cnf_cluster).
+        type: dict
+      plan_networks:
+        description: The networks. The default is C(cnf_networks).
+        type: list
+        elements: dict
+      plan_pools:
+        description: The pools. The default is C(cnf_pools).
+        type: list
+        elements: dict
+      plan_sriov:
+        description: The settings of the SR-IOV operator. The default is C(cnf_sriov).
+        type: dict
+      plan_projects:
+        description: The projects and their tiers. The default is C(cnf_projects).
+        type: list
+        elements: dict
+      plan_resource_override:
+        description: The overcommit ratios. The default is C(cnf_resource_override).
+        type: dict
+      plan_workloads:
+        description: The workloads. The default is C(cnf_workloads).
+        type: list
+        elements: dict
+      plan_release:
+        description: The cluster's OpenShift version, in quotes. The default is C(cnf_release).
+        type: str
+      plan_manifest_dir:
+        description: A folder for the manifests; empty for none. The default is C(cnf_manifest_dir).
+        type: str

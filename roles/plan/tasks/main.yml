@@ -1,0 +1,19 @@
+---
+- name: Plan the site
+  cnf.tuning.site_plan:
+    cluster_name: "{{ plan_cluster.name | default(omit) }}"
+    cluster_namespace: "{{ plan_cluster.namespace | default(omit) }}"
+    networks: "{{ plan_networks }}"
+    pools: "{{ plan_pools }}"
+    sriov: "{{ plan_sriov }}"
+    projects: "{{ plan_projects }}"
+    resource_override: "{{ plan_resource_override }}"
+    workloads: "{{ plan_workloads }}"
+    variables: "{{ query('ansible.builtin.varnames', '(?i)^(cnf|cfn|ncf)') }}"
+    release: "{{ plan_release or omit }}"
+    dest: "{{ plan_manifest_dir or omit }}"
+  register: plan_result
+
+- name: Show the plan
+  ansible.builtin.debug:
+    msg: "{{ plan_result.summary }}"

@@ -1,0 +1,19 @@
+---
+- name: Check the site against the cloud and the clusters
+  cnf.tuning.site_check:
+    hosted_cluster: "{{ preflight_cluster or omit }}"
+    openstack: "{{ preflight_openstack or omit }}"
+    networks: "{{ preflight_networks }}"
+    pools: "{{ preflight_pools }}"
+    sriov: "{{ preflight_sriov }}"
+    projects: "{{ preflight_projects }}"
+    resource_override: "{{ preflight_resource_override }}"
+    workloads: "{{ preflight_workloads }}"
+    variables: "{{ query('ansible.builtin.varnames', '(?i)^(cnf|cfn|ncf)') }}"
+    purpose: "{{ preflight_purpose }}"
+    allow_disruption: "{{ preflight_allow_disruption }}"
+  register: preflight_result
+
+- name: Show the plan
+  ansible.builtin.debug:
+    msg: "{{ preflight_result.summary }}"

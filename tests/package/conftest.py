@@ -1,0 +1,75 @@
+"""The collection as users get it: built, installed outside the checkout, and run on other Pythons."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from lab.installing import conda, once
+from support.needs import CHECKOUT
+
+BIN = Path(sys.executable).parent
+
+
+@pytest.fixture(scope="session")
+def call():
+    def call(*command, cwd=CHECKOUT, env=None, succeeds=True):
+        """The command's output. It inherits neither the checkout's Python path nor Ansible's settings."""
+        inherited = {key: value for key, value in os.environ.items() if not key.startswith(("PYTHON", "ANSIBLE_"))}
+        done = subprocess.run(
+            list(map(str, command)),
+            cwd=cwd,
+            env={**inherited, "PATH": f"{BIN}{os.pathsep}{inherited['PATH']}", "ANSIBLE_NOCOLOR": "1", **(env or {})},
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            text=True,
+        )
+        assert (done.returncode == 0) == succeeds, done.stdout
+        return done.stdout
+
+    return call
+
+
+@pytest.fixture(scope="session")
+def tarball(call, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("build")
+    call(BIN / "ansible-galaxy", "collection", "build", "--output-path", folder)
+    return next(folder.glob("cnf-tuning-*.tar.gz"))
+
+
+@pytest.fixture(scope="session")
+def installed(call, tarball, tmp_path_factory):
+    """The folder of the collection, installed from the tarball."""
+    home = tmp_path_factory.mktemp("installed")
+    call(BIN / "ansible-galaxy", "collection", "install", "--offline", "--force", "-p", home, tarball, cwd=home)
+    return home / "ansible_collections" / "cnf" / "tuning"
+
+
+@pytest.fixture(scope="session")
+def bare_python():
+    return lambda version: conda(f"python{version.replace('.', '')}", [f"python={version}"]) / "bin" / "python"
+
+
+@pytest.fixture(scope="session")
+def controller(call, bare_python):
+    def controller(python, core):
+        """The bin folder of an environment with only that ansible-core and the collection's own requirements."""
+        interpreter, requirements = bare_python(python), CHECKOUT / "requirements.txt"
+
+        def build(folder):
+            call(BIN / "uv", "venv", "--quiet", "--python", interpreter, folder / "venv")
+            install = (
+                "pip",
+                "install",
+                "--quiet",
+                "--compile-bytecode",
+                "--python",
+                folder / "venv" / "bin" / "python",
+            )
+            call(BIN / "uv", *install, core, "-r", requirements)
+
+        return once(f"controller-{python}", [core, requirements.read_text()], build) / "venv" / "bin"
+
+    return controller

@@ -1,0 +1,194 @@
+import pytest
+from ansible_collections.cnf.tuning.plugins.module_utils._common.problems import Failure
+from lab.sim.knobs import FOREVER
+from support.pools import FLAVOR, Site, deployed, pool
+
+MORE_RESERVED = {"reserved_count": 4}
+
+
+@pytest.mark.parametrize("denied", [False, True])
+@pytest.mark.parametrize("release", ["4.20", "4.22"])
+def test_a_new_pool_of_n_nodes_takes_n_plus_one_boots(release, denied):
+    site = Site(release=release, deny_control_plane=denied)
+    site.deploy(pool(replicas=4))
+    assert site.world.tuned("a", live=True)
+    assert site.world.boots("a") == 5
+
+
+def test_the_first_node_waits_for_a_slow_operator():
+    site = Site()
+    site.world.knobs.set(delays={"nto.machine_config": 100})
+    site.deploy(pool(replicas=4))
+    assert site.world.boots("a") == 5
+
+
+def test_pools_roll_out_side_by_side():
+    times = []
+    for names in ("a", "abc"):
+        site = Site()
+        site.world.knobs.set(delays={"machine.join": 300})
+        site.deploy(*map(pool, names))
+        assert all(map(site.world.tuned, names))
+        times.append(site.took)
+    assert times[1] < times[0] * 1.1
+
+
+def test_conditions_of_an_old_generation_do_not_count():
+    site = deployed()
+    site.world.knobs.set(delays={"hypershift.notice": 200})
+    site.deploy(pool(flavor={**FLAVOR, "name": "other"}), allow=True)
+    assert site.world.tuned("a")
+    assert any("has not reported" in line and "for generation" in line for line in site.said)
+
+
+@pytest.mark.parametrize("denied", [False, True])
+@pytest.mark.parametrize("step", ["hypershift.notice", "nto.machine_config", "nto.kernel_args"])
+@pytest.mark.parametrize("release", ["4.20", "4.22"])
+def test_an_edit_of_the_config_map_alone_is_followed_to_its_last_rollout(release, step, denied):
+    site = deployed(release=release, deny_control_plane=denied)
+    generation = site.node_pool()["metadata"]["generation"]
+    site.world.knobs.set(delays={step: 900})
+    site.deploy(pool(profile=MORE_RESERVED), allow=True)
+    assert site.world.tuned("a", live=True)
+    assert site.node_pool()["metadata"]["generation"] == generation
+    assert site.warnings == []
+
+
+def test_one_edit_can_bring_several_rollouts():
+    site = deployed()
+    before = site.world.rollouts("a")
+    site.world.knobs.set(delays={"nto.kernel_args": 300})
+    site.deploy(pool(profile=MORE_RESERVED), allow=True)
+    assert site.world.rollouts("a") - before == 2
+    assert site.world.tuned("a")
+
+
+def test_a_live_edit_is_waited_for_and_replaces_nothing():
+    site = deployed()
+    boots = site.world.boots("a")
+    site.world.knobs.set(delays={"nto.guest_tuned": 100})
+    site.deploy(pool(profile={"user_level_networking": True}))
+    assert site.world.tuned("a", live=True)
+    assert site.world.boots("a") == boots
+
+
+def test_an_empty_pool_is_done_when_it_is_accepted_and_scales_through_one_node():
+    site = deployed(pool(replicas=0))
+    assert site.world.boots("a") == 0
+    site.deploy(pool(replicas=3))
+    assert (site.world.tuned("a"), site.world.boots("a")) == (True, 4)
+    site.deploy(pool(replicas=0))
+    assert site.nodes() == []
+
+
+def test_a_pool_moves_between_replicas_and_autoscaling():
+    site = deployed(pool(replicas=None, autoscaling={"min": 3, "max": 5}))
+    assert (len(site.nodes()), site.world.boots("a")) == (3, 4)
+    site.deploy(pool(replicas=1))
+    assert (len(site.nodes()), "autoScaling" in site.node_pool()["spec"]) == (1, False)
+    site.deploy(pool(replicas=None, autoscaling={"min": 2, "max": 2}))
+    assert (len(site.nodes()), "replicas" in site.node_pool()["spec"]) == (2, False)
+
+
+def test_an_unchanged_pool_beside_a_changed_one_is_untouched():
+    site = deployed(pool("a"), pool("b"))
+    before = site.node_pool("b"), site.config_map("b-tuning"), site.world.boots("b")
+    site.deploy(pool("a", MORE_RESERVED), pool("b"), allow=True)
+    assert (site.node_pool("b"), site.config_map("b-tuning"), site.world.boots("b")) == before
+    assert not any(" b: " in line for line in site.said)
+
+
+def test_a_degraded_node_of_another_pool_does_not_stop_this_one():
+    site = deployed(pool("a"), pool("b"))
+    site.world.knobs.set(degraded_profile={"b": "sysctl failed"}, delays={"nto.kernel_args": 60})
+    site.deploy(pool("a", MORE_RESERVED), allow=True)
+    assert site.world.tuned("a")
+
+
+@pytest.mark.parametrize(
+    ("knobs", "kind", "words"),
+    [
+        ({"inplace_failure": "disk full"}, "InPlace", "InplaceUpgradeFailed.*disk full"),
+        ({"degraded_profile": "sysctl failed"}, "Replace", "TunedProfileDegraded.*sysctl failed"),
+        ({"no_valid_host": True}, "Replace", "No valid host"),
+        ({"invalid_payload": "bad unit"}, "Replace", "InvalidConfig.*bad unit"),
+        ({"huge_pages_short": {"0": 2}}, "Replace", "node a-.*hugepages.1G.node0: wanted 4, found 2"),
+    ],
+)
+def test_a_failure_that_needs_a_person_ends_the_wait_early_and_costs_one_node(knobs, kind, words):
+    site = Site()
+    site.world.knobs.set(**knobs)
+    with pytest.raises(Failure, match=f"The pool a cannot go on: .*{words}"):
+        site.deploy(pool(replicas=5, upgrade_type=kind))
+    assert site.took < 240
+    assert site.node_pool()["spec"]["replicas"] <= 1
+
+
+def test_a_node_with_another_topology_than_planned_stops_the_pool_at_one_node():
+    site = Site()
+    site.world.cloud.add_flavor("nfv", extra_specs={"hw:cpu_policy": "dedicated"})
+    with pytest.raises(Failure, match=r"topology\.cores: wanted \(0-1\)"):
+        site.deploy(pool(replicas=5))
+    assert site.node_pool()["spec"]["replicas"] == 1
+
+
+def test_invalid_tuning_ends_the_wait_with_upstreams_reason():
+    site = deployed()
+    site.patch_pool({"spec": {"tuningConfig": [{"name": "a-tuning"}, {"name": "gone"}]}})
+    with pytest.raises(Failure, match=r"ValidTuningConfig is False \(ValidationFailed: .*gone"):
+        site.deploy(pool())
+    assert site.took < 30
+
+
+def test_a_failure_that_the_write_mends_is_given_time_to_clear():
+    site = deployed()
+    broken = site.config_map()["data"]["tuning"].replace("isolated: 2-7", "isolated: 1-7")
+    site.edit_tuning(broken)
+    site.world.sleep(60)
+    site.world.knobs.set(delays={"hypershift.notice": 60})
+    site.deploy(pool(), allow=True)
+    assert site.world.tuned("a")
+    assert site.warnings == []
+
+
+def test_a_paused_pool_is_refused_a_change_and_ends_a_wait():
+    site = deployed()
+    site.patch_pool({"spec": {"pausedUntil": "true"}})
+    with pytest.raises(Failure, match="is paused"):
+        site.deploy(pool(replicas=3))
+    assert site.writes == []
+    site.patch_pool({"spec": {"replicas": 3}})
+    with pytest.raises(Failure, match="ReconciliationPaused"):
+        site.deploy(pool(replicas=3))
+    assert site.took == 0
+
+
+def test_a_paused_pool_that_is_as_wanted_passes():
+    site = deployed()
+    site.patch_pool({"spec": {"pausedUntil": "true"}})
+    site.world.sleep(60)
+    assert site.deploy(pool())["changes"] == []
+
+
+@pytest.mark.parametrize(
+    ("knobs", "words"),
+    [
+        ({"delays": {"nto.kernel_args": FOREVER}}, "node a-.*: kernel_args: lacks .*isolcpus=managed_irq,2-7"),
+        ({"not_ready": True}, "node a-.* is not Ready"),
+        ({"unreachable": True}, "node a-.*no route to host"),
+    ],
+)
+def test_a_time_out_says_what_was_missing_on_which_node(knobs, words):
+    site = Site()
+    site.world.knobs.set(**knobs)
+    with pytest.raises(Failure, match=f"Timed out after 300 s.*{words}"):
+        site.deploy(pool(), timeout=300)
+    assert len(site.said) >= 5
+
+
+@pytest.mark.parametrize("slow", ["machine.join", "nto.kernel_args", "hypershift.notice"])
+def test_a_wait_sends_at_most_one_request_a_second(slow):
+    site = Site()
+    site.world.knobs.set(delays={slow: 300})
+    site.deploy(pool())
+    assert len(site.requests) / site.took <= 1

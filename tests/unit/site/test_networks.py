@@ -1,0 +1,72 @@
+import pytest
+from ansible_collections.cnf.tuning.plugins.module_utils._common.problems import Problems
+from ansible_collections.cnf.tuning.plugins.module_utils._site.networks import check_networks
+
+N3 = {"name": "n3", "physical_network": "sriov0", "vlan": 103, "cidr": "198.51.100.0/24"}
+
+
+def checked(*networks):
+    problems = Problems()
+    return check_networks(list(networks), "cnf_networks", problems), problems
+
+
+@pytest.mark.parametrize(
+    ("given", "vnic_type", "device_type", "rdma"),
+    [
+        ({}, "direct", "vfio-pci", False),
+        ({"nic": "mellanox"}, "direct", "netdevice", True),
+        ({"kind": "dpdk"}, "normal", "vfio-pci", False),
+        ({"device_type": "netdevice"}, "direct", "netdevice", False),
+    ],
+)
+def test_the_device_follows_from_the_kind_and_the_nic(given, vnic_type, device_type, rdma):
+    (network,), problems = checked({**N3, **given})
+    assert (network["vnic_type"], network["device_type"], network["rdma"]) == (vnic_type, device_type, rdma)
+    assert not problems.errors
+
+
+def test_a_data_plane_subnet_has_no_gateway_and_no_dhcp():
+    (network,), _problems = checked(N3)
+    assert (network["gateway"], network["dhcp"], network["port_security"]) == (None, False, False)
+
+
+def test_a_resource_name_has_no_hyphen():
+    (network,), _problems = checked({"name": "Edge net-1"})
+    assert (network["resource"], network["defined"]) == ("openshift.io/Edge_net_1", False)
+
+
+@pytest.mark.parametrize(
+    ("change", "words"),
+    [
+        ({"vlna": 3}, "cnf_networks[0].vlna: is not a known key. Write 'vlan'"),
+        ({"vlan": 5000}, "must be 1 to 4094"),
+        ({"vlan": "a"}, "must be a whole number"),
+        ({"kind": "SRIOV"}, "Write 'sriov'"),
+        ({"cidr": "198.51.100.7/24"}, "has host bits set"),
+        ({"cidr": None}, "cidr: is required"),
+        ({"gateway": "203.0.113.1"}, "is outside 198.51.100.0/24"),
+        ({"physical_network": None}, "physical_network: is required to define"),
+        ({"rdma": True}, "cannot be combined with vfio-pci"),
+        ({"nic": "mellanox", "device_type": "vfio-pci"}, "Use netdevice"),
+        ({"nic": "virtio"}, "does not fit the kind"),
+        ({"resource_name": "n-3"}, "letters, digits and inner '_'"),
+        ({"name": False}, "Put it in quotes"),
+        ({"attachments": [{"namespace": "Bad NS"}]}, "is not a valid Kubernetes name"),
+    ],
+)
+def test_a_fault_is_named(change, words):
+    _networks, problems = checked({**N3, **change})
+    assert words in "\n".join(map(str, problems.errors))
+
+
+@pytest.mark.parametrize(
+    ("other", "words"),
+    [
+        (N3, "is given 2 times"),
+        ({**N3, "name": "n6"}, "the same segment of 'sriov0'"),
+        ({"name": "N3"}, "is used by 2 networks"),
+    ],
+)
+def test_networks_must_not_clash(other, words):
+    _networks, problems = checked(N3, other)
+    assert words in "\n".join(map(str, problems.errors))
