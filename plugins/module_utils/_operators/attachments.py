@@ -28,6 +28,8 @@ def plan_attachments(task: Task, client: Client, networks: list[Network]) -> lis
     for network in networks:
         for index, attachment in enumerate(network["attachments"]):
             where = f"{network['where']}.attachments[{index}]"
+            if not client.resources(ATTACHMENT.api_version):
+                task.problems.error(where, None, "needs Multus, which this cluster does not have")
             if attachment["namespace"] not in namespaces:
                 namespaces.add(attachment["namespace"])
                 _plan_namespace(task, client, attachment["namespace"], where)

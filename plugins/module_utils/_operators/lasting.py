@@ -11,6 +11,7 @@ from .._common.task import Task
 DEFAULT_TIMEOUT = 900
 # Neither OLM nor the SR-IOV operator says which generation a status is about, so a mended fault shows a while longer.
 GRACE_SECONDS = 20
+_LONGEST_PAUSE = 4
 
 
 class Fault(str):
@@ -23,9 +24,12 @@ class Fault(str):
 class _Lasting:
     task: Task
     observe: Callable[[], Sequence[str]]
+    started: float
     since: float | None = None
 
     def __call__(self) -> Sequence[str]:
+        # A look lists every node, so a long wait looks less often.
+        self.task.waiter.sleep(min((self.task.waiter.now() - self.started) / 20, _LONGEST_PAUSE))
         missing, now = self.observe(), self.task.waiter.now()
         faults = [line for line in missing if isinstance(line, Fault)]
         if not faults:
@@ -44,4 +48,5 @@ def plain(missing: Sequence[str]) -> list[str]:
 
 def wait(task: Task, what: str, observe: Callable[[], Sequence[str]]) -> None:
     timeout = task.params.get("timeout")
-    task.waiter.until(what, _Lasting(task, observe), DEFAULT_TIMEOUT if timeout is None else timeout, interval=0.5)
+    lasting = _Lasting(task, observe, task.waiter.now())
+    task.waiter.until(what, lasting, DEFAULT_TIMEOUT if timeout is None else timeout, interval=0.5)

@@ -2,24 +2,16 @@
 
 from __future__ import annotations
 
-from .._common.plan import Change, in_parallel
+from .._common.plan import Change
 from .._common.task import Task
-from .._kube.client import ApiError, Client, Object
-from .._kube.objects import describe, is_ours, labels_of, name_of, plan_delete
-from .._kube.resources import NAMESPACE, Resource, group_path
+from .._kube.client import Client, Object
+from .._kube.objects import is_ours, name_of, plan_delete
+from .._kube.resources import NAMESPACE
+from .._quota.contents import is_content, reasons_to_keep
 from .olm_survey import is_going
 
-# Records, and views of objects that are stored elsewhere or made again.
-_PASSING_KINDS = ("Event", "Lease", "Endpoints", "PackageManifest", "PodMetrics")
-_IN_EVERY_NAMESPACE = {
-    "ConfigMap": ("kube-root-ca.crt", "openshift-service-ca.crt"),
-    "ServiceAccount": ("default", "builder", "deployer"),
-    "RoleBinding": ("system:image-pullers", "system:image-builders", "system:deployers"),
-}
-_PLATFORM_SECRET_ANNOTATIONS = {
-    "kubernetes.io/service-account.name",
-    "openshift.io/internal-registry-auth-token.service-account",
-}
+# An operator leaves these behind, and they name no owner.
+_LITTER = ("Lease", "Endpoints")
 
 
 def planned_deletions(task: Task) -> set[str]:
@@ -29,40 +21,16 @@ def planned_deletions(task: Task) -> set[str]:
 def plan_namespace_removal(task: Task, client: Client, namespace: Object | None) -> Change | None:
     if namespace is None or not is_ours(namespace) or is_going(namespace):
         return None
-    try:
-        left = sorted(set(_contents(client, name_of(namespace))) - planned_deletions(task))
-    except ApiError as error:
-        task.problems.warn(f"Namespace {name_of(namespace)}", None, f"is kept, since its contents are unknown: {error}")
-        return None
-    if left:
-        task.problems.warn(f"Namespace {name_of(namespace)}", None, f"is kept, since it holds {', '.join(left[:5])}")
+    name, doomed = name_of(namespace), planned_deletions(task)
+
+    def stays(item: Object) -> bool:
+        """What has an owner goes with it, or is counted through it."""
+        if item["kind"] in _LITTER or item["metadata"].get("ownerReferences") or is_going(item):
+            return False
+        return (is_ours(item) or is_content(item)) and f"{item['kind']} {name}/{name_of(item)}" not in doomed
+
+    reasons = reasons_to_keep(client, [name], stays)[name]
+    if reasons:
+        task.problems.warn(f"Namespace {name}", None, f"is kept, since {', and '.join(reasons[:5])}")
         return None
     return plan_delete(task.plan, client, NAMESPACE, namespace)
-
-
-def _contents(client: Client, namespace: str) -> list[str]:
-    def stored_kinds(version: str) -> list[Resource]:
-        return [
-            Resource(version, entry["kind"], entry["name"])
-            for entry in client.json("GET", group_path(version))["resources"]
-            if entry["namespaced"] and {"list", "delete"} <= set(entry["verbs"]) and entry["kind"] not in _PASSING_KINDS
-        ]
-
-    def held(resource: Resource) -> list[str]:
-        return [describe(resource, item) for item in client.find(resource, namespace) if _stands_alone(item)]
-
-    versions = ["v1", *(group["preferredVersion"]["groupVersion"] for group in client.json("GET", "/apis")["groups"])]
-    kinds = [kind for kinds in in_parallel(stored_kinds, versions) for kind in kinds]
-    return [name for names in in_parallel(held, kinds) for name in names]
-
-
-def _stands_alone(item: Object) -> bool:
-    """False for what the platform puts in every namespace, and for what goes with its owner or its operator."""
-    metadata = item["metadata"]
-    return not (
-        metadata.get("ownerReferences")
-        or is_going(item)
-        or name_of(item) in _IN_EVERY_NAMESPACE.get(item["kind"], ())
-        or "olm.copiedFrom" in labels_of(item)
-        or (item["kind"] == "Secret" and _PLATFORM_SECRET_ANNOTATIONS & set(metadata.get("annotations") or ()))
-    )

@@ -1,9 +1,9 @@
 """OLM's own operator: takes a CSV through its phases, and runs its Deployment."""
 
-from ..engine import Controller
-from ..kinds import DEPLOYMENT, NODE, POD
-from ..objects import deleting, dig, labels_of, name_of, with_condition
-from ..olm import CSV, OPERATOR_GROUP, SUBSCRIPTION, package_of
+from ...engine import Controller
+from ...kinds import DEPLOYMENT, NODE, POD
+from ...objects import deleting, dig, labels_of, name_of, with_condition
+from ...olm import CSV, OPERATOR_GROUP, SUBSCRIPTION, package_of
 
 
 class ServiceVersions(Controller):

@@ -3,12 +3,12 @@
 import functools
 import json
 
-from ..admission import Webhook
-from ..engine import Controller
-from ..kinds import NAMESPACE, NODE, POD
-from ..objects import deleting, dig, name_of
-from ..olm import running_in
-from ..sriov import (
+from ...admission import Webhook
+from ...engine import Controller
+from ...kinds import NAMESPACE, NODE, POD
+from ...objects import deleting, dig, name_of
+from ...olm import running_in
+from ...sriov import (
     ATTACHMENT,
     CONFIG,
     DRAIN_STATE,

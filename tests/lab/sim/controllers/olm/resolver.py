@@ -1,10 +1,10 @@
 """OLM's catalog operator: catalogs, Subscriptions and InstallPlans."""
 
-from ... import crds
-from ..engine import Controller
-from ..kinds import CRD, NAMESPACE
-from ..objects import condition, deleting, dig, name_of, timestamp, with_condition
-from ..olm import (
+from .... import crds
+from ...engine import Controller
+from ...kinds import CRD, NAMESPACE
+from ...objects import condition, deleting, dig, name_of, timestamp, with_condition
+from ...olm import (
     CATALOG_SOURCE,
     CHANNELS,
     CSV,

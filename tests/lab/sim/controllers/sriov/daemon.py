@@ -3,11 +3,11 @@
 import itertools
 from dataclasses import dataclass, field
 
-from ..engine import Controller
-from ..kinds import NODE, POD
-from ..objects import deleting, dig, name_of
-from ..olm import running_in
-from ..sriov import CONFIG, DRAIN_STATE, NODE_STATE, PACKAGE, matches, policies_for
+from ...engine import Controller
+from ...kinds import NODE, POD
+from ...objects import deleting, dig, name_of
+from ...olm import running_in
+from ...sriov import CONFIG, DRAIN_STATE, NODE_STATE, PACKAGE, matches, policies_for
 
 _MELLANOX = {"vendor": "15b3", "deviceID": "1018", "driver": "mlx5_core"}
 _PLUGIN = {"app": "sriov-device-plugin"}
@@ -90,7 +90,7 @@ class Daemons(Controller):
             return
         self._report(state, daemon, "InProgress")
         if not error and self.due("sriov.apply", machine.name):
-            daemon.applied = wanted
+            daemon.applied, self.wake_at = wanted, self.now()
             self._offer(machine, daemon, {})
             for pod in self._plugins(config, machine):
                 self.guest.remove(POD, pod, grace=0)

@@ -1,0 +1,1 @@
+"""The Operator Lifecycle Manager."""
