@@ -1,6 +1,7 @@
 """Brings a lab up and down."""
 
 import contextlib
+import json
 import shutil
 import subprocess
 import sys
@@ -97,6 +98,9 @@ def finish_guest(layout, key, entry):
 
 def wait_for_simulators(layout):
     """Until they listen for the kubelets and have written the objects that every cluster starts with."""
+    path, guests = layout.dir / "sim-ready.json", layout.read()["guests"]
+    wanted = {key: entry["server"] for key, entry in guests.items()}
+    layout.processes.wait("sim", lambda: path.exists() and wanted.items() <= json.loads(path.read_text()).items())
 
 
 def forget_simulation(layout):
