@@ -33,7 +33,7 @@ class Webhook:
             guest.admission.update(dict.fromkeys((kind.key for kind in self.kinds), self._admit))
             return
         authority = Path(self.cluster.settings["ca_file"])
-        self._server = self._server or _serve(self, authority.parent)
+        self._server = self._server or serve(self, authority.parent)
         client = {
             "url": f"https://127.0.0.1:{self._server.server_port}/",
             "caBundle": base64.b64encode(authority.read_bytes()).decode(),
@@ -91,7 +91,9 @@ class Webhook:
         return {**response, "patchType": "JSONPatch", "patch": base64.b64encode(json.dumps(patch).encode()).decode()}
 
 
-def _serve(webhook, pki):
+def serve(webhook, pki):
+    """Starts an HTTPS server on loopback for anything that has `serving` and `answer(request)`."""
+
     class Handler(BaseHTTPRequestHandler):
         def do_POST(self):
             review = json.loads(self.rfile.read(int(self.headers["Content-Length"])))

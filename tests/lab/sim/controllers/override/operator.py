@@ -8,11 +8,12 @@ import hashlib
 import json
 from pathlib import Path
 
+from ...admission import serve
 from ...engine import Controller
 from ...kinds import DEPLOYMENT, Kind
-from ...objects import annotations_of, deleting, dig, labels_of, name_of, with_condition
+from ...objects import annotations_of, deleting, dig, with_condition
+from ...olm import running_in
 from .mutation import mutate
-from .server import serve
 
 OVERRIDE = Kind(
     "operator.autoscaling.openshift.io/v1", "ClusterResourceOverride", "clusterresourceoverrides", namespaced=False
@@ -24,7 +25,6 @@ CONFIGURATION = Kind(
     namespaced=False,
     has_status=False,
 )
-CSV = Kind("operators.coreos.com/v1alpha1", "ClusterServiceVersion", "clusterserviceversions")
 LIMIT_RANGE = Kind("v1", "LimitRange", "limitranges", has_status=False)
 
 _NAME = "clusterresourceoverride"
@@ -44,12 +44,18 @@ class OverrideOperator(Controller):
             self._server.shutdown()
             self._server.server_close()
 
-    def _review(self, namespace, pod):
+    @property
+    def serving(self):
         self.engine.refresh_knobs()
-        percents = self._percents
-        if percents is None or self.knob("override_down", False):
-            return None
-        return mutate(pod, percents, self.guest.list(LIMIT_RANGE, namespace))
+        return self._percents is not None and not self.knob("override_down", False)
+
+    def answer(self, request):
+        response = {"uid": request["uid"], "allowed": True}
+        if request["operation"] != "CREATE":
+            return response
+        pod = mutate(request["object"], self._percents or {}, self.guest.list(LIMIT_RANGE, request["namespace"]))
+        patch = json.dumps([{"op": "replace", "path": f"/{key}", "value": pod[key]} for key in ("metadata", "spec")])
+        return {**response, "patchType": "JSONPatch", "patch": base64.b64encode(patch.encode()).decode()}
 
     def reconcile(self):
         override = self.guest.get(OVERRIDE, "cluster")
@@ -60,25 +66,19 @@ class OverrideOperator(Controller):
             for deployment in self.guest.list(DEPLOYMENT, labels={_NAME: "true"}):
                 self.guest.remove(DEPLOYMENT, deployment)
             return
-        homes = [
-            csv["metadata"]["namespace"]
-            for csv in self.guest.list(CSV)
-            if name_of(csv).startswith(_NAME)
-            and dig(csv, "status", "phase") == "Succeeded"
-            and "olm.copiedFrom" not in labels_of(csv)
-        ]
-        if not homes:
+        home = running_in(self.guest, _NAME)
+        if not home:
             return
         self.guest.list(LIMIT_RANGE)  # fills the cache before the first review
         digest = hashlib.sha256(json.dumps(override["spec"], sort_keys=True).encode()).hexdigest()
-        wanted = self._deployment(override, homes[0], digest)
+        wanted = self._deployment(override, home, digest)
         live = self.guest.current(DEPLOYMENT, wanted)
         if not live or annotations_of(live).get(_HASH) != digest:
             if not self.due("override.notice", digest):
                 return
             if live:
                 wanted["metadata"]["resourceVersion"] = live["metadata"]["resourceVersion"]
-                self.guest.request("PUT", DEPLOYMENT.path(_NAME, homes[0]), wanted)
+                self.guest.request("PUT", DEPLOYMENT.path(_NAME, home), wanted)
             else:
                 self.guest.create(DEPLOYMENT, wanted)
             live = None
@@ -130,7 +130,7 @@ class OverrideOperator(Controller):
 
     def _configuration(self, override):
         authority = Path(self.cluster.settings["ca_file"])
-        self._server = self._server or serve(authority.parent, self._review)
+        self._server = self._server or serve(self, authority.parent)
         rule = {"operations": ["CREATE", "UPDATE"], "apiGroups": [""], "apiVersions": ["v1"], "resources": ["pods"]}
         webhook = {
             "name": _WEBHOOK,
