@@ -12,16 +12,20 @@ author: The cnf.tuning maintainers
 description:
   - Checks the booted command line, the kubelet's settings, the huge pages on each NUMA node, the topology, the
     interrupts' affinity, the labels, the allocatable devices, and each pool's size.
-  - With O(pools), O(node_selector) or O(hosted_cluster) it works through the API server, with configz and one read-only
-    exec in each node's tuned pod.
-  - Without those, or with O(root), O(node), O(pods) or O(kubelet_config), it reads the files of the host that it runs
-    on, and needs only Python's standard library.
   - A check that could not look is V(unknown), which is a finding too.
 extends_documentation_fragment:
   - cnf.tuning.attributes.read_only
   - cnf.tuning.kubernetes
   - cnf.tuning.kubernetes.hosted_cluster
 options:
+  source:
+    description:
+      - V(api) works through the API server, with configz and one read-only exec in each node's tuned pod.
+      - V(files) reads the host that the module runs on, or O(root), and needs only Python's standard library.
+      - The default is V(files) with O(root), O(node), O(pods) or O(kubelet_config); else V(api) with O(pools),
+        O(node_selector) or O(hosted_cluster); else V(files).
+    type: str
+    choices: [api, files]
   pools:
     description:
       - The pools' plans, as M(cnf.tuning.pool_info) returns them.
@@ -147,6 +151,7 @@ def main() -> None:
     options = {
         **HOSTED_CLUSTER_OPTION,
         **EXPECTATIONS,
+        "source": {"type": "str", "choices": ["api", "files"]},
         "pools": {"type": "list", "elements": "dict"},
         "node_selector": {"type": "raw"},
         "root": {"type": "path"},

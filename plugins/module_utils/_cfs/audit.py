@@ -15,7 +15,7 @@ from .._kube.objects import labels_of
 from .._kube.resources import POOL_LABEL
 from .._node.files import open_tree
 from .._node.kubelet import given_config
-from .._node.selection import find_nodes, node_selector
+from .._node.selection import find_nodes, no_node, node_selector
 from .containers import check_pods
 from .pinning import parse_version
 from .rules import VERDICTS
@@ -69,8 +69,7 @@ def _through_api(task: Task) -> list[NodeScan]:
     client = connect(params)
     nodes = find_nodes(client, selector)
     if not nodes:
-        why = f"no node matches '{selector}'" if selector else "the cluster has no nodes"
-        raise Failure(f"Nothing could be judged: {why}.", **_result([]))
+        raise Failure(f"Nothing could be judged: {no_node(selector)}.", **_result([]))
     for pool in sorted(set(params["pools"] or ()) - {labels_of(node).get(POOL_LABEL) for node in nodes}):
         task.problems.warn("pools", pool, "has no node to audit")
     return scan_cluster(client, nodes, params["namespaces"], sample=bool(params["sample_seconds"]))

@@ -37,6 +37,10 @@ def find_nodes(client: Client, selector: str) -> list[Object]:
     return sorted(map(brief_node, client.find(NODE, labels=selector or None)), key=name_of)
 
 
+def no_node(selector: str) -> str:
+    return f"no node matches '{selector}'" if selector else "the cluster has no nodes"
+
+
 def pods_on(client: Client, node_name: str, namespaces: Sequence[str] | None = None) -> list[Object]:
     fields = f"spec.nodeName={node_name},status.phase!=Succeeded,status.phase!=Failed"
     scopes: Sequence[str | None] = namespaces or [None]

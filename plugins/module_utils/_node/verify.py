@@ -21,7 +21,7 @@ from .expected import Expected, check_expectations
 from .files import open_tree
 from .kubelet import given_config
 from .remote import tuned_pods
-from .selection import PARALLEL_NODES, find_nodes, node_selector
+from .selection import PARALLEL_NODES, find_nodes, no_node, node_selector
 
 _FILE_OPTIONS = ("root", "node", "pods", "kubelet_config")
 _API_OPTIONS = ("node_selector", "hosted_cluster")
@@ -32,8 +32,9 @@ _WIDEST_CELL = 60
 def verify(task: Task) -> dict[str, Any]:
     params = task.params
     expectations = check_expectations(params, task.problems)
-    to_api = any(params[name] for name in ("pools", *_API_OPTIONS))
-    if to_api and all(params[name] is None for name in _FILE_OPTIONS):
+    implied = any(params[name] for name in ("pools", *_API_OPTIONS)) and all(params[n] is None for n in _FILE_OPTIONS)
+    if params["source"] == "api" or (params["source"] is None and implied):
+        _refuse(task, _FILE_OPTIONS, "is for a node's files, not for the API")
         selector = node_selector(params["node_selector"], [one.pool for one in expectations if one.pool], task.problems)
         task.problems.raise_errors()
         result = verify_cluster(connect(params), expectations, selector, params["ignore_irqs"], params["node_selector"])
@@ -52,7 +53,7 @@ def verify_cluster(
     """Pools' sizes are judged unless the nodes were `narrowed` down to some."""
     nodes = find_nodes(client, selector)
     if not nodes and (narrowed or not expectations[0].pool):
-        raise Failure(f"No node matches '{selector}', so nothing was verified.", **{**_result([], []), "passed": False})
+        raise Failure(f"Nothing was verified: {no_node(selector)}.", **{**_result([], []), "passed": False})
     by_pool = {expected.pool: expected for expected in expectations}
     pods: dict[str, Object] = {}
     refused = None
@@ -82,9 +83,7 @@ def verify_cluster(
 
 def _on_node(task: Task, expectations: list[Expected]) -> dict[str, Any]:
     params, problems = task.params, task.problems
-    for name in _API_OPTIONS:
-        if params[name]:
-            problems.error(name, None, "is for the API source", f"Leave out either it, or {', '.join(_FILE_OPTIONS)}")
+    _refuse(task, _API_OPTIONS, "is for the API, not for a node's files")
     node, pods = params["node"], params["pods"]
     if node is not None and not _is_object(node, "status"):
         problems.error("node", None, "is not a Node object", "cnf.tuning.node_info returns one")
@@ -93,6 +92,12 @@ def _on_node(task: Task, expectations: list[Expected]) -> dict[str, Any]:
     files, config = open_tree(params["root"], problems), given_config(params["kubelet_config"], problems)
     problems.raise_errors()
     return verify_node(_own_plan(expectations, node), from_files(files, config, node, pods), params["ignore_irqs"])
+
+
+def _refuse(task: Task, names: Sequence[str], reason: str) -> None:
+    for name in names:
+        if task.params[name]:
+            task.problems.error(name, None, reason, "Leave it out")
 
 
 def _is_object(given: Object, part: str) -> bool:

@@ -289,7 +289,7 @@ def test_one_bad_node_does_not_hide_the_others(through_api, node):
 
 def test_no_node_passes_only_where_none_is_wanted(through_api):
     assert through_api({}, pools=[{**PLAN, "replicas": 0}])["passed"]
-    assert "No node matches" in through_api({}, node_selector={"a": "b"})["msg"]
+    assert "no node matches" in through_api({}, node_selector={"a": "b"})["msg"]
 
 
 def test_every_fault_of_the_input_is_named_at_once(node):

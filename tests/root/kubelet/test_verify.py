@@ -1,0 +1,61 @@
+import os
+import re
+from pathlib import Path
+
+import pytest
+from support.running import fail, succeed
+
+PINNED = {"containers": [{"name": "app", "resources": {"limits": {"cpu": 1, "memory": "64Mi"}}}]}
+
+
+@pytest.fixture
+def plan(kubelet):
+    settings = {
+        "cpuManagerPolicy": "static",
+        "topologyManagerPolicy": "best-effort",
+        "reservedSystemCPUs": ",".join(map(str, kubelet.reserved)),
+    }
+    booted = Path("/proc/cmdline").read_text().split()
+    return {"name": "cnf", "replicas": 1, "kernel_args": booted, "kubelet": settings, "resources": {"pods": 1}}
+
+
+def test_the_api_shows_what_the_files_hold(kubelet, tuned, plan):
+    known = succeed("node_info", {"kubeconfig": kubelet.kubeconfig, "name": f"{kubelet.name}.example.test"})
+    with kubelet.pods({"pinned": PINNED}) as pods:
+        api = succeed("node_verify", {"kubeconfig": kubelet.kubeconfig, "pools": [plan]})
+        files = succeed("node_verify", {"root": str(kubelet.root), "node": known["node"], "pools": [plan]})
+        cpus = kubelet.exclusive_cpus(pods["pinned"])["app"]
+    (report,) = api["nodes"]
+    assert report["assignments"] == [{"namespace": "default", "pod": "pinned", "container": "app", "cpus": cpus}]
+    assert sum(cpu["online"] for cpu in report["topology"]["cpus"]) == os.cpu_count()
+    for part in ("status", "assignments", "hugepages", "allocatable"):
+        assert report[part] == files["nodes"][0][part]
+    assert report["topology"]["cpus"] == files["nodes"][0]["topology"]["cpus"]
+
+
+def test_an_untuned_node_fails_a_profile(kubelet, tuned):
+    pages = {"pages": [{"size": "2M", "count": 100000, "node": 0}]}
+    spec = {"cpu": {"reserved": "1", "isolated": "0"}, "hugepages": pages, "globallyDisableIrqLoadBalancing": True}
+    result = fail("node_verify", {"kubeconfig": kubelet.kubeconfig, "source": "api", "profile": {"spec": spec}})
+    statuses = {check["check"]: check["status"] for check in result["nodes"][0]["checks"]}
+    for name in ("kernel_args", "kubelet.reservedSystemCPUs", "hugepages.2M.node0", "irq.default_affinity"):
+        assert statuses[name] == "failed"
+    assert statuses["kubelet.cpuManagerPolicy"] == "ok" and statuses["irq.affinity"] != "unknown"
+
+
+def test_both_roles_over_ssh(kubelet, tuned, plan, play_over_ssh):
+    def role(name, **variables):
+        given = {f"{name}_{key}": value for key, value in {"source": "ssh", **variables}.items()}
+        return {"include_role": {"name": f"cnf.tuning.{name}"}, "vars": given}
+
+    tasks = [
+        role("node_verify", plans=[plan], node_name=kubelet.name),
+        role("node_verify", expected={"kernel_args": ["nohz_full=900"]}, fail=False),
+        {"assert": {"that": ["node_verify_result is failed", "node_verify_result.findings | length == 1"]}},
+        # To the second host, the node has nothing in the chosen namespaces.
+        role("cfs_audit", node_name=kubelet.name, namespaces="{{ ['none'] if inventory_hostname == 'idle' else [] }}"),
+    ]
+    played = play_over_ssh(tasks, hosts=[kubelet.name, "idle"])
+    assert (played.code, played.changed) == (0, 0), played.output
+    for line in ("Nodes: 1 ok", "kernel_args +failed +nohz_full=900", "Containers: 1 ok", "Containers: none"):
+        assert re.search(line, played.output), played.output
