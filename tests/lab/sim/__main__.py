@@ -1,7 +1,9 @@
 """python -m lab.sim LAB_DIR: runs the simulators against the lab's API servers until it is signalled."""
 
+import contextlib
 import json
 import logging
+import os
 import signal
 import sys
 import time
@@ -87,4 +89,6 @@ if __name__ == "__main__":
     logging.basicConfig(level=logging.INFO, format="%(asctime)s %(message)s")
     for number in (signal.SIGTERM, signal.SIGINT):
         signal.signal(number, lambda *_: sys.exit(0))
-    Simulation(Path(sys.argv[1])).run()
+    with contextlib.suppress(SystemExit):
+        Simulation(Path(sys.argv[1])).run()
+    os._exit(0)  # without waiting for the calls to Nova that are queued

@@ -79,7 +79,7 @@ class SimNode:
 
     @property
     def huge_pages(self):
-        """{(cell, KiB): count}. The kernel spreads its arguments' pages; units then set a cell's, as far as they fit."""
+        """{(cell, KiB): count}. The kernel spreads its arguments' pages, then units set a cell's, while they fit."""
         cells = list(self.hardware.memory_kib)
         wanted, size = {}, self.default_page_kib
         for key, _, value in (arg.partition("=") for arg in self.settings.kernel_args):

@@ -59,7 +59,7 @@ def _admit_pool(new, old):
 
 
 class World:
-    """`seed` None gives the lab's default delays. `stall` is a step's name, False for none, or True to let the seed say.
+    """`seed` None gives the lab's default delays. `stall` is a step's name, False, or True to let the seed choose.
 
     `extra` names further modules of controllers/ to run; `hosted_cluster` is merged into the HostedCluster's spec.
     """
@@ -137,7 +137,7 @@ class World:
         return shortfall(self.cluster, pool, live)
 
     def tuned(self, pool, live=False):
-        """The wanted number of nodes run the final config, and no rollout will come. `live`: TuneD has applied it too."""
+        """The wanted nodes run the final config, and no rollout will come. `live`: TuneD has applied it too."""
         return self.shortfall(pool, live) is None
 
     def boots(self, pool):

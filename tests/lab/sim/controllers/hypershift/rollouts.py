@@ -13,7 +13,7 @@ _STATE, _REASON = names.MCO + "state", names.MCO + "reason"
 
 
 def _least_useful(machines):
-    return sorted(reversed(machines), key=lambda machine: (machine.healthy, machine.server is not None))
+    return sorted(machines, key=lambda machine: (not machine.healthy, machine.server is None))[::-1]
 
 
 class Scaler(Controller):

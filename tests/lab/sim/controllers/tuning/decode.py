@@ -120,7 +120,7 @@ def _selector_faults(spec):
         yield "spec.nodeSelector: Required value: the nodeSelector required"
     elif not {"machineConfigLabel", "machineConfigPoolSelector"} <= spec.keys():  # noqa: SIM102
         if next(iter(spec["nodeSelector"]), "").count("/") != 1:
-            yield "spec.nodeSelector: Invalid value: invalid NodeSelector label key that can't be split into domain/role"
+            yield "spec.nodeSelector: Invalid value: a label key that can't be split into domain/role"
 
 
 def _page_faults(spec):
@@ -129,7 +129,7 @@ def _page_faults(spec):
         yield "spec.hugepages.defaultHugepagesSize: Required value: a default size is needed when pages are given"
     for size in [page.get("size") for page in pages] + ([] if default is None else [default]):
         if size not in _PAGE_SIZES:
-            yield f'spec.hugepages: Invalid value: "{size}": the page size should be equal to one of {list(_PAGE_SIZES)}'
+            yield f'spec.hugepages: Invalid value: "{size}": the page size should be one of {list(_PAGE_SIZES)}'
     places = [(page.get("size"), page.get("node")) for page in pages]
     if len(set(places)) < len(places):
         yield "spec.hugepages.pages: Invalid value: a page with the same size and NUMA node has duplication"
@@ -148,11 +148,11 @@ def _other_faults(spec):
         if device.get("deviceID") and not device.get("vendorID"):
             yield "spec.net.devices: Invalid value: device model ID can not be used without the device vendor ID"
     if dig(spec, "realTimeKernel", "enabled") and hints.get("realTime") is False:
-        yield "spec.workloadHints.realTime: Invalid value: realtime kernel is enabled, but the realtime hint is disabled"
+        yield "spec.workloadHints.realTime: Invalid value: the realtime kernel needs the realtime hint"
     if hints.get("highPowerConsumption") and hints.get("perPodPowerManagement"):
-        yield "spec.workloadHints: Invalid value: HighPowerConsumption and PerPodPowerManagement can not be both enabled"
+        yield "spec.workloadHints: Invalid value: HighPowerConsumption and PerPodPowerManagement exclude each other"
     if hints.get("mixedCpus") and not dig(spec, "cpu", "shared"):
-        yield "spec.workloadHints.mixedCpus: Invalid value: MixedCpus can not be enabled if no shared CPUs are specified"
+        yield "spec.workloadHints.mixedCpus: Invalid value: MixedCpus needs shared CPUs"
     if "hardwareTuning" in spec and not all(map(spec["hardwareTuning"].get, _PROFILE["hardwareTuning"])):
         yield "spec.hardwareTuning: Invalid value: both isolated and reserved cpu frequency must be declared, above 0"
 

@@ -9,7 +9,7 @@ from ...formats import Invalid, cached, cpu_list, cpu_mask, cpus_in
 DEFAULT_PROFILE = "openshift-node"
 _STOCK = {
     **dict.fromkeys((DEFAULT_PROFILE, "openshift", "throughput-performance", "latency-performance"), ""),
-    "network-latency": "[bootloader]\ncmdline_network_latency=skew_tick=1 tsc=reliable rcupdate.rcu_normal_after_boot=1",
+    "network-latency": "[bootloader]\ncmdline_latency=skew_tick=1 tsc=reliable rcupdate.rcu_normal_after_boot=1",
     "cpu-partitioning": "[main]\ninclude=network-latency\n[irqbalance]\nbanned_cpus=${isolated_cores}",
 }
 
