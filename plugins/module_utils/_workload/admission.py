@@ -94,7 +94,7 @@ def _awaited(guest: Client, found: Found, template: Template) -> str | None:
     """What an earlier stage of a deploy brings, in a check that runs before that stage."""
     runtime_class = template.spec.get("runtimeClassName")
     planned = runtime_class and runtime_class == found.workload["plan"].get("runtime_class")
-    if planned and not guest.get(RUNTIME_CLASS, runtime_class):
+    if planned and not guest.get(RUNTIME_CLASS, str(runtime_class)):
         return f"RuntimeClass {runtime_class} exists"
     if _account(template.spec) == "default" and not guest.get(SERVICE_ACCOUNT, "default", found.workload["namespace"]):
         return "the namespace has its default account"

@@ -155,7 +155,7 @@ def _wait(task: Task, guest: Client, all_found: list[Found]) -> None:
     try:
         task.waiter.until("the workloads", observe, task.params.get("timeout") or DEFAULT_TIMEOUT, 0.5)
     except Failure as failure:
-        events = []
+        events: list[str] = []
         for found in (found for found in all_found if found.missing):
             own = warning_events(guest, found)
             found.missing, events = [*found.missing, *own], events + own

@@ -81,10 +81,8 @@ class PoolRoom:
         for name in need.keys() & self.shape.whole.keys() if template.owner["kind"] not in ("Job", "CronJob") else ():
             self._taken[name] += need[name] * count
             if self._taken[name] > self.shape.whole[name] * nodes:
-                sums = (format_amount(name, amount) for amount in (self._taken[name], self.shape.whole[name] * nodes))
-                reason = "with the pods before it, the pool would need {} of {}, and has {}".format(
-                    next(sums), name, next(sums)
-                )
+                asked, has = (format_amount(name, one) for one in (self._taken[name], self.shape.whole[name] * nodes))
+                reason = f"with the pods before it, the pool would need {asked} of {name}, and has {has}"
                 findings.add("error", "scheduled", "pool_total", template.title, reason, f"Give {pool} more nodes")
 
 

@@ -106,7 +106,8 @@ def _flaws(container: Object) -> Iterator[str]:
         if not limits.get(name):
             yield f"has no {name} limit"
         elif requests[name] != limits[name]:
-            yield f"requests {format_amount(name, requests[name])} {name} of a limit of {format_amount(name, limits[name])}"
+            request, limit = (format_amount(name, side[name]) for side in (requests, limits))
+            yield f"requests {request} {name} of a limit of {limit}"
 
 
 def _check_threads(subject: str, name: str, count: int, shape: NodeShape, findings: Findings) -> None:

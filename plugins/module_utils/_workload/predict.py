@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 
 from .._kube.client import Object
 from .._kube.pods import format_amount, lasting_containers, pod_total, qos_class
@@ -21,7 +21,7 @@ def _without_a_cluster(_workload: Object, template: Template, findings: Findings
     findings.add("unknown", "admitted", "dry_run", template.title, "only the cluster can say whether it is admitted")
 
 
-def predict(workloads: list[Object], policies: Mapping[str, Policy], admit: Admit = _without_a_cluster) -> None:
+def predict(workloads: Sequence[Object], policies: Mapping[str, Policy], admit: Admit = _without_a_cluster) -> None:
     """Sets each workload's `prediction`. Those of one pool or namespace share its room and quota, first come first."""
     rooms = {workload["pool"]: workload["plan"] for workload in workloads}
     pools = {name: PoolRoom(plan) for name, plan in rooms.items()}

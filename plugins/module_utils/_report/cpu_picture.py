@@ -1,0 +1,64 @@
+"""Draws a node's CPUs: a frame for each NUMA node, a column for each core, and a cell for each thread."""
+
+from __future__ import annotations
+
+from collections import Counter
+from dataclasses import dataclass
+from xml.etree.ElementTree import Element
+
+from .._common.cpuset import parse_cpus
+from .._kube.client import Object
+from .markup import tag
+from .words import counted
+
+# The style's class, the cell's letter and the legend's words.
+_ROLES = {
+    "reserved": ("r", "R", "reserved"),
+    "isolated": ("i", "I", "isolated"),
+    "shared": ("s", "S", "shared"),
+    "offlined": ("x", "X", "offline"),
+    "other": ("s", "\u2013", "in no set"),
+}
+_LARGE_UP_TO = 32
+
+
+@dataclass(frozen=True)
+class Mark:
+    style: str
+    letter: str
+    words: str
+
+
+def cpu_picture(pool: Object, numa_nodes: list[Object], assignments: list[Object]) -> Element:
+    marks = _marks(pool, numa_nodes, assignments)
+    frames = [_frame(numa, marks) for numa in numa_nodes]
+    legend = [
+        tag("li", tag(f"span.key.{mark.style}", mark.letter), f"{mark.words} ({counted(count, 'CPU')})")
+        for mark, count in sorted(Counter(marks.values()).items(), key=lambda pair: pair[0].style == "p")
+    ]
+    size = "large" if len(marks) <= _LARGE_UP_TO else "small"
+    return tag(f"figure.{size}", tag("div.frames", frames), tag("figcaption", tag("ul.legend", legend)))
+
+
+def _marks(pool: Object, numa_nodes: list[Object], assignments: list[Object]) -> dict[int, Mark]:
+    present = sorted(cpu for numa in numa_nodes for core in numa["cores"] for cpu in parse_cpus(core))
+    marks = dict.fromkeys(present, Mark(*_ROLES["other"]))
+    layers = [(Mark(*_ROLES[role]), pool["cpus"][role]) for role in _ROLES if role in pool["cpus"]]
+    layers += [(Mark(*_ROLES["offlined"]), numa["offline"]) for numa in numa_nodes]
+    for number, held in enumerate(assignments, 1):
+        holder = f"{held['namespace']}/{held['pod']}" + (
+            f", container {held['container']}" if held["container"] else ""
+        )
+        layers.append((Mark("p", f"P{number}", f"held by {holder}: {held['cpus']}"), held["cpus"]))
+    for mark, cpus in layers:
+        marks.update({cpu: mark for cpu in parse_cpus(cpus) if cpu in marks})
+    return marks
+
+
+def _frame(numa: Object, marks: dict[int, Mark]) -> Element:
+    cores = [
+        tag("div", [tag(f"p.{marks[cpu].style}", cpu, tag("b", marks[cpu].letter)) for cpu in sorted(parse_cpus(core))])
+        for core in numa["cores"]
+    ]
+    title = "No NUMA node" if numa["node"] is None else f"NUMA node {numa['node']}"
+    return tag("div.numa", tag("div.label", f"{title} \u00b7 {counted(len(cores), 'core')}"), tag("div.cores", cores))

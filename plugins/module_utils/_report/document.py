@@ -1,0 +1,86 @@
+"""Builds the report's JSON document, from which the page, the JUnit file and the summary are all made."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from .._kube.client import Object
+from .live import Live
+from .pools import describe_pools
+from .sections import Section, cfs_section, drift_section, nodes_section, quota_section, run_section, workloads_section
+
+# Stored format: keys may be added, but none is removed or changes its meaning under the same number.
+FORMAT_VERSION = 1
+SECTION_TITLES = {
+    "run": "Playbook run",
+    "drift": "Drift",
+    "nodes": "Node checks",
+    "workloads": "Workloads",
+    "cfs": "CFS quotas",
+    "projects": "Project quotas",
+}
+SEVERITIES = ("failed", "unknown", "warning")
+
+_NOT_IN_XML = re.compile("[^\t\n\r\x20-\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")
+
+
+def build_document(given: Mapping[str, Any], live: Live, generated_at: str) -> Object:
+    """`given` holds the options of site_report. Only named fields are copied, so no task's arguments get in."""
+    plans = given.get("plans") or []
+    sections = {
+        "run": run_section(given.get("failure")),
+        "drift": drift_section(given.get("drift")),
+        "nodes": nodes_section(given.get("nodes")),
+        "workloads": workloads_section(given.get("workloads")),
+        "cfs": cfs_section(given.get("cfs")),
+        "projects": quota_section(live),
+    }
+    if live.pods is None and sections["nodes"].items:
+        sections["nodes"].add("warning", "usage", "pods", f"The use of pages and VFs was not read: {live.pods_error}")
+    findings = [{"section": name, **found} for name, section in sections.items() for found in section.findings]
+    return _printable(
+        {
+            "format_version": FORMAT_VERSION,
+            "generated_at": generated_at,
+            "playbook": given["playbook"],
+            "cluster": cluster_identity(given.get("hosted_cluster")),
+            "status": _status(sections, expects_nodes=bool(plans)),
+            "sections": {name: {"status": part.status, "note": part.note} for name, part in sections.items()},
+            "findings": sorted(findings, key=lambda found: SEVERITIES.index(found["severity"])),
+            "pools": describe_pools(plans, sections["nodes"].items, live.pods),
+            "workloads": sections["workloads"].items,
+            "cfs": sections["cfs"].items,
+            "projects": sections["projects"].items,
+        }
+    )
+
+
+def cluster_identity(cluster: Any) -> Object:
+    """The name and namespace, as far as they can be told from a value that may be faulty."""
+    if not isinstance(cluster, Mapping) or not isinstance(cluster.get("name"), (str, int)):
+        return {"name": None, "namespace": None}
+    return {"name": str(cluster["name"]), "namespace": str(cluster.get("namespace") or "clusters")}
+
+
+def cluster_title(document: Object) -> str:
+    cluster = document["cluster"]
+    return f"{cluster['namespace']}/{cluster['name']}" if cluster["name"] else "unnamed cluster"
+
+
+def _status(sections: dict[str, Section], expects_nodes: bool) -> str:
+    states = {section.status for name, section in sections.items() if name != "run" or section.findings}
+    if "failed" in states:
+        return "failed"
+    unseen_pools = expects_nodes and sections["nodes"].status == "not_checked"
+    return "unknown" if "unknown" in states or "ok" not in states or unseen_pools else "ok"
+
+
+def _printable(value: Any) -> Any:
+    """Replaces the characters that XML cannot hold, such as a log's colour codes."""
+    if isinstance(value, str):
+        return _NOT_IN_XML.sub("\ufffd", value)
+    if isinstance(value, Mapping):
+        return {_printable(key): _printable(item) for key, item in value.items()}
+    return [_printable(item) for item in value] if isinstance(value, list) else value

@@ -1,0 +1,44 @@
+"""Names the report's files, and writes each in one step so that a reader never sees half of one."""
+
+from __future__ import annotations
+
+import json
+import os
+from pathlib import Path
+from urllib.parse import quote
+
+from .._common.problems import Problem, Refused
+from .._kube.client import Object
+from .junit import render_junit
+from .page import render_page
+
+_SUFFIXES = {"json": ".json", "junit": ".xml", "html": ".html"}
+
+
+def report_paths(directory: str, document: Object, prefix: str | None) -> dict[str, str]:
+    """'_' joins the parts, since no Kubernetes name holds one."""
+    cluster = document["cluster"]
+    parts = [cluster["namespace"], cluster["name"]] if cluster["name"] else ["cluster"]
+    stem = "_".join(quote(part, safe="")[:75] for part in [*filter(None, [prefix]), *parts, document["playbook"]])
+    return {kind: os.path.abspath(os.path.join(directory, stem + suffix)) for kind, suffix in _SUFFIXES.items()}
+
+
+def write_report(document: Object, paths: dict[str, str]) -> None:
+    texts = {
+        "json": json.dumps(document, indent=1) + "\n",
+        "junit": render_junit(document),
+        "html": render_page(document),
+    }
+    for kind, text in texts.items():
+        target = Path(paths[kind])
+        draft = target.with_name(f".{target.name}.{os.getpid()}")
+        try:
+            target.parent.mkdir(parents=True, exist_ok=True)
+            try:
+                draft.write_text(text, encoding="utf-8")
+                draft.replace(target)
+            finally:
+                draft.unlink(missing_ok=True)
+        except OSError as error:
+            reason = f"cannot take the report: {error.strerror}"
+            raise Refused([Problem("dir", str(target.parent), reason, "Name a folder that can be written")]) from None

@@ -1,0 +1,56 @@
+"""What the report reads from the guest. A fault is recorded and never raised: a failed run needs its report most."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from .._common.options import check_options
+from .._common.problems import Failure, Problems
+from .._kube.client import Client, Object
+from .._kube.connection import CLUSTER_OPTIONS, connect
+from .._kube.resources import POD
+from .._quota.usage import quota_usage
+
+_HOLDING = "status.phase!=Succeeded,status.phase!=Failed,spec.nodeName!="
+
+
+@dataclass
+class Live:
+    """`projects` and `pods` are None if they were not read."""
+
+    namespaces: list[str] = field(default_factory=list)
+    projects: list[Object] | None = None
+    pods: list[Object] | None = None
+    projects_error: str = ""
+    pods_error: str = ""
+
+
+def read_live(params: Mapping[str, Any]) -> Live:
+    projects = params["projects"] if isinstance(params["projects"], list) else []
+    named = (project.get("namespace") for project in projects if isinstance(project, Mapping))
+    live = Live(list(dict.fromkeys(str(name) for name in named if name)))
+    if not live.namespaces and not params["nodes"]:
+        return live
+    try:
+        guest = _guest(params)
+    except Failure as failure:
+        live.projects_error = live.pods_error = str(failure)
+        return live
+    try:
+        live.projects = quota_usage(guest, live.namespaces) if live.namespaces else []
+    except Failure as failure:
+        live.projects_error = str(failure)
+    try:
+        live.pods = guest.find(POD, fields=_HOLDING) if params["nodes"] else None
+    except Failure as failure:
+        live.pods_error = str(failure)
+    return live
+
+
+def _guest(params: Mapping[str, Any]) -> Client:
+    cluster, problems = params["hosted_cluster"], Problems()
+    checked = check_options(CLUSTER_OPTIONS, cluster, "hosted_cluster", problems) if cluster else None
+    problems.raise_errors()
+    return connect({**params, "hosted_cluster": checked})

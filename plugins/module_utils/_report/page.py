@@ -1,0 +1,172 @@
+"""The report as one HTML page, which runs no script and loads nothing."""
+
+from __future__ import annotations
+
+from collections import Counter
+from typing import Any
+from xml.etree.ElementTree import Element, tostring
+
+from .._common.quantity import parse_quantity
+from .._kube.client import Object
+from .document import SECTION_TITLES, cluster_title
+from .markup import badge, folded, grid, long_grid, meter, tag
+from .page_pools import pool_part
+from .sections import container_title
+from .style import STYLE
+from .words import counted, grouped_findings
+
+_POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:"
+_VERDICTS = {"ok": "Passed", "failed": "Failed", "unknown": "Not proven"}
+_ANCHORS = {"run": "#findings", "drift": "#findings"}
+_FINDINGS_SHOWN = 12
+_SUBJECTS_SHOWN = 3
+_ROWS_SHOWN = 15
+
+
+def render_page(document: Object) -> str:
+    title = f"{document['playbook'].capitalize()} of {cluster_title(document)}"
+    head = tag(
+        "head",
+        tag("meta", charset="utf-8"),
+        tag("meta", name="viewport", content="width=device-width, initial-scale=1"),
+        tag("meta", **{"http-equiv": "Content-Security-Policy", "content": _POLICY}),
+        tag("link", rel="icon", href="data:,"),
+        tag("title", f"{_VERDICTS[document['status']]}: {title}"),
+        tag("style", STYLE),
+    )
+    main = tag(
+        "main",
+        _header(document, title),
+        _findings(document),
+        tag("div", [pool_part(pool) for pool in document["pools"]], id="nodes"),
+        _part(document, "workloads", _workloads(document["workloads"])),
+        _part(document, "cfs", _cfs(document["cfs"])),
+        _part(document, "projects", _projects(document["projects"])),
+    )
+    return "<!DOCTYPE html>\n" + tostring(tag("html", head, tag("body", main), lang="en"), "unicode", "html") + "\n"
+
+
+def _header(document: Object, title: str) -> Element:
+    tiles = [
+        tag(
+            f"a.tile.{document['sections'][name]['status']}",
+            tag("strong", words),
+            badge(document["sections"][name]["status"]),
+            tag("small", document["sections"][name]["note"]),
+            href=_ANCHORS.get(name, f"#{name}"),
+        )
+        for name, words in SECTION_TITLES.items()
+    ]
+    when = document["generated_at"].replace("T", " ").replace("Z", " UTC")
+    return tag(
+        "header",
+        tag("p.note", f"cnf.tuning report \u00b7 {when}"),
+        tag("h1", badge(document["status"], _VERDICTS[document["status"]]), " ", title),
+        tag("nav", tiles),
+    )
+
+
+def _findings(document: Object) -> Element:
+    cards = [_finding(found) for found in grouped_findings(document)]
+    counts = Counter(found["severity"] for found in document["findings"])
+    note = ", ".join(counted(n, kind) if kind == "warning" else f"{n} {kind}" for kind, n in counts.items())
+    rest = cards[_FINDINGS_SHOWN:]
+    return tag(
+        "section",
+        tag("h2", "What is wrong", tag("small", note or "nothing, in what was looked at")),
+        cards[:_FINDINGS_SHOWN],
+        folded(counted(len(rest), "more finding"), rest) if rest else None,
+        id="findings",
+    )
+
+
+def _finding(found: Object) -> Element:
+    subjects = found["subjects"]
+    rest = subjects[_SUBJECTS_SHOWN:]
+    return tag(
+        f"article.{found['severity']}",
+        tag("div", badge(found["severity"]), tag("small", f"{SECTION_TITLES[found['section']]}: {found['check']}")),
+        tag(
+            "div",
+            tag("strong", ", ".join(subjects[:_SUBJECTS_SHOWN])),
+            folded(f"and {len(rest)} more", ", ".join(rest)) if rest else None,
+            tag("p.message", found["message"]),
+            tag("p", tag("em", "To mend: "), found["mend"]) if found["mend"] else None,
+        ),
+    )
+
+
+def _part(document: Object, name: str, content: list[Element]) -> Element:
+    section = document["sections"][name]
+    body = content if document[name] else tag("p", badge(section["status"]))
+    return tag("section", tag("h2", SECTION_TITLES[name], tag("small", section["note"])), body, id=name)
+
+
+def _workloads(workloads: list[Object]) -> list[Element]:
+    rows: list[Any] = [
+        (
+            badge("ok", "Ready") if workload["ready"] else badge("failed", "Not ready"),
+            f"{workload['namespace']}/{workload['name']}",
+            workload["pool"],
+            [tag("p", _predicted(pod)) for pod in (workload["prediction"] or {}).get("pods") or []],
+            _pods(workload["pods"] or []),
+        )
+        for workload in sorted(workloads, key=lambda workload: bool(workload["ready"]))
+    ]
+    return long_grid(("State", "Workload", "Pool", "Predicted", "Pods"), rows, _ROWS_SHOWN, "workloads")
+
+
+def _predicted(pod: Object) -> str:
+    pinned = ", ".join(f"{count} for {name}" for name, count in pod["exclusive_cpus"].items())
+    return f"{pod['qos_class']}; exclusive CPUs: {pinned or 'none'}"
+
+
+def _pods(pods: list[Object]) -> Any:
+    lines = [tag("p", f"{pod['name']}: {pod['phase']} on {pod['node'] or 'no node'}") for pod in pods]
+    phases = ", ".join(f"{count} {phase}" for phase, count in Counter(pod["phase"] for pod in pods).items())
+    return folded(phases, lines) if len(lines) > _SUBJECTS_SHOWN else lines or "none"
+
+
+def _cfs(containers: list[Object]) -> list[Element]:
+    header = ("Verdict", "Container", "Node", "Limit", "Held to")
+    states = {"ok": "ok", "unknown": "unknown", "pinned_with_quota": "warning"}
+
+    def row(one: Object) -> Any:
+        absent = "not known" if one["verdict"] == "unknown" else "no quota"
+        limit = "none" if one["limit_millicores"] is None else f"{one['limit_millicores']}m"
+        held = absent if one["effective_millicores"] is None else f"{one['effective_millicores']}m"
+        return (
+            badge(states.get(one["verdict"], "failed"), one["verdict"]),
+            container_title(one),
+            one["node"],
+            limit,
+            held,
+        )
+
+    faults = [row(one) for one in containers if one["verdict"] != "ok"]
+    passed = [row(one) for one in containers if one["verdict"] == "ok"]
+    shown = long_grid(header, faults, _ROWS_SHOWN, "containers") if faults else []
+    title = f"{counted(len(passed), 'container')} passed"
+    return [*shown, *([folded(title, grid(header, passed), opened=len(containers) <= 5)] if passed else [])]
+
+
+def _projects(projects: list[Object]) -> list[Element]:
+    cards = [
+        tag("div.project", tag("h3", project["namespace"], tag("small", f"tier {project['tier']}")), _quotas(project))
+        if project["quotas"]
+        else tag("div.project", tag("h3", project["namespace"]), badge("failed", "No quota"))
+        for project in projects
+    ]
+    rest = [folded(f"{len(cards) - 6} more projects", tag("div.columns", cards[6:]))] if len(cards) > 6 else []
+    return [tag("div.columns", cards[:6]), *rest]
+
+
+def _quotas(project: Object) -> Element:
+    rows = []
+    for quota in project["quotas"]:
+        for index, (key, hard) in enumerate(sorted(quota["hard"].items())):
+            used = (quota["used"] or {}).get(key)
+            amount = None if used is None else parse_quantity(used)
+            words = f"{'unknown' if used is None else used} of {hard}"
+            rows.append(("" if index else quota["name"], key, meter(amount, parse_quantity(hard), words)))
+    return grid(("Quota", "Resource", "Used"), rows)

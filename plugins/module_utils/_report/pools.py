@@ -1,0 +1,105 @@
+"""Each pool's plan and nodes, in the report's format."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from fractions import Fraction
+from typing import Any
+
+from .._common.cpuset import format_cpus, parse_cpus
+from .._common.quantity import parse_quantity
+from .._kube.client import Object
+from .._kube.pods import PAGES_PREFIX, format_amount, pod_total
+
+CPU_SETS = ("reserved", "isolated", "shared", "offlined")
+
+
+def describe_pools(plans: list[Object], nodes: list[Object], pods: list[Object] | None) -> list[Object]:
+    by_name = {plan["name"]: plan for plan in plans}
+    members = defaultdict(list)
+    for node in nodes:
+        members[node["pool"] or "no pool"].append(node)
+    used = None if pods is None else _requested(pods)
+    pools = [_pool(by_name.get(name, {"name": name})) for name in dict.fromkeys([*by_name, *members])]
+    for pool in pools:
+        pool["nodes"] = [_node(node, pool, used) for node in members[pool["name"]]]
+    return pools
+
+
+def _pool(plan: Object) -> Object:
+    spec = (plan.get("profile") or {}).get("spec") or {}
+    flavor = plan.get("flavor")
+    return {
+        "name": plan["name"],
+        "replicas": plan.get("replicas"),
+        "autoscaling": plan.get("autoscaling"),
+        "flavor": {key: flavor.get(key) for key in ("name", "vcpus", "ram")} if flavor else None,
+        "runtime_class": plan.get("runtime_class"),
+        "topology_policy": (plan.get("kubelet") or {}).get("topologyManagerPolicy"),
+        "cpus": {name: _cpu_list((spec.get("cpu") or {}).get(name)) for name in CPU_SETS},
+        "numa_nodes": _layout(plan.get("topology")),
+        "hugepages": [
+            {key: pages.get(key) for key in ("size", "count", "node")}
+            for pages in (spec.get("hugepages") or {}).get("pages") or []
+        ],
+        "resources": plan.get("resources") or {},
+    }
+
+
+def _node(node: Object, pool: Object, used: dict[str, dict[str, Fraction]] | None) -> Object:
+    offered = {**dict.fromkeys(pool["resources"], "0"), **(node["allocatable"] or {})}
+    resources = {
+        name: {
+            "allocatable": format_amount(name, parse_quantity(amount)),
+            "used": None if used is None else format_amount(name, used[node["name"]][name]),
+        }
+        for name, amount in sorted(offered.items())
+        if name in pool["resources"] or (name.startswith((PAGES_PREFIX, "openshift.io/")) and parse_quantity(amount))
+    }
+    return {
+        "name": node["name"],
+        "status": node["status"],
+        "checks": _picked(node["checks"], "check", "status", "expected", "found", "mend"),
+        "numa_nodes": _layout(node["topology"]),
+        "hugepages": _picked(node["hugepages"], "node", "size", "total", "free"),
+        "resources": resources if node["allocatable"] else {},
+        "assignments": [
+            {**held, "cpus": _cpu_list(held["cpus"])}
+            for held in _picked(node["assignments"], "namespace", "pod", "container", "cpus")
+        ],
+    }
+
+
+def _picked(items: list[Object] | None, *keys: str) -> list[Object]:
+    return [{key: item.get(key) for key in keys} for item in items or []]
+
+
+def _cpu_list(cpus: Any) -> str:
+    return format_cpus(cpus if isinstance(cpus, list) else parse_cpus("" if cpus is None else cpus))
+
+
+def _layout(topology: Object | None) -> list[Object] | None:
+    """NUMA nodes, each with its cores as CPU lists. The kernel tells nothing of an offline CPU's place."""
+    if not topology:
+        return None
+    cores: dict[int | None, dict[Any, list[int]]] = defaultdict(lambda: defaultdict(list))
+    for cpu in sorted(topology["cpus"], key=lambda cpu: cpu["cpu"]):
+        core, node = (None if cpu.get(key) in (None, -1) else cpu[key] for key in ("core", "node"))
+        cores[node][("alone", cpu["cpu"]) if core is None else core].append(cpu["cpu"])
+    offline = {cpu["cpu"] for cpu in topology["cpus"] if cpu.get("online") is False}
+    return [
+        {
+            "node": node,
+            "cores": [format_cpus(threads) for threads in cores[node].values()],
+            "offline": format_cpus(cpu for threads in cores[node].values() for cpu in threads if cpu in offline),
+        }
+        for node in sorted(cores, key=lambda node: (node is None, node))
+    ]
+
+
+def _requested(pods: list[Object]) -> dict[str, dict[str, Fraction]]:
+    used: dict[str, dict[str, Fraction]] = defaultdict(lambda: defaultdict(Fraction))
+    for pod in pods:
+        for name, amount in pod_total(pod["spec"], "requests").items():
+            used[pod["spec"]["nodeName"]][name] += amount
+    return used

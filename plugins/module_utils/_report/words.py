@@ -1,0 +1,50 @@
+"""Wording that the page, the JUnit file and the summary share."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from .._kube.client import Object
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number} {noun}{'' if number == 1 else 's'}"
+
+
+def as_text(value: Any) -> str:
+    if isinstance(value, list):
+        return ", ".join(map(as_text, value))
+    if isinstance(value, dict):
+        return ", ".join(f"{key}: {as_text(item)}" for key, item in value.items())
+    return "none" if value is None else str(value).lower() if isinstance(value, bool) else str(value)
+
+
+def pages_text(pool: Object) -> str:
+    return ", ".join(
+        f"{pages['count']} x {pages['size']}" + ("" if pages["node"] is None else f" on NUMA node {pages['node']}")
+        for pages in pool["hugepages"]
+    )
+
+
+def devices_text(pool: Object) -> str:
+    return ", ".join(f"{count} x {name}" for name, count in pool["resources"].items())
+
+
+def size_text(pool: Object) -> str:
+    """How many nodes passed, of how many, and how many are wanted if that is another number."""
+    scaling, nodes = pool["autoscaling"], pool["nodes"]
+    wanted = f"{scaling['min']} to {scaling['max']}" if scaling else pool["replicas"]
+    if not nodes:
+        return "no node checked" + ("" if wanted is None else f" ({wanted} wanted)")
+    passed = sum(node["status"] == "ok" for node in nodes)
+    other = "" if wanted in (None, len(nodes)) else f" ({wanted} wanted)"
+    return f"{passed} of {counted(len(nodes), 'node')} passed{other}"
+
+
+def grouped_findings(document: Object) -> list[Object]:
+    """Findings that differ only in their subject become one, with `subjects`."""
+    groups: dict[tuple[str, ...], Object] = {}
+    for found in document["findings"]:
+        key = tuple(found[part] for part in ("severity", "section", "check", "message", "mend"))
+        groups.setdefault(key, {**found, "subjects": []})["subjects"].append(found["subject"])
+    return list(groups.values())

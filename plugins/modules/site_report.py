@@ -1,0 +1,137 @@
+#!/usr/bin/python
+# Copyright (c) The cnf.tuning maintainers
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+
+from __future__ import annotations
+
+DOCUMENTATION = r"""
+module: site_report
+short_description: Write a run's evidence as JSON, JUnit XML and one HTML page
+description:
+  - Gathers the results of other tasks, and reads quota use and the pods' use of pages and VFs from the cluster.
+  - Any result may be missing, skipped or failed. What was not looked at is never shown as passed.
+  - The report is written even if the cluster cannot be reached. It is evidence and not managed state, so the task never
+    reports a change, and does not fail because of what the report says.
+version_added: 1.0.0
+author:
+  - The cnf.tuning maintainers
+extends_documentation_fragment:
+  - cnf.tuning.kubernetes
+attributes:
+  check_mode:
+    description: Can run in check mode, and then writes no file.
+    support: full
+  diff_mode:
+    description: Shows what changed in diff mode.
+    details: The module reports no change.
+    support: N/A
+  idempotent:
+    description: A second run with the same options changes nothing.
+    details: Each run replaces the three files.
+    support: partial
+options:
+  dir:
+    description: The folder for the files. It is made if it is missing.
+    type: path
+    required: true
+  prefix:
+    description: Comes before the cluster's namespace and name in the files' names, for a fleet in which those recur.
+    type: str
+  playbook:
+    description: The kind of run.
+    type: str
+    choices: [deploy, verify]
+    default: verify
+  hosted_cluster:
+    description:
+      - The HostedCluster's C(name) and C(namespace), and optionally the management cluster's C(kubeconfig) and
+        C(context). A faulty value is reported, and not refused.
+    type: raw
+  plans:
+    description: The pools' plans, as M(cnf.tuning.pool_info) returns them.
+    type: list
+    elements: dict
+    default: []
+  nodes:
+    description: The result of M(cnf.tuning.node_verify).
+    type: raw
+  cfs:
+    description: The result of M(cnf.tuning.cfs_quota_check).
+    type: raw
+  workloads:
+    description: The result of M(cnf.tuning.workload), or its list of workloads.
+    type: raw
+  drift:
+    description: A list with a line for each difference from the site. Anything but a list means not looked at.
+    type: raw
+  projects:
+    description: The projects of M(cnf.tuning.quota_policy), whose quota use is read.
+    type: raw
+  failure:
+    description: The C(task) and C(message) of what ended the run, if anything did.
+    type: raw
+"""
+
+EXAMPLES = r"""
+- name: Write the report
+  cnf.tuning.site_report:
+    dir: /var/tmp/cnf-reports
+    hosted_cluster: {name: demo}
+    plans: "{{ planned.pools }}"
+    nodes: "{{ verified }}"
+    projects: "{{ cnf_projects }}"
+    retry_timeout: 5
+"""
+
+RETURN = r"""
+status:
+  description: V(ok), V(failed), or V(unknown) if something could not be judged.
+  returned: success
+  type: str
+paths:
+  description: The absolute paths of the C(json), C(junit) and C(html) files. In check mode they are not written.
+  returned: success
+  type: dict
+summary:
+  description: A few lines on the pools, workloads and findings, and the page's path.
+  returned: success
+  type: list
+  elements: str
+"""
+
+from datetime import datetime, timezone
+from typing import Any
+
+from ..module_utils._common.task import Task, run
+from ..module_utils._kube.connection import kube_module
+from ..module_utils._report.document import build_document
+from ..module_utils._report.files import report_paths, write_report
+from ..module_utils._report.live import read_live
+from ..module_utils._report.summary import summary_lines
+
+_RAW = ("hosted_cluster", "nodes", "cfs", "workloads", "drift", "projects", "failure")
+
+
+def work(task: Task) -> dict[str, Any]:
+    now = datetime.now(timezone.utc).strftime("%Y-%m-%dT%H:%M:%SZ")
+    document = build_document(task.params, read_live(task.params), now)
+    paths = report_paths(task.params["dir"], document, task.params["prefix"])
+    if task.may_write():
+        write_report(document, paths)
+    summary = summary_lines(document, None if task.check_mode else paths["html"])
+    return {"status": document["status"], "paths": paths, "summary": summary}
+
+
+def main() -> None:
+    options = {
+        "dir": {"type": "path", "required": True},
+        "prefix": {"type": "str"},
+        "playbook": {"type": "str", "choices": ["deploy", "verify"], "default": "verify"},
+        "plans": {"type": "list", "elements": "dict", "default": []},
+        **{name: {"type": "raw"} for name in _RAW},
+    }
+    run(kube_module(options), work)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,49 @@
+---
+argument_specs:
+  main:
+    short_description: Write a run's evidence as JSON, JUnit XML and HTML
+    description:
+      - Runs M(cnf.tuning.site_report), prints its summary, and registers its result as C(report_result).
+      - Any result may be empty, skipped or failed.
+    author: The cnf.tuning maintainers
+    options:
+      report_dir:
+        description: The folder, from where ansible-playbook was started. The default is C(cnf_report_dir), or V(cnf-reports).
+        type: str
+      report_prefix:
+        description: Comes before the cluster's namespace and name in the files' names. The default is the inventory's host, unless that is localhost.
+        type: str
+      report_cluster:
+        description: The HostedCluster's C(name) and C(namespace), and optionally C(kubeconfig) and C(context). The default is C(cnf_cluster).
+        type: raw
+      report_playbook:
+        description: The kind of run.
+        type: str
+        choices: [deploy, verify]
+        default: verify
+      report_plans:
+        description: The list of the pools' plans.
+        type: raw
+        default: []
+      report_nodes:
+        description: The result of M(cnf.tuning.node_verify).
+        type: raw
+        default: {}
+      report_cfs:
+        description: The result of M(cnf.tuning.cfs_quota_check).
+        type: raw
+        default: {}
+      report_workloads:
+        description: The result of M(cnf.tuning.workload), or its list of workloads.
+        type: raw
+        default: {}
+      report_drift:
+        description: A list with a line for each difference from the site. Leave it out if the run did not look.
+        type: raw
+      report_projects:
+        description: The projects whose quota use is read. The default is C(cnf_projects).
+        type: raw
+      report_failure:
+        description: The C(task) and C(message) of what ended the run, if anything did.
+        type: raw
+        default: {}

@@ -1,0 +1,22 @@
+---
+- name: Write the report
+  cnf.tuning.site_report:
+    dir: "{{ report_dir if report_dir is match('[/~]') else [_report_start_dir, report_dir] | path_join }}"
+    prefix: "{{ report_prefix or omit }}"
+    playbook: "{{ report_playbook }}"
+    hosted_cluster: "{{ report_cluster }}"
+    plans: "{{ report_plans or [] }}"
+    nodes: "{{ report_nodes }}"
+    cfs: "{{ report_cfs }}"
+    workloads: "{{ report_workloads }}"
+    drift: "{{ report_drift }}"
+    projects: "{{ report_projects }}"
+    failure: "{{ report_failure }}"
+    retry_timeout: 3
+  vars:
+    _report_start_dir: "{{ lookup('ansible.builtin.env', 'PWD') or playbook_dir }}"
+  register: report_result
+
+- name: Summary
+  ansible.builtin.debug:
+    msg: "{{ report_result.summary }}"

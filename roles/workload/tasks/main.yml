@@ -1,0 +1,23 @@
+---
+- name: Read the plans of the workloads' pools
+  cnf.tuning.pool_info:
+    hosted_cluster: "{{ workload_cluster or omit }}"
+    openstack: "{{ workload_openstack or omit }}"
+    networks: "{{ workload_networks }}"
+    pools: "{{ workload_pools }}"
+  register: _workload_planned
+  when:
+    - workload_state == 'present'
+    - workload_plans | length == 0
+    - workload_entries | length > 0
+
+- name: Converge the workloads
+  cnf.tuning.workload:
+    hosted_cluster: "{{ workload_cluster or omit }}"
+    workloads: "{{ workload_entries }}"
+    pools: "{{ _workload_planned.pools | default(workload_plans) }}"
+    projects: "{{ workload_projects }}"
+    state: "{{ workload_state }}"
+    allow_disruption: "{{ workload_allow_disruption }}"
+    timeout: "{{ workload_timeout }}"
+  register: workload_result
