@@ -1,0 +1,162 @@
+"""The host aggregate that a flavor selects. Its users are flavors, so it stays for as long as one of them does."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from functools import cached_property
+from typing import Any
+
+from .._common.problems import suggest
+from . import marks
+from .login import Login, Object
+from .marks import Marks
+from .steps import Marker, Steps, some
+
+SELECTOR = "aggregate_instance_extra_specs:"
+
+
+class Aggregates:
+    """Plans for one flavor. `flavor` is the Marker of that flavor, and `flavor_id` is empty until it exists."""
+
+    def __init__(self, admin: Login, flavor: Marker, flavor_id: str) -> None:
+        self._admin, self._flavor, self._holder = admin, flavor, flavor_id or "new-flavor"
+        self._steps: Steps = flavor.steps
+
+    @cached_property
+    def _all(self) -> list[Object]:
+        return self._admin.find("compute", "/os-aggregates", "aggregates")
+
+    def _act(self, aggregate: Object, action: str, body: Object) -> None:
+        self._admin.send("compute", "POST", f"/os-aggregates/{aggregate['id']}/action", {action: body})
+
+    def _set(self, aggregate: Object, values: Mapping[str, str | None]) -> None:
+        self._act(aggregate, "set_metadata", {"metadata": values})
+
+    def _marker(self, aggregate: Object) -> Marker:
+        return Marker(
+            self._steps,
+            f"aggregate {aggregate['name']}",
+            Marks(aggregate["metadata"], self._holder),
+            put=lambda mark: self._set(aggregate, {mark: marks.VALUE}),
+            drop=lambda mark: self._set(aggregate, {mark: None}),
+        )
+
+    def join(self, wanted: Mapping[str, Any], where: str) -> None:
+        name = wanted["name"]
+        found = next((each for each in self._all if each["name"] == name), None)
+        aggregate = found or {"name": name, "hosts": [], "metadata": {}}
+        marker = self._marker(aggregate)
+        hosts = sorted(set(wanted["hosts"]) - set(aggregate["hosts"]))
+        self._check_hosts(aggregate, hosts, where)
+        values = self._new_metadata(aggregate, marker.marks, wanted["metadata"], where)
+        self._flavor.add(marks.added("aggregate", name))
+        if not found:  # an aggregate has no description, so the flavor remembers who made it
+            self._flavor.add(marks.added("new-aggregate", name))
+            request = ("compute", "POST", "/os-aggregates", {"aggregate": {"name": name}})
+            self._steps.add(marker.target, None, {"name": name}, self._admin.send, *request)
+        marker.stay()
+        records = {marks.user(self._holder), *(marks.added("metadata", key) for key in values)}
+        records |= {marks.added("host", host) for host in hosts}
+        if not found or self._flavor.marks.has_added("new-aggregate", name):
+            records.add(marks.CREATED)
+        values.update(dict.fromkeys(sorted(records - marker.marks.all), marks.VALUE))
+        if values:
+            before = {key: aggregate["metadata"][key] for key in values if key in aggregate["metadata"]}
+            self._steps.add(f"metadata of {marker.target}", before, values, self._set, aggregate, values)
+        for host in hosts:
+            self._steps.add(
+                f"host {host} in {marker.target}",
+                None,
+                {"host": host},
+                self._act,
+                aggregate,
+                "add_host",
+                {"host": host},
+            )
+        if not marker.marks.others and not self._flavor.marks.others:
+            self._take_back(aggregate, marker, wanted["hosts"], wanted["metadata"])
+
+    def _check_hosts(self, aggregate: Object, hosts: list[str], where: str) -> None:
+        problems = self._steps.problems
+        if hosts:
+            services = self._admin.find("compute", "/os-services", "services", {"binary": "nova-compute"})
+            known = {service["host"] for service in services}
+            for host in sorted(set(hosts) - known):
+                problems.error(f"{where}.hosts", host, "is not a compute host of this cloud", suggest(host, known))
+        elif not aggregate["hosts"]:
+            reason = "has no hosts, so no server of this flavor can boot on it"
+            problems.warn(f"{where}.name", aggregate["name"], reason, "List its hosts")
+
+    def _new_metadata(self, aggregate: Object, found: Marks, wanted: Mapping[str, str], where: str) -> dict[str, str]:
+        values = {}
+        for key, value in wanted.items():
+            stored, place = aggregate["metadata"].get(key), f"{where}.metadata.{key}"
+            if stored is not None and value in (stored, *(part.strip() for part in stored.split(","))):
+                continue
+            if key == "availability_zone":
+                self._steps.problems.error(place, value, "would move hosts to another zone", "Select by another key")
+            elif stored is not None and (found.others or not found.has_added("metadata", key)):
+                reason = f"the aggregate has '{stored}', which others may rely on, and Nova compares the spelling"
+                self._steps.problems.error(
+                    place, value, reason, f"Write '{stored}' in quotes, or select by another key"
+                )
+            values[key] = value
+        return values
+
+    def _take_back(self, aggregate: Object, marker: Marker, hosts: Any = (), keys: Any = ()) -> None:
+        """Removes the hosts and the metadata that we added, except `hosts` and `keys`."""
+        for host in sorted(set(aggregate["hosts"]) - set(hosts)):
+            if marker.marks.has_added("host", host):
+                body = {"host": host}
+                self._steps.add(
+                    f"host {host} in {marker.target}", body, None, self._act, aggregate, "remove_host", body
+                )
+        records = {
+            marks.added(kind, subject)
+            for kind, staying in (("host", hosts), ("metadata", keys))
+            for subject in marker.marks.added(kind) - set(map(marks.spelt, staying))
+        }
+        before = {
+            key: value for key, value in aggregate["metadata"].items() if {key, marks.added("metadata", key)} & records
+        }
+        if before:
+            self._steps.add(f"metadata of {marker.target}", before, {}, self._set, aggregate, dict.fromkeys(before))
+
+    def leave(self, other_flavors: list[Object], gone: set[str], staying: str = "") -> None:
+        """Leaves every aggregate but `staying`. `gone` are the ids of flavors that this run removes as well."""
+        for name in sorted(self._flavor.marks.added("aggregate") - {marks.spelt(staying)}):
+            for aggregate in (each for each in self._all if marks.spelt(each["name"]) == name):
+                marker = self._marker(aggregate)
+                marker.leave(lambda: self._undo(aggregate, marker, other_flavors, gone))  # noqa: B023  called at once
+            self._flavor.remove(marks.added("new-aggregate", name), marks.added("aggregate", name))
+
+    def _undo(self, aggregate: Object, marker: Marker, other_flavors: list[Object], gone: set[str]) -> bool:
+        if marker.marks.others - gone:
+            return False
+        # Flavors without marks, for which this aggregate alone has a key that we added.
+        offered = {key for other in self._all if other is not aggregate for key in other["metadata"]}
+        keys = {
+            SELECTOR + key for key in aggregate["metadata"].keys() - offered if marker.marks.has_added("metadata", key)
+        }
+        relying = [
+            flavor["name"]
+            for flavor in other_flavors
+            if keys & flavor["extra_specs"].keys()
+            and not Marks(flavor["extra_specs"], "").has_added("aggregate", aggregate["name"])
+        ]
+        if relying:
+            reason = f"stays, since other flavors select it: {some(relying)}"
+            self._steps.problems.warn("aggregate", aggregate["name"], reason)
+            return False
+        self._take_back(aggregate, marker)
+        created = marks.CREATED in marker.marks.all or self._flavor.marks.has_added("new-aggregate", aggregate["name"])
+        foreign = [host for host in aggregate["hosts"] if not marker.marks.has_added("host", host)]
+        foreign += [
+            key for key in marks.without_marks(aggregate["metadata"]) if not marker.marks.has_added("metadata", key)
+        ]
+        if created and not foreign:
+            request = ("compute", "DELETE", f"/os-aggregates/{aggregate['id']}")
+            self._steps.add(marker.target, {"name": aggregate["name"]}, None, self._admin.send, *request)
+            return True
+        marker.remove(marks.CREATED)
+        return False

@@ -1,0 +1,183 @@
+"""Makes the site's flavors, checks them, or takes them away. A flavor is never recreated or resized."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+from functools import partial
+from typing import Any
+
+from .._common.problems import Problems, closest
+from .._common.task import Task
+from . import marks
+from .flavor_rules import check_flavor
+from .marks import Marks
+from .session import Cloud
+from .steps import Steps, converge, some
+from .stored_flavor import PUBLIC, StoredFlavor, all_flavors
+
+Flavor = Mapping[str, Any]
+
+_SIZES = ("vcpus", "ram", "disk")
+# What the guest gets, as opposed to where it is placed.
+_HARDWARE = re.compile(
+    r"(hw|hw_rng|hw_video|accel|os|pci_passthrough|quota|resources[\w-]*|vmware):|hide_hypervisor_id$"
+)
+_NEW_NAME = "Give the flavor a new name, which also rolls its pools onto it"
+
+
+def converge_flavors(
+    task: Task, cloud: Cloud, flavors: list[dict[str, Any]], owner: str, state: str = "present", purge: bool = False
+) -> dict[str, Any]:
+    """With `purge`, absent also covers the flavors that carry the cluster's mark and are no longer listed."""
+    if not flavors and not (purge and state == "absent"):
+        return {"ready": True, "flavors": []}
+    holder = marks.holder_of(cloud.project.project_id, owner)
+    managed = [flavor for flavor in flavors if flavor["defined"] and cloud.has_admin]
+    if managed:
+        cloud.require_admin("compute")
+    if state == "absent":
+        return {"ready": _remove(task, cloud, flavors, holder, purge), "flavors": []}
+    for flavor in flavors:
+        if flavor not in managed:
+            _check_existing(cloud, flavor, task.problems)
+    ready = converge(task, cloud, [partial(_plan, cloud, flavor, holder) for flavor in managed])
+    return {"ready": ready, "flavors": [_described(cloud, flavor) for flavor in flavors]}
+
+
+def _described(cloud: Cloud, flavor: Flavor) -> dict[str, Any]:
+    return cloud.flavor(flavor["name"]) or {
+        "id": None,
+        **{key: flavor[key] for key in ("name", *_SIZES, "extra_specs")},
+    }
+
+
+def _check_sizes(flavor: Flavor, found: Flavor, problems: Problems) -> None:
+    for key in _SIZES:
+        if found[key] != flavor[key]:
+            reason = (
+                f"the flavor '{flavor['name']}' exists with {found[key]}, and resizing would leave pools of mixed sizes"
+            )
+            problems.error(f"{flavor['where']}.{key}", flavor[key], reason, _NEW_NAME)
+
+
+def _check_existing(cloud: Cloud, flavor: Flavor, problems: Problems) -> None:
+    found, where = cloud.flavor(flavor["name"]), flavor["where"]
+    ask = f"Set {cloud.admin_variable}, or ask the cloud's administrator for it"
+    if found is None:
+        meant = closest(flavor["name"], [each["name"] for each in cloud.flavors()], cutoff=0.8)
+        define = f"Write '{meant}' if that is what you meant" if meant else "Define it with vcpus, ram and disk"
+        reason = "is not a flavor that the cluster's project can use"
+        problems.error(where, flavor["name"], reason, ask if flavor["defined"] else define)
+        return
+    check_flavor({**found, "aggregate": flavor["aggregate"]}, where, problems)
+    if flavor["defined"]:
+        _check_sizes(flavor, found, problems)
+        for key, value in flavor["extra_specs"].items():
+            stored = found["extra_specs"].get(key)
+            if stored != value:
+                reason = f"the flavor '{flavor['name']}' " + ("lacks it" if stored is None else f"has '{stored}'")
+                problems.error(f"{where}.extra_specs.{key}", value, reason, ask)
+        if flavor["aggregate"]:
+            reason = "is unknown: only an administrator can see an aggregate"
+            problems.warn(f"{where}.aggregate", flavor["aggregate"]["name"], reason)
+
+
+def _plan(cloud: Cloud, flavor: Flavor, holder: str, steps: Steps) -> None:
+    """Access comes last, so that a project never boots from a private flavor that is half made."""
+    stored, project = StoredFlavor(cloud.admin, flavor["name"], holder, steps), cloud.project.project_id
+    if stored.found:
+        _check_sizes(flavor, stored.found, steps.problems)
+        _check_specs(flavor, stored, steps.problems)
+    else:
+        body = {key: flavor[key] for key in ("name", *_SIZES)}
+        body.update({PUBLIC: flavor["public"], "description": marks.description(holder)})
+        steps.add(stored.target, None, body, cloud.admin.send, "compute", "POST", "/flavors", {"flavor": body})
+    public = stored.found.get(PUBLIC, flavor["public"])
+    if public != flavor["public"] and (flavor["public"] or marks.is_created(stored.found)):
+        reason = f"cannot be changed on a flavor that exists, so it stays {'public' if public else 'private'}"
+        steps.problems.warn(f"{flavor['where']}.public", flavor["public"], reason, "Give the flavor a new name")
+    needs_access = not public and project not in stored.access
+    stored.marker.stay()
+    specs = {key: value for key, value in flavor["extra_specs"].items() if stored.specs.get(key) != value}
+    records = {marks.user(holder), *(marks.added("spec", key) for key in specs)}
+    if needs_access:
+        records.add(marks.added("access", project))
+    specs.update(dict.fromkeys(sorted(records - stored.marks.all), marks.VALUE))
+    if specs:
+        stored.set_specs(specs)
+    if flavor["aggregate"]:
+        stored.aggregates.join(flavor["aggregate"], f"{flavor['where']}.aggregate")
+    if not stored.marks.others:
+        stored.take_back_specs(flavor["extra_specs"])
+        stored.aggregates.leave(stored.neighbours, set(), staying=(flavor["aggregate"] or {}).get("name", ""))
+    if needs_access:
+        stored.grant(project)
+
+
+def _check_specs(flavor: Flavor, stored: StoredFlavor, problems: Problems) -> None:
+    wanted, name = flavor["extra_specs"], flavor["name"]
+    ours = {key for key in stored.specs if stored.marks.has_added("spec", key)}
+    changing = {key for key in wanted if stored.specs.get(key) != wanted[key]}
+    dropping = set() if stored.marks.others else ours - wanted.keys()
+    hardware = sorted(key for key in changing | dropping if _HARDWARE.match(key))
+    servers = stored.servers() if hardware else []
+    users = f"the servers {some(servers)}" if servers else stored.marks.other_clusters
+    for key in sorted(changing | dropping):
+        where = f"{flavor['where']}.extra_specs.{key}"
+        now = f"has '{stored.specs[key]}'" if key in stored.specs else "lacks it"
+        if key in stored.specs and key not in ours:
+            reason = f"the flavor '{name}' {now}, which somebody else set"
+            problems.error(where, wanted[key], reason, "Write that value, or give the flavor a new name")
+        elif key in hardware and users:
+            reason = f"the flavor '{name}' {now} and is in use by {users}; a change would leave pools of mixed hardware"
+            problems.error(where, wanted.get(key), reason, _NEW_NAME)
+    result = {**{key: value for key, value in stored.specs.items() if key not in dropping}, **wanted}
+    if result != wanted and not problems.errors:
+        check_flavor({**flavor, "extra_specs": result}, flavor["where"], problems)
+
+
+def _remove(task: Task, cloud: Cloud, flavors: list[dict[str, Any]], holder: str, purge: bool) -> bool:
+    listed = {flavor["name"]: flavor["defined"] for flavor in flavors}
+    chosen = {}
+    for found in all_flavors(cloud.admin) if cloud.has_admin else cloud.flavors():
+        own = Marks(found.get("extra_specs", {}), holder).own or found.get("description") == marks.description(holder)
+        if (own and (purge or found["name"] in listed)) or (cloud.has_admin and listed.get(found["name"])):
+            chosen[found["name"]] = found
+    if not cloud.has_admin:
+        for name in chosen:
+            task.problems.warn(cloud.admin_variable, None, f"is not set, so the flavor '{name}' stays")
+        return True
+    # In check mode nothing goes, so a shared aggregate has to be told which of its users would have.
+    gone = {each["id"] for each in chosen.values() if task.check_mode and not Marks(each["extra_specs"], holder).others}
+    return converge(task, cloud, [partial(_plan_removal, cloud, name, holder, set(chosen), gone) for name in chosen])
+
+
+def _plan_removal(cloud: Cloud, name: str, holder: str, names: set[str], gone: set[str], steps: Steps) -> None:
+    stored = StoredFlavor(cloud.admin, name, holder, steps)
+    created = marks.is_created(stored.found)
+    if not created and not stored.marks.all:
+        return
+
+    def undo() -> bool:
+        servers = stored.servers()
+        strangers = stored.access - stored.marks.added("access") if created else set()
+        last = not (stored.marks.others or servers or strangers)
+        if not stored.marks.others and servers and (created or stored.marks.all - set(stored.marks.own)):
+            steps.kept = f"the flavor '{name}' stays for as long as servers use it: {some(servers)}"
+        elif not stored.marks.others and strangers:
+            steps.kept = f"the flavor '{name}' stays, since somebody gave other projects access: {some(strangers)}"
+        if last:
+            stored.aggregates.leave([each for each in stored.neighbours if each["name"] not in names], gone)
+        if last and created:
+            before = {**{key: stored.found[key] for key in ("name", *_SIZES)}, "extra_specs": stored.specs}
+            steps.add(stored.target, before, None, cloud.admin.send, "compute", "DELETE", stored.path)
+            return True
+        for project in sorted(stored.marks.added("access") - stored.marks.other_projects):
+            if not (servers and stored.servers(project)):
+                stored.withdraw(project)
+        if last:
+            stored.take_back_specs({})
+        return False
+
+    stored.marker.leave(undo)

@@ -1,0 +1,80 @@
+"""A flavor as the administrator sees it, and the writes that can be planned on it."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from functools import cached_property
+from urllib.parse import quote
+
+from . import marks
+from .aggregates import Aggregates
+from .login import Login, Object
+from .marks import Marks
+from .steps import Marker, Steps
+
+PUBLIC = "os-flavor-access:is_public"
+
+
+def all_flavors(admin: Login) -> list[Object]:
+    return admin.find("compute", "/flavors/detail", "flavors", {"is_public": "None"})
+
+
+class StoredFlavor:
+    """Read afresh for each plan. If it does not exist, it looks like an empty flavor."""
+
+    def __init__(self, admin: Login, name: str, holder: str, steps: Steps) -> None:
+        flavors = all_flavors(admin)
+        self.admin, self.steps, self.target = admin, steps, f"flavor {name}"
+        self.found = next((each for each in flavors if each["name"] == name), {})
+        self.neighbours = [each for each in flavors if each is not self.found]
+        self.id: str = self.found.get("id", "")
+        self.path = f"/flavors/{quote(self.id, safe='')}"
+        self.specs = marks.without_marks(self.found.get("extra_specs", {}))
+        self.marks = Marks(self.found.get("extra_specs", {}), holder)
+        self.marker = Marker(steps, self.target, self.marks, lambda mark: self._set({mark: marks.VALUE}), self._unset)
+        self.aggregates = Aggregates(admin, self.marker, self.id)
+
+    @cached_property
+    def access(self) -> set[str]:
+        """The projects that may use a private flavor."""
+        if self.found.get(PUBLIC, True):
+            return set()
+        answer = self.admin.get("compute", f"{self.path}/os-flavor-access", absent=(404,))
+        return {entry["tenant_id"] for entry in answer.get("flavor_access", ())}
+
+    def servers(self, project: str | None = None) -> list[str]:
+        """Names of the servers of this flavor, in one project or in all."""
+        query = {"all_tenants": 1, "flavor": self.id, "project_id": project}
+        return (
+            [server["name"] for server in self.admin.find("compute", "/servers", "servers", query)] if self.id else []
+        )
+
+    def _set(self, specs: Mapping[str, str]) -> None:
+        self.admin.send("compute", "POST", f"{self.path}/os-extra_specs", {"extra_specs": specs})
+
+    def _unset(self, key: str) -> None:
+        self.admin.send("compute", "DELETE", f"{self.path}/os-extra_specs/{quote(key, safe='')}")
+
+    def set_specs(self, specs: Mapping[str, str]) -> None:
+        before = {key: self.specs[key] for key in specs if key in self.specs}
+        self.steps.add(f"extra specs of {self.target}", before, dict(specs), self._set, specs)
+
+    def take_back_specs(self, staying: Mapping[str, str]) -> None:
+        """Removes the extra specs that we added, except those in `staying`."""
+        for key in sorted(self.specs.keys() - staying.keys()):
+            if self.marks.has_added("spec", key):
+                self.steps.add(f"extra specs of {self.target}", {key: self.specs[key]}, {}, self._unset, key)
+        unwanted = self.marks.added("spec") - set(map(marks.spelt, staying))
+        self.marker.remove(*(marks.added("spec", key) for key in sorted(unwanted)))
+
+    def _change_access(self, project: str, action: str, before: Object | None, after: Object | None) -> None:
+        request = ("compute", "POST", f"{self.path}/action", {action: {"tenant": project}})
+        self.steps.add(f"access to {self.target}", before, after, self.admin.send, *request)
+
+    def grant(self, project: str) -> None:
+        self._change_access(project, "addTenantAccess", None, {"project": project})
+
+    def withdraw(self, project: str) -> None:
+        if project in self.access:
+            self._change_access(project, "removeTenantAccess", {"project": project}, None)
+        self.marker.remove(marks.added("access", project))

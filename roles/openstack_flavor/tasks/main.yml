@@ -1,0 +1,12 @@
+---
+- name: Converge the flavors
+  cnf.tuning.nfv_flavor:
+    cloud: "{{ openstack_flavor_openstack.cloud | default(omit) }}"
+    admin_cloud: "{{ openstack_flavor_openstack.admin_cloud | default(omit) }}"
+    cluster:
+      name: "{{ openstack_flavor_cluster.name | default(omit) }}"
+      namespace: "{{ openstack_flavor_cluster.namespace | default(omit) }}"
+    flavors: "{{ openstack_flavor_flavors }}"
+    state: "{{ openstack_flavor_state }}"
+    purge: "{{ openstack_flavor_purge }}"
+  register: openstack_flavor_result
