@@ -43,6 +43,7 @@ options:
   state:
     description:
       - V(absent) removes the policy. It deletes a namespace only if this module created it and it holds nothing else.
+        Of each project it reads only C(namespace).
     type: str
     choices: [present, absent]
     default: present
@@ -145,11 +146,12 @@ from ..module_utils._quota.proof import check_samples
 
 def work(task: Task) -> dict[str, Any]:
     params = task.params
-    projects = check_projects(params["projects"], "projects", task.problems)
+    given = params["projects"]
+    if params["state"] == "absent":
+        given = [{"namespace": entry.get("namespace"), "tier": "free"} for entry in given]
+    projects = check_projects(given, "projects", task.problems)
     samples = check_samples(params["sample_pods"] or {}, "sample_pods", task.problems)
     task.problems.raise_errors()
-    if params["state"] == "absent":
-        task.problems.warnings.clear()  # advice on a policy that is about to go
     proving = params["prove"] or samples
     return converge_projects(task, connect(params), projects, params["state"], samples if proving else None)
 

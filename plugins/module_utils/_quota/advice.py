@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 
 from .._common.problems import Problems
-from .._common.quantity import format_quantity, parse_quantity
 from .._kube.client import Client, Object
 from .._kube.objects import describe, is_ours
+from .._kube.pods import format_amount, has_ended
 from .._kube.resources import LIMIT_RANGE, NODE, POD, RESOURCE_QUOTA
 from .amounts import COMPUTE, POD_SCOPED, amount, compute_keys
 from .manifests import limits_for
@@ -80,9 +80,8 @@ def warn_of_use(client: Client, all_steps: Sequence[Steps], problems: Problems, 
 def _use_by(pods: Sequence[Object], quota: Object, key: str) -> str:
     if not pods:
         return "0"
-    running = [pod for pod in pods if pod.get("status", {}).get("phase") not in ("Succeeded", "Failed")]
-    total = sum(charge(pod, key) for pod in running if scopes_of(quota) <= scopes_matching(pod))
-    return format_quantity(total, binary="memory" in key or "hugepages" in key)
+    charged = [pod for pod in pods if not has_ended(pod) and scopes_of(quota) <= scopes_matching(pod)]
+    return format_amount(key, sum(charge(pod, key) for pod in charged))
 
 
 def _takes_unlimited(project: Project) -> bool:
@@ -124,7 +123,7 @@ def _limit_clashes(steps: Steps, limit_range: Object) -> Iterator[str]:
                 if field in theirs and field in mine and amount(theirs[field]) != amount(mine[field]):
                     yield f"has a {field} {name} of {theirs[field]}, which may win over the project's {mine[field]}"
             most = mine.get("max") or mine.get("default")
-            if "max" in theirs and most and parse_quantity(theirs["max"]) < parse_quantity(most):
+            if "max" in theirs and most and amount(theirs["max"]) < amount(most):
                 yield f"has a max {name} of {theirs['max']}, below the project's {most}"
             if "min" in theirs and "default" in mine and amount(theirs["min"]) > amount(mine["defaultRequest"]):
                 yield f"has a min {name} of {theirs['min']}, above the project's default of {mine['defaultRequest']}"

@@ -5,8 +5,8 @@ from __future__ import annotations
 from fractions import Fraction
 from typing import Any
 
-from .._common.quantity import parse_quantity
 from .._kube.client import ApiError, Client, Object
+from .._kube.pods import pod_total
 from .._kube.resources import POD
 
 # Passes the `restricted` pod security level, so that only resources decide.
@@ -52,10 +52,6 @@ def _is_refusal(error: ApiError) -> bool:
     return admission or "failed calling webhook" in error.message
 
 
-def containers_of(pod: Object) -> list[Object]:
-    return [*pod["spec"].get("initContainers", []), *pod["spec"]["containers"]]
-
-
 def stated(holder: Object, section: str) -> dict[str, str]:
     """The `limits` or `requests` of a container, or of a pod's spec."""
     return (holder.get("resources") or {}).get(section) or {}
@@ -73,14 +69,4 @@ def charge(pod: Object, key: str) -> Fraction:
     if key in ("pods", "count/pods"):
         return Fraction(1)
     section = "limits" if key.startswith("limits.") else "requests"
-    name, spec = key.removeprefix(f"{section}."), pod["spec"]
-
-    def size(holder: Object) -> Fraction:
-        return parse_quantity(stated(holder, section).get(name, 0))
-
-    sidecars = peak = Fraction(0)
-    for container in spec.get("initContainers", []):
-        peak = max(peak, sidecars + size(container))
-        sidecars += size(container) if container.get("restartPolicy") == "Always" else 0
-    total = size(spec) or max(peak, sidecars + sum(map(size, spec["containers"])))
-    return total + parse_quantity(spec.get("overhead", {}).get(name, 0))
+    return pod_total(pod["spec"], section).get(key.removeprefix(f"{section}."), Fraction(0))

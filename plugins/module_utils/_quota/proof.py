@@ -10,9 +10,10 @@ from .._common.plan import in_parallel
 from .._common.problems import Failure, Problems
 from .._common.quantity import format_quantity, parse_quantity
 from .._kube.client import Client, Object
+from .._kube.pods import all_containers
 from .amounts import COMPUTE, amount, compute_keys, granted
 from .manifests import limits_for, quotas_for
-from .pods import charge, containers_of, pod_spec, scopes_matching, stated, try_pod
+from .pods import charge, pod_spec, scopes_matching, stated, try_pod
 from .projects import BEST_EFFORT_TIERS, Project, limited
 from .steps import hard_of, scopes_of
 
@@ -64,7 +65,7 @@ def prove(
 
 def breaches(project: Project, pod: Object) -> Iterator[str]:
     """How an admitted pod breaks the tier. It is judged as admitted, since defaults and webhooks may have mended it."""
-    spec, containers = pod["spec"], containers_of(pod)
+    spec, containers = pod["spec"], all_containers(pod["spec"])
     amounts = [stated(holder, section) for holder in (spec, *containers) for section in ("limits", "requests")]
     asked = {name for values in amounts for name, value in values.items() if amount(value)}
     sized = bool(asked & set(COMPUTE))

@@ -1,13 +1,16 @@
 """Reruns, edits, changes of tier and removal."""
 
+import re
 from itertools import count
 
 import pytest
 from ansible_collections.cnf.tuning.plugins.module_utils._common.problems import Failure
+from ansible_collections.cnf.tuning.plugins.module_utils._kube.client import Response
 from ansible_collections.cnf.tuning.plugins.module_utils._kube.connection import connect
 from ansible_collections.cnf.tuning.plugins.module_utils._quota.usage import quota_usage
 from lab.faults import at_random
-from support.running import fail, succeed
+from support.needs import CHECKOUT
+from support.running import fail, run_playbook, succeed
 from support.tenants import (
     COMPUTE,
     OPT_IN,
@@ -231,3 +234,33 @@ def test_the_task_times_out_while_a_quota_is_not_enforced(lab, guest):
 
     with pytest.raises(Failure, match="has not yet counted ResourceQuota slow/tier-best-effort"):
         deploy_through(lab, hide_status, project("slow", "free"), timeout=0.5)
+
+
+def test_a_namespace_is_kept_while_an_api_cannot_be_read(lab, guest):
+    def forbid(send, method, target, *rest):
+        return Response(403, b"no") if target.endswith("/apis/batch/v1") else send(method, target, *rest)
+
+    deploy(project("unknown", "free"))
+    (kept,) = deploy_through(lab, forbid, project("unknown", "free"), state="absent")["kept"]
+    assert "batch/v1 did not say" in kept["reason"]
+    assert "deletionTimestamp" not in guest.get("Namespace", "unknown")["metadata"]
+
+
+def test_the_proof_fails_on_a_leak(lab, guest):
+    def blind(send, method, target, *rest):
+        """Sends the dry-run pods to a namespace with no tier."""
+        if "/pods?" in target and method == "POST":
+            return send(method, target.replace("leaky", "default"), rest[0].replace(b"leaky", b"default"), rest[1])
+        return send(method, target, *rest)
+
+    with pytest.raises(Failure, match="leaky admitted the pod 'guaranteed', which is above the quota on pods"):
+        deploy_through(lab, blind, project("leaky", "free"), samples={})
+
+
+def test_the_manuals_tasks_run(guest, tmp_path):
+    blocks = re.findall(r"```yaml\n(.*?)```", (CHECKOUT / "docs/quota-tiers.md").read_text(), re.DOTALL)
+    (tmp_path / "tasks.yml").write_text("".join(blocks))
+    (tmp_path / "play.yml").write_text("- {hosts: localhost, gather_facts: false, tasks: [import_tasks: tasks.yml]}")
+    played = run_playbook(tmp_path / "play.yml")
+    assert (played.code, played.changed) == (0, 1), played.output
+    assert f" ok={len(blocks)} " in played.output
