@@ -102,7 +102,7 @@ class Site:
 
     def _run(self, work, pools, allow=False, check=False, timeout=20000):
         self.writes, self.requests, self.said, started = [], [], [], self.world.now()
-        waiter = Waiter(self.world.now, self.world.sleep, self.said.append)
+        waiter = Waiter(self.world.now, self.world.sleep, self.said.append, self.world.now)
         management, guest = (
             Client(_Transport(self, self.world.transport(which, self._denied)), 0, waiter)
             for which in ("management", "guest")

@@ -31,15 +31,23 @@ def prepared(seed):
         site.deploy(pool(profile=_BEFORE, **kind, **size))
         assert site.world.tuned("a"), site.world.shortfall("a")
         site.world.settle()
+    site.reboots_before = site.world.reboots("a")
     edit = {**kind, **({} if name == "more nodes" else size), **EDITS[name]}
     return site, pool(**{**edit, "profile": {**_BEFORE, **edit.get("profile", {})}}), name
+
+
+def _shortfall(site, edited):
+    # On OpenShift, TuneD runs before the kubelet at boot. The simulator's comes later, and a reboot in place leaves no
+    # trace of that in the API, so only there it is not asked for.
+    rebooted = edited["upgrade_type"] == "InPlace" and site.world.reboots("a") > site.reboots_before
+    return site.world.shortfall("a", live=not rebooted)
 
 
 def our_shortfall(seed):
     """What was still untuned when our wait returned, or None. A wait that hangs raises."""
     site, edited, _name = prepared(seed)
     site.deploy(edited, allow=True)
-    return site.world.shortfall("a", live=True)
+    return _shortfall(site, edited)
 
 
 def guide_outcome(seed):
@@ -60,4 +68,4 @@ def guide_outcome(seed):
     ):
         if not site.world.run_until(lambda kind=kind, status=status: holds(kind, status), minutes * 60):
             return name, "timed out"
-    return name, "right" if site.world.tuned("a", live=True) else "returned early"
+    return name, "returned early" if _shortfall(site, edited) else "right"

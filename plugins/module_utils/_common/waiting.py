@@ -35,6 +35,7 @@ class Waiter:
     now: Callable[[], float] = time.monotonic
     sleep: Callable[[float], object] = time.sleep
     say: Callable[[str], object] = tell_controller
+    date: Callable[[], float] = time.time
 
     def until(self, what: str, observe: Callable[[], Sequence[str]], timeout: float, interval: float = 1.0) -> None:
         """Polls `observe` until it lists nothing as missing. It raises Failure for what needs a person."""

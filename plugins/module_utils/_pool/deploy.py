@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import copy
+import time
 from dataclasses import dataclass
-from datetime import datetime, timedelta, timezone
 from typing import TYPE_CHECKING, Any
 
 from .._common.plan import Change, in_parallel
@@ -30,7 +30,7 @@ from .view import View
 if TYPE_CHECKING:
     from .._cloud.session import Cloud
 
-_PAUSE = timedelta(minutes=15)  # ends by itself, so a killed run does not leave a pool frozen
+_PAUSE_SECONDS = 900  # ends by itself, so a killed run does not leave a pool frozen
 _MOST_PREVIOUS = 4
 
 
@@ -98,9 +98,9 @@ def _plan_pool(task: Task, survey: Survey, view: View, target: Target, rollout: 
         return _Work(target, storage, impact, rollout)
 
     mark = _rollout_mark(view, target, target.live, storage)
-    pause = _needs_pause(target, storage, impact) and (datetime.now(timezone.utc) + _PAUSE).strftime(
-        "%Y-%m-%dT%H:%M:%SZ"
-    )
+    pause = None
+    if _needs_pause(target, storage, impact):
+        pause = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(task.waiter.date() + _PAUSE_SECONDS))
 
     def edit_live(item: Object) -> None:
         edit(item)
@@ -149,8 +149,12 @@ def _rollout_mark(view: View, target: Target, live: Object, storage: Storage) ->
         mark.config_hash = None
     elif storage.rolls:
         mark.config_hash = config_hash(live)
-    elif profile:
-        mark.tuned_generation = view.tuned_generation(profile)
+    elif (
+        profile
+        and (tuned := view.tuned(profile))
+        and any(each.field.startswith("spec") for each in storage.differences)
+    ):
+        mark.tuned_generation = tuned["metadata"]["generation"]
     return mark
 
 

@@ -24,7 +24,7 @@ from .target import Target
 _SET_AT_BOOT = ("kernel", "kubelet", "hugepages", "topology.cpus")
 _SET_LIVE = ("irq.default_affinity",)
 _HARDWARE = ("topology.cores", "topology.numa", "topology.memory")
-_REREAD_SECONDS = 30  # what is set at boot changes with the boot id, so this only guards against a missed reboot
+_REREAD_SECONDS = 120  # what is set at boot changes with the boot id, so this only guards against a missed reboot
 
 
 @dataclass
@@ -133,7 +133,7 @@ def _fell_short(check: dict[str, Any], earlier: list[list[dict[str, Any]]]) -> b
 
 
 def _lingering(checks: list[dict[str, Any]], earlier: list[list[dict[str, Any]]]) -> list[str]:
-    """The parts in which all that only an earlier tuning asked for still holds. It may be a default, so it is a doubt."""
+    """The parts in which all that only an earlier tuning asked for still holds. That may be by default."""
     still_asked = {check["check"] for check in checks}
     parts = set()
     for old in earlier:

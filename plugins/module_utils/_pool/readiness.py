@@ -11,9 +11,9 @@ from .conditions import Blocker, blockers, config_hash, config_pending, machines
 from .evidence import Pending, Witness
 from .marks import RolloutMark
 from .target import Target
-from .view import View
+from .view import View, tuned_text
 
-_FOR_DIAGNOSIS = 12  # seconds that a reading may be old if it only explains a wait or ends it early
+_FOR_DIAGNOSIS = 20  # seconds that a reading may be old if it only explains a wait or ends it early
 _WANTED_CMDLINE = "tuned.openshift.io/bootcmdline"
 _BY_CPU_COUNT = ("tuned.non_isolcpus=", "systemd.cpu_affinity=")
 
@@ -28,15 +28,18 @@ class Readiness:
         found = blockers(pool)
         if self._profile is None or config_pending(pool, True):
             return found
-        names = [name_of(node) for node in self._view.nodes(self._target.name, _FOR_DIAGNOSIS)]
-        profiles = self._view.tuned_profiles(_FOR_DIAGNOSIS) if names else {}
+        return found + (self._degraded(_FOR_DIAGNOSIS) and self._degraded(0))
+
+    def _degraded(self, age: float) -> list[Blocker]:
+        names = [name_of(node) for node in self._view.nodes(self._target.name, age)]
+        profiles = self._view.tuned_profiles(age) if names else {}
         for name in names:
             degraded, applied = (condition(profiles.get(name, {}), kind) for kind in ("Degraded", "Applied"))
             if degraded.get("status") == "True" and applied.get("status") != "True":
                 words = f"{degraded.get('reason')}: {degraded.get('message')}"
-                return [*found, Blocker("degraded", f"TunedProfileDegraded on the node {name} ({words})")]
-        rendering = self._view.rendering(self._target.name, _FOR_DIAGNOSIS)
-        return found + (rendering.blockers(names) if rendering else [])
+                return [Blocker("degraded", f"TunedProfileDegraded on the node {name} ({words})")]
+        rendering = self._view.rendering(self._target.name, age)
+        return rendering.blockers(names) if rendering else []
 
     def to_unpause(self, pool: Object) -> Pending:
         """The edit should be in the pool's config before machines are replaced, so that they are replaced once."""
@@ -108,15 +111,25 @@ class Readiness:
             pending.doubts.append("HyperShift has not passed the profile on yet")
         if not nodes:
             return
-        if mark.tuned_generation is not None and mark.tuned_generation == self._view.tuned_generation(profile):
+        tuned, profiles = self._view.tuned(profile), self._view.tuned_profiles()
+        if tuned and tuned["metadata"]["generation"] == mark.tuned_generation:
             pending.doubts.append("the Node Tuning Operator has not updated the guest's Tuned since the edit")
-        profiles = self._view.tuned_profiles()
         for node in nodes:
             state = profiles.get(name_of(node), {})
-            seen = state.get("status", {}).get("observedGeneration")
-            stale = seen is not None and seen != state["metadata"]["generation"]
-            if stale or condition(state, "Applied").get("status") != "True":
+            if not _is_applied(state):
                 pending.missing.append(f"TuneD has not applied the profile on the node {name_of(node)}")
+            elif tuned and tuned_text(state, profile) not in (None, tuned_text(tuned, profile)):
+                pending.doubts.append(f"the edit has not reached the Profile of the node {name_of(node)}")
+
+
+def _is_applied(state: Object) -> bool:
+    """A user's Tuned may outrank the profile's, so any name will do but the default's, which a node starts with."""
+    status = state.get("status", {})
+    chosen = state.get("spec", {}).get("config", {}).get("tunedProfile")
+    if chosen in (None, "openshift-node") or status.get("tunedProfile") != chosen:
+        return False
+    current = status.get("observedGeneration") in (None, state["metadata"]["generation"])
+    return current and condition(state, "Applied").get("status") == "True"
 
 
 def _renders_without_nodes(release: str | None) -> bool:

@@ -36,7 +36,7 @@ class Rollout:
         self._inherited: set[str] = set()
 
     def expect_mending(self) -> None:
-        """Called before a write. A failure that the pool has now may be what the write mends, and linger for a while."""
+        """Called before a write. A failure that the pool has now may be what the write mends, and may linger."""
         if self.target.live:
             self._inherited = {blocker.cause for blocker in self._readiness.failures(self.target.live)}
 

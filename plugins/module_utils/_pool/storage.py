@@ -127,7 +127,7 @@ def plan_holder(plan: Plan, survey: Survey, target: Target, storage: Storage) ->
 
 
 def plan_let_go(plan: Plan, survey: Survey, config_map: Object, leaving: set[str]) -> None:
-    """Deletes a ConfigMap that we made and that no pool but the `leaving` ones lists. Any other only loses its marks."""
+    """Deletes a ConfigMap that we made and that no pool but the `leaving` ones lists. Any other is released."""
     mark = TuningMark.read(config_map)
     if mark and mark.created and survey.users_of(name_of(config_map)) <= leaving:
         plan_delete(plan, survey.cluster.management, CONFIG_MAP, config_map)

@@ -77,7 +77,7 @@ def resolve_pools(
 ) -> list[Target]:
     """Works offline too. A pool with a fault is left out.
 
-    CPUs cannot be planned on a flavor of unknown size. That is a fault unless `exact` is off; then the pool has no tuning.
+    CPUs cannot be planned on a flavor of unknown size. That is a fault; without `exact`, the pool gets no tuning.
     """
     targets = []
     for pool in pools:

@@ -19,7 +19,7 @@ from .target import runtime_class
 
 
 def remove_pools(task: Task, cluster: Cluster, pools: list[dict[str, Any]]) -> dict[str, Any]:
-    """A ConfigMap goes after its pool: detaching it first would roll the pool, and deleting it first would freeze it."""
+    """A ConfigMap goes after its pool: detaching it first would roll the pool, and deleting it would freeze it."""
     survey = Survey.take(cluster)
     leaving, ours = set(), []
     for pool in pools:

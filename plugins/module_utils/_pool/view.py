@@ -15,8 +15,10 @@ TUNED = Resource("tuned.openshift.io/v1", "Tuned", "tuneds")
 TUNED_PROFILE = Resource("tuned.openshift.io/v1", "Profile", "profiles")
 
 
-def tuned_name(profile: Object) -> str:
-    return f"openshift-node-performance-{name_of(profile)}"
+def tuned_text(item: Object, profile: Object) -> str | None:
+    """The TuneD profile that a Tuned, or a node's Profile, holds for a PerformanceProfile."""
+    name, entries = f"openshift-node-performance-{name_of(profile)}", item.get("spec", {}).get("profile") or []
+    return next((entry.get("data") for entry in entries if entry.get("name") == name), None)
 
 
 class View:
@@ -56,9 +58,7 @@ class View:
         found = self._get("profiles", lambda: self.cluster.guest.find(TUNED_PROFILE, TUNING_NAMESPACE), age)
         return {name_of(item): item for item in found}
 
-    def tuned_generation(self, profile: Object) -> int | None:
-        """The generation of the guest's Tuned for a profile. Its name may end in a hash of the pool's."""
-        for item in self._get("tuneds", lambda: self.cluster.guest.find(TUNED, TUNING_NAMESPACE), 0):
-            if any(entry.get("name") == tuned_name(profile) for entry in item["spec"].get("profile") or []):
-                return item["metadata"]["generation"]
-        return None
+    def tuned(self, profile: Object) -> Object | None:
+        """The guest's Tuned for a profile, found by its content, since its name may end in a hash of the pool's."""
+        listed = self._get("tuneds", lambda: self.cluster.guest.find(TUNED, TUNING_NAMESPACE), 0)
+        return next((item for item in listed if tuned_text(item, profile) is not None), None)

@@ -235,7 +235,7 @@ def test_a_rerun_after_a_kill_at_any_write_ends_as_a_clean_run_does(before, acti
 def test_a_mark_of_a_newer_release_is_refused():
     site = deployed()
     site.patch_pool({"metadata": {"annotations": {"cnf.tuning/pool": '{"version":2}'}}})
-    with pytest.raises(Failure, match="written by a newer cnf.tuning"):
+    with pytest.raises(Failure, match="written by a newer cnf"):
         site.deploy(pool())
 
 

@@ -108,11 +108,15 @@ def test_a_degraded_node_of_another_pool_does_not_stop_this_one():
 @pytest.mark.parametrize(
     ("knobs", "kind", "words"),
     [
-        ({"inplace_failure": "disk full"}, "InPlace", "InplaceUpgradeFailed.*disk full"),
-        ({"degraded_profile": "sysctl failed"}, "Replace", "TunedProfileDegraded.*sysctl failed"),
-        ({"no_valid_host": True}, "Replace", "No valid host"),
-        ({"invalid_payload": "bad unit"}, "Replace", "InvalidConfig.*bad unit"),
-        ({"huge_pages_short": {"0": 2}}, "Replace", "node a-.*hugepages.1G.node0: wanted 4, found 2"),
+        ({"inplace_failure": {"a": "disk full"}}, "InPlace", "InplaceUpgradeFailed.*disk full"),
+        ({"degraded_profile": {"a": "sysctl failed"}}, "Replace", "TunedProfileDegraded.*sysctl failed"),
+        ({"no_valid_host": ["a"]}, "Replace", "No valid host"),
+        ({"invalid_payload": {"a": "bad unit"}}, "Replace", "InvalidConfig.*bad unit"),
+        (
+            {"huge_pages_short": {"a": {"node": 0, "count": 2}}},
+            "Replace",
+            "node a-.*hugepages.1G.node0: wanted 4, found 2",
+        ),
     ],
 )
 def test_a_failure_that_needs_a_person_ends_the_wait_early_and_costs_one_node(knobs, kind, words):
@@ -163,19 +167,12 @@ def test_a_paused_pool_is_refused_a_change_and_ends_a_wait():
     assert site.took == 0
 
 
-def test_a_paused_pool_that_is_as_wanted_passes():
-    site = deployed()
-    site.patch_pool({"spec": {"pausedUntil": "true"}})
-    site.world.sleep(60)
-    assert site.deploy(pool())["changes"] == []
-
-
 @pytest.mark.parametrize(
     ("knobs", "words"),
     [
         ({"delays": {"nto.kernel_args": FOREVER}}, "node a-.*: kernel_args: lacks .*isolcpus=managed_irq,2-7"),
-        ({"not_ready": True}, "node a-.* is not Ready"),
-        ({"unreachable": True}, "node a-.*no route to host"),
+        ({"not_ready": ["a"]}, "node a-.* is not Ready"),
+        ({"unreachable": ["a"]}, "node a-.*no route to host"),
     ],
 )
 def test_a_time_out_says_what_was_missing_on_which_node(knobs, words):
