@@ -15,7 +15,7 @@ from .fit import as_booted, check_cpus, check_pages
 from .hardware import read_hardware
 from .importing import Imported, import_profile
 from .kernel_args import X86, Release, check_additional_args, expected_args, parse_release
-from .kubelet import STATIC_POLICY, annotated_settings, check_kubelet, expected_kubelet
+from .kubelet import check_kubelet, expected_kubelet, plain_kubelet
 from .options import KUBELET_ONLY_OPTIONS, PROFILE_OPTIONS, variable
 from .planning import check_request, needs_planning, plan_cpus, report_no_hardware
 from .rules import check_profile
@@ -131,7 +131,7 @@ def _check_release(release: str | None, where: str, problems: Problems) -> Relea
 
 def _without_profile_options(options: Mapping[str, Any], where: str, problems: Problems) -> dict[str, Any]:
     for option in PROFILE_OPTIONS:
-        if option not in KUBELET_ONLY_OPTIONS and options.get(option) not in (None, False, 0, []):
+        if option not in KUBELET_ONLY_OPTIONS and options.get(option) is not None:
             reason = "needs a PerformanceProfile, and a pool cannot have both that and a KubeletConfig"
             problems.error(variable(where, option), None, reason, "Leave out this or kubelet_only")
     return {option: options.get(option) for option in KUBELET_ONLY_OPTIONS}
@@ -158,10 +158,7 @@ def _architecture(draft: Draft, options: Mapping[str, Any], flavor: Mapping[str,
 
 
 def _kubelet_config(draft: Draft) -> Manifest:
-    settings = {**annotated_settings(draft.manifest), **STATIC_POLICY}
-    settings["reservedSystemCPUs"] = draft.get("spec.cpu.reserved")
-    if draft.get("spec.numa.topologyPolicy"):
-        settings["topologyManagerPolicy"] = draft.get("spec.numa.topologyPolicy")
+    settings = plain_kubelet(draft.manifest)
     (draft.get("metadata.annotations") or {}).pop(KUBELET_ANNOTATION, None)
     return {
         "apiVersion": "machineconfiguration.openshift.io/v1",

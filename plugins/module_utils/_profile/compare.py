@@ -22,6 +22,11 @@ Path = tuple[str, ...]
 _CPU_FIELDS = (*(f"spec.cpu.{name}" for name in CPU_SETS), "spec.kubeletConfig.reservedSystemCPUs")
 _QUANTITY_MAPS = ("kubeReserved", "systemReserved", "evictionHard", "evictionSoft", "limits")
 _WHOLE = ("spec.nodeSelector", "spec.machineConfigLabel", "spec.machineConfigPoolSelector")
+# Left empty, these mean nothing. An empty hardwareTuning or unknown block is an error.
+_BLOCKS = (
+    *("", "metadata", "metadata.labels", "metadata.annotations", "spec", "spec.cpu", "spec.hugepages", "spec.net"),
+    *("spec.numa", "spec.realTimeKernel", "spec.workloadHints", "spec.kubeletConfig"),
+)
 _IGNORED = {"status", "spec.kubeletConfig.apiVersion", "spec.kubeletConfig.kind"}
 _IGNORED.update(f"metadata.{key}" for key in SERVER_METADATA)
 _LIVE = ("spec.net.", "spec.globallyDisableIrqLoadBalancing.", "metadata.labels.")
@@ -84,8 +89,8 @@ def _leaves(value: Any, path: Path) -> Iterator[tuple[Path, Any]]:
     field = ".".join(path)
     if field in _IGNORED:
         return
-    # An empty hardwareTuning is an error, while any other empty block means nothing.
-    if isinstance(value, Mapping) and field not in _WHOLE and (value or field != "spec.hardwareTuning"):
+    may_be_empty = field in _BLOCKS or field.startswith("spec.kubeletConfig.")
+    if isinstance(value, Mapping) and field not in _WHOLE and (value or may_be_empty):
         for key, item in value.items():
             yield from _leaves(item, (*path, str(key)))
     else:

@@ -13,6 +13,7 @@ from .._kube.resources import PERFORMANCE_PROFILE
 from .options import variable
 
 _MOST_WRAPPERS = 3
+_PROFILE = PERFORMANCE_PROFILE.kind.lower()
 
 
 @dataclass(frozen=True)
@@ -43,8 +44,8 @@ def import_profile(options: Mapping[str, Any], where: str, problems: Problems) -
         raise Refused([Problem(name, options["src"], "cannot be combined with definition", "Keep one of the two")])
     content = read_text(os.path.expanduser(options["src"]), name) if option == "src" else options["definition"]
     found = list(_search(option, content, name, ()))
-    profiles = [item for item in found if _kind(item.document) == PERFORMANCE_PROFILE.kind.lower()]
-    others = ", ".join(sorted({_describe(item.document) for item in found if item not in profiles})[:10])
+    profiles = [item for item in found if _kind(item.document) == _PROFILE]
+    others = ", ".join(sorted({_describe(item.document) for item in found if _kind(item.document) != _PROFILE})[:10])
     if not profiles:
         reason = f"holds no PerformanceProfile{f', only: {others}' if others else ''}"
         mend = "Give a profile, or a ConfigMap with one under the key 'tuning'"
@@ -85,7 +86,7 @@ def _get(mapping: Any, key: str) -> Any:
 
 def _kind(document: Any) -> str:
     """In lower case. A mapping with a `spec` and no kind is taken for a profile."""
-    return str(_get(document, "kind") or (PERFORMANCE_PROFILE.kind if _get(document, "spec") else "")).lower()
+    return str(_get(document, "kind") or (_PROFILE if _get(document, "spec") else "")).lower()
 
 
 def _describe(document: Any) -> str:

@@ -12,7 +12,7 @@ from typing import Any
 from .._common.cpuset import format_cpus
 from .._common.quantity import format_quantity, parse_quantity
 from .draft import Draft
-from .fields import ANNOTATION_DOMAIN, KUBELET_ANNOTATION, annotation, cpus_of, hint, value_of
+from .fields import ANNOTATION_DOMAIN, KUBELET_ANNOTATION, annotation, cpus_of, hint, value_of, written
 
 STATIC_POLICY = {"cpuManagerPolicy": "static", "cpuManagerReconcilePeriod": "5s"}
 _DEFAULTS = {
@@ -57,6 +57,18 @@ def expected_kubelet(profile: Any) -> dict[str, Any]:
     return settings
 
 
+def plain_kubelet(profile: Any) -> dict[str, Any]:
+    """The settings of a KubeletConfig that takes the place of the profile: none of the operator's defaults."""
+    settings = {**annotated_settings(profile), **STATIC_POLICY}
+    for key, path in (
+        ("reservedSystemCPUs", "spec.cpu.reserved"),
+        ("topologyManagerPolicy", "spec.numa.topologyPolicy"),
+    ):
+        if written(profile, path) is not None:
+            settings[key] = written(profile, path)
+    return settings
+
+
 def annotated_settings(profile: Any) -> dict[str, Any]:
     """The settings in the profile's annotation. Raises ValueError for what the operator or the kubelet fails on."""
     text = annotation(profile, KUBELET_ANNOTATION)
@@ -96,14 +108,14 @@ def check_kubelet(draft: Draft, kubelet_only: bool) -> None:
     except ValueError as error:
         draft.problems.error(where, None, str(error))
         return
-    expected = expected_kubelet(profile)
+    expected = {**_UNTUNED, **plain_kubelet(profile)} if kubelet_only else expected_kubelet(profile)
     for key in _FORCED:
         if key in given and given[key] != expected.get(key, given[key]):
             draft.problems.warn(f"{where}.{key}", given[key], f"is overridden with '{expected[key]}'", "Leave it out")
     for key in ("systemReservedCgroup", "kubeReservedCgroup"):
         if given.get(key):
             draft.problems.error(f"{where}.{key}", given[key], "the kubelet does not start with this and reserved CPUs")
-    if expected.get("memoryManagerPolicy") != "Static" or kubelet_only:
+    if expected.get("memoryManagerPolicy") != "Static":
         return
     threshold = expected.get("evictionHard", {}).get("memory.available", "")
     on_nodes, kept = sum(_bytes_on_nodes(expected).values()), _kept_bytes(expected)

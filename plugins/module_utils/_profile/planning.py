@@ -65,6 +65,9 @@ def plan_cpus(draft: Draft, options: Mapping[str, Any], topology: Topology) -> b
             return False
         draft.put("spec.cpu.offlined", format_cpus(offlined), "offlined_count")
         free -= offlined
+    if derive and not free:
+        draft.error("spec.cpu.reserved", "leaves no CPU for pods", "Leave at least one CPU out of the sets")
+        return False
     if derive:
         draft.put("spec.cpu.isolated", format_cpus(free), "isolated")
     return True

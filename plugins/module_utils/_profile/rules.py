@@ -41,7 +41,7 @@ def _check_sets(draft: Draft) -> None:
     if draft.get("spec.cpu.reserved") == "":
         draft.error("spec.cpu.reserved", "cannot be empty", "The system needs at least one CPU")
     if draft.get("spec.cpu.isolated") == "":
-        draft.error("spec.cpu.isolated", "cannot be empty", "Leave at least one CPU out of the other sets")
+        draft.error("spec.cpu.isolated", "cannot be empty", "Pinned pods need at least one CPU")
     for first, second in combinations(CPU_SETS, 2):
         both = sets[first] & sets[second]
         if both:

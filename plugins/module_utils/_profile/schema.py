@@ -17,6 +17,8 @@ from .pages import PAGE_KIB, size_kib
 
 MAX_LIST_LENGTH = 40_000  # enough to name each of 8192 CPUs
 MAX_ENTRIES = 1000
+MAX_CMDLINE = 2048
+MAX_ANNOTATIONS = 256 * 1024
 STRICT_CPU_LIST = re.compile(r"(?:[0-9]+(?:-[0-9]+)?(?:,[0-9]+(?:-[0-9]+)?)*)?")
 _PLACEHOLDER = re.compile(r"\$\{[^}]{0,80}\}|\$\(?[A-Za-z_]\w*\)?|\{\{.{0,80}?\}\}")
 _TUNED_VARIABLE = re.compile(r"\$\{(?:f:.*|(?:not_)?isolated_\w+)\}")
@@ -84,6 +86,8 @@ def _kernel_arg(value: Any) -> str:
 def _annotations(value: Any) -> dict[str, str]:
     if not isinstance(value, Mapping):
         raise ValueError("must be a mapping")
+    if len(str(value)) > MAX_ANNOTATIONS:
+        raise ValueError("is larger than Kubernetes' limit of 256 KiB")
     for key in value:
         if not is_label_key(str(key).lower()):
             raise ValueError(f"'{key}' is not a valid annotation key")
@@ -179,6 +183,8 @@ def _mend_list(draft: Draft, rule: Any, path: str, value: Any) -> list[Any]:
     if not isinstance(value, list):
         raise ValueError("must be a list. Start each entry with '- '")
     _check_length(value)
+    if rule is _kernel_arg and len(" ".join(map(str, value))) > MAX_CMDLINE:
+        raise ValueError(f"is longer than the {MAX_CMDLINE} characters of a kernel command line")
     # A faulty entry stays, empty, so that later messages count entries as the user does.
     return [
         _mend(draft, rule, f"{path}[{index}]", item, ()) or ({} if isinstance(rule, dict) else "")
