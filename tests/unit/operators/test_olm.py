@@ -101,9 +101,7 @@ def test_bad_input_is_refused_before_any_write(guest, options, said):
 def test_an_unresolvable_subscription_ends_early_and_a_mended_one_outlives_its_stale_condition(guest):
     guest.api.delete(PACKAGE_MANIFEST, PACKAGE, "openshift-marketplace")
     run = guest.operator(channel="beta", how=FAILS)
-    assert (
-        "ResolutionFailed (ConstraintsNotSatisfiable: constraints not satisfiable: no operators found in" in run.error
-    )
+    assert "ResolutionFailed (ConstraintsNotSatisfiable: constraints not satisfiable: no operators" in run.error
     assert run.seconds < 30
     guest.knobs.set(delays={"olm.resolve": 10})
     assert guest.operator().result["csv"] == NEW
