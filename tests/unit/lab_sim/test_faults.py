@@ -1,6 +1,7 @@
 import pytest
 import yaml
 from lab.sim import names
+from lab.sim.cloud import BootError
 from lab.sim.kinds import CONFIG_MAP, NODE_POOL
 from lab.sim.objects import timestamp
 from lab.sim.samples import config_map, node_pool, profile
@@ -144,3 +145,18 @@ def test_a_second_pool_with_the_same_profile_name_is_taken_as_done(site):
         )
     world.settle()
     assert [world.tuned(name) for name in ("cnf", "twin", "other")] == [True, False, True]
+
+
+def test_a_boot_that_the_cloud_refuses_is_tried_again(site, monkeypatch):
+    def refuse(_name):
+        raise BootError("Quota exceeded for cores")
+
+    world = site(replicas=0)
+    with monkeypatch.context() as patch:
+        patch.setattr(world.cloud, "flavor", refuse)
+        world.edit(replicas=1)
+        world.sleep(60)
+        assert world.state("AllMachinesReady") == ("False", "InstanceCreateFailed")
+        assert "Quota exceeded" in world.condition("AllMachinesReady")["message"]
+    world.settle()
+    assert world.tuned("cnf")

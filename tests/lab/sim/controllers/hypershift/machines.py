@@ -77,17 +77,20 @@ class Machines(Controller):
         return request
 
     def _provision(self, deployment, machine):
-        if machine.request is None and self.due("capi.retry" if machine.asked else "capi.provision", machine.name):
+        step = "capi.retry" if machine.attempts else "capi.provision"
+        if machine.request is None and self.due(step, machine.name, machine.attempts):
             if self.engine.knob_for("no_valid_host", deployment.pool):
                 machine.fault = ("InstanceStateError", NO_VALID_HOST)
                 return
-            machine.asked, machine.request = True, self._call(self.cluster.cloud.boot(machine.name, machine.template))
+            machine.attempts += 1
+            machine.request = self._call(self.cluster.cloud.boot(machine.name, machine.template))
         if machine.request and machine.request.done():
             error = machine.request.exception()
             if isinstance(error, ServerFault):
                 machine.fault = ("InstanceStateError", str(error))
             elif error:
                 machine.fault, machine.request = ("InstanceCreateFailed", str(error)), None
+                self.wake_at = 0  # to start the timer of the next attempt
             else:
                 machine.server, machine.fault, machine.request = machine.request.result(), None, None
                 self.cluster.counts["boots", deployment.pool] += 1
@@ -163,13 +166,13 @@ class Machines(Controller):
             if machine.node:
                 machine.node.shut_down()
             machine.drained, machine.request = True, None
-        if machine.asked:
+        if machine.attempts:
             machine.request = machine.request or self._call(self.cluster.cloud.delete(machine.name))
             if not machine.request.done():
                 return
             if machine.request.exception():
-                machine.request = None if self.due("capi.retry", machine.name) else machine.request
-                self.wake_at = self.wake_at if machine.request else 0
+                if self.due("capi.retry", machine.name, machine.request):
+                    machine.request, self.wake_at = None, 0
                 return
         self.cluster.nodes.pop(machine.name, None)
         self.cluster.nodes_changed()

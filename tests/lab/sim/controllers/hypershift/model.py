@@ -10,7 +10,7 @@ class Machine:
     template: dict
     payload: Any
     request: Any = None  # the Future of the cloud call that is under way
-    asked: bool = False  # the cloud may hold something for it
+    attempts: int = 0  # to boot it; after any, the cloud may hold something for it
     server: Any = None
     fault: Any = None  # (reason, message)
     node: Any = None
