@@ -122,7 +122,7 @@ def _rehearse_cluster(
         if "pools" not in rehearsal.results["pools"]:
             return None
         plans = rehearsal.results["pools"]["pools"]
-    workloads = check_workloads(site.workloads, plans, site.projects, "cnf_workloads", problems)
+    workloads = check_workloads(site.workloads, plans, site.projects, "cnf_workloads", problems, state)
     if cluster:
         guest, networks = cluster.guest, attached_networks(site.pools)
         stages: list[tuple[str, Callable[[Task], dict[str, Any]]]] = [
