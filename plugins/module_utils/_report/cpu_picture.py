@@ -27,6 +27,10 @@ class Mark:
     style: str
     letter: str
     words: str
+    pod: str = ""
+
+    def label(self, large: bool) -> str:
+        return self.letter if not large else f"{self.letter} {self.pod}" if self.pod else self.words
 
 
 def cpu_picture(pool: Object, numa_nodes: list[Object], assignments: list[Object]) -> Element:
@@ -46,19 +50,18 @@ def _marks(pool: Object, numa_nodes: list[Object], assignments: list[Object]) ->
     layers = [(Mark(*_ROLES[role]), pool["cpus"][role]) for role in _ROLES if role in pool["cpus"]]
     layers += [(Mark(*_ROLES["offlined"]), numa["offline"]) for numa in numa_nodes]
     for number, held in enumerate(assignments, 1):
-        holder = f"{held['namespace']}/{held['pod']}" + (
-            f", container {held['container']}" if held["container"] else ""
-        )
-        layers.append((Mark("p", f"P{number}", f"held by {holder}: {held['cpus']}"), held["cpus"]))
+        holder = "/".join(filter(None, (held["namespace"], held["pod"])))
+        words = f"held by {holder}, container {held['container']}: {held['cpus']}"
+        layers.append((Mark("p", f"P{number}", words, held["pod"]), held["cpus"]))
     for mark, cpus in layers:
         marks.update({cpu: mark for cpu in parse_cpus(cpus) if cpu in marks})
     return marks
 
 
 def _frame(numa: Object, marks: dict[int, Mark]) -> Element:
-    cores = [
-        tag("div", [tag(f"p.{marks[cpu].style}", cpu, tag("b", marks[cpu].letter)) for cpu in sorted(parse_cpus(core))])
-        for core in numa["cores"]
-    ]
+    def cell(cpu: int) -> Element:
+        return tag(f"p.{marks[cpu].style}", cpu, tag("b", marks[cpu].label(len(marks) <= _LARGE_UP_TO)))
+
+    cores = [tag("div", [cell(cpu) for cpu in sorted(parse_cpus(core))]) for core in numa["cores"]]
     title = "No NUMA node" if numa["node"] is None else f"NUMA node {numa['node']}"
     return tag("div.numa", tag("div.label", f"{title} \u00b7 {counted(len(cores), 'core')}"), tag("div.cores", cores))

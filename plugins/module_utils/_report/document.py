@@ -69,6 +69,10 @@ def cluster_title(document: Object) -> str:
     return f"{cluster['namespace']}/{cluster['name']}" if cluster["name"] else "unnamed cluster"
 
 
+def run_title(document: Object) -> str:
+    return f"{'Deployment' if document['playbook'] == 'deploy' else 'Verification'} of {cluster_title(document)}"
+
+
 def _status(sections: dict[str, Section], expects_nodes: bool) -> str:
     states = {section.status for name, section in sections.items() if name != "run" or section.findings}
     if "failed" in states:

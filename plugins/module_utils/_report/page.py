@@ -8,7 +8,7 @@ from xml.etree.ElementTree import Element, tostring
 
 from .._common.quantity import parse_quantity
 from .._kube.client import Object
-from .document import SECTION_TITLES, cluster_title
+from .document import SECTION_TITLES, run_title
 from .markup import badge, folded, grid, long_grid, meter, tag
 from .page_pools import pool_part
 from .sections import container_title
@@ -24,7 +24,7 @@ _ROWS_SHOWN = 15
 
 
 def render_page(document: Object) -> str:
-    title = f"{document['playbook'].capitalize()} of {cluster_title(document)}"
+    title = run_title(document)
     head = tag(
         "head",
         tag("meta", charset="utf-8"),
@@ -73,7 +73,7 @@ def _findings(document: Object) -> Element:
     rest = cards[_FINDINGS_SHOWN:]
     return tag(
         "section",
-        tag("h2", "What is wrong", tag("small", note or "nothing, in what was looked at")),
+        tag("h2", "What is wrong" if cards else "Nothing is wrong", tag("small", note or "in what was looked at")),
         cards[:_FINDINGS_SHOWN],
         folded(counted(len(rest), "more finding"), rest) if rest else None,
         id="findings",

@@ -20,7 +20,9 @@ _LISTED = 10
 
 
 def pool_part(pool: Object) -> Element:
-    nodes = sorted(pool["nodes"], key=lambda node: (_ORDER.get(node["status"], 1), node["name"]))
+    nodes = sorted(
+        pool["nodes"], key=lambda node: (_ORDER.get(node["status"], 1), not node["assignments"], node["name"])
+    )
     head = [tag("h2", f"Pool {pool['name']}", tag("small", size_text(pool))), _facts(pool)]
     if not nodes:
         planned = pool["numa_nodes"] and [tag("h3", "CPUs as planned"), cpu_picture(pool, pool["numa_nodes"], [])]
@@ -40,8 +42,8 @@ def _facts(pool: Object) -> Element:
     facts = {
         "Flavor": flavor and f"{flavor['name']}{size}",
         **{f"{name.capitalize()} CPUs": cpus for name, cpus in pool["cpus"].items()},
-        "Huge pages a node": pages_text(pool),
-        "VFs a node": devices_text(pool),
+        "Pages per node": pages_text(pool),
+        "VFs per node": devices_text(pool),
         "Topology policy": pool["topology_policy"],
         "Runtime class": pool["runtime_class"],
     }
@@ -117,7 +119,7 @@ def _node_card(pool: Object, node: Object, opened: bool) -> Element:
 
 def _pages(node: Object) -> Element | None:
     rows = [(one["node"], one["size"], one["total"], one["free"]) for one in node["hugepages"] if one["total"]]
-    return grid(("NUMA node", "Page size", "Pages", "Not mapped"), rows) if rows else None
+    return grid(("NUMA node", "Page size", "Pages", "Free in the kernel"), rows) if rows else None
 
 
 def _checks(checks: list[Object]) -> Element:

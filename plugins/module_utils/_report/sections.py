@@ -51,7 +51,7 @@ def run_section(failure: Any) -> Section:
 def drift_section(drift: Any) -> Section:
     if not isinstance(drift, list):
         return Section("This run did not look", looked=False)
-    section = Section(counted(len(drift), "difference") + " from the site")
+    section = Section(counted(len(drift), "difference") if drift else "Same as the site")
     for change in drift:
         section.add("failed", "drift", change, "Differs from the site", "Run deploy_cnf.yml, or change the site")
     return section
@@ -64,6 +64,7 @@ def nodes_section(result: Any) -> Section:
         for check in faults:
             severity = check["status"] if check["status"] in ("failed", "warning") else "unknown"
             message = f"Expected {as_text(check.get('expected'))}, found {as_text(check.get('found'))}"
+            message = f"Could not look: {as_text(check.get('found'))}" if severity == "unknown" else message
             section.add(severity, check["check"], node["name"], message, check.get("mend"))
         if node["status"] != "ok" and not any(check["status"] == node["status"] for check in faults):
             section.add("failed" if node["status"] == "failed" else "unknown", "node", node["name"], "Did not pass")

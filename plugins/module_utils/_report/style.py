@@ -4,7 +4,7 @@ from __future__ import annotations
 
 STYLE = """
 :root { color-scheme: light dark; --ink: #17202b; --soft: #525e6d; --line: #d3d9e0; --page: #f4f6f8; --card: #fff;
-  --ok: #17683a; --bad: #b3211b; --warn: #855400; --pod: #1d4f91; --stripe: #ccd3db; }
+  --ok: #17683a; --bad: #b3211b; --warn: #855400; --pod: #1d4f91; --stripe: #d8dee5; }
 @media (prefers-color-scheme: dark) { :root { --ink: #e6eaf0; --soft: #a5b0bd; --line: #394350; --page: #12161c;
   --card: #1b212a; --ok: #6fd195; --bad: #ff948c; --warn: #efc05f; --pod: #9cc3ff; --stripe: #414c5a; } }
 * { box-sizing: border-box; print-color-adjust: exact; }
@@ -37,7 +37,7 @@ article small { display: block; margin-top: 3px; }
 article .more { display: inline-block; margin: 0 0 0 8px; }
 .message { white-space: pre-wrap; max-height: 16em; overflow: auto; }
 em { font-style: normal; color: var(--soft); }
-dl { display: flex; flex-wrap: wrap; gap: 8px 28px; margin-bottom: 0; }
+dl { display: flex; flex-wrap: wrap; gap: 8px 22px; margin-bottom: 0; }
 dd { font-weight: 600; }
 .columns { display: grid; grid-template-columns: repeat(auto-fill, minmax(min(440px, 100%), 1fr)); gap: 0 32px; }
 .chips, .legend { display: flex; flex-wrap: wrap; gap: 6px; }
@@ -62,12 +62,13 @@ summary { cursor: pointer; }
 .beside .small { flex-basis: 100%; }
 .frames, .cores { display: flex; flex-wrap: wrap; gap: 8px; }
 .numa { padding: 4px 8px 8px; border: 1px solid var(--line); border-radius: 6px; }
-.cores { gap: 6px 3px; margin-top: 3px; }
+.cores { gap: 6px 3px; margin-top: 3px; max-width: 510px; }  /* 16 cores a row */
 .cores div { border: 1px solid var(--soft); border-radius: 4px; overflow: hidden; }
-.cores p { width: 29px; padding: 2px 0; font-size: 10.5px; line-height: 1.15; text-align: center; }
+.cores p { width: 27px; padding: 2px 0; font-size: 10.5px; line-height: 1.15; text-align: center; }
 .cores p + p { border-top: 1px solid var(--line); }
 .cores b { display: block; }
-.large .cores { gap: 6px; } .large .cores p { width: 64px; padding: 4px 0; font-size: 13px; }
+.large .cores { gap: 6px; max-width: 780px; } .large .cores p { width: 90px; padding: 4px; font-size: 12.5px; }
+.large .cores b { overflow: hidden; text-overflow: ellipsis; white-space: nowrap; }
 .key { display: inline-block; min-width: 26px; margin-right: 6px; border: 1px solid var(--soft); border-radius: 3px;
   font-weight: 700; text-align: center; }
 .r { background: repeating-linear-gradient(135deg, var(--stripe) 0 3px, var(--card) 3px 6px); }

@@ -5,7 +5,7 @@ from __future__ import annotations
 import textwrap
 
 from .._kube.client import Object
-from .document import SECTION_TITLES, cluster_title
+from .document import SECTION_TITLES, run_title
 from .words import counted, devices_text, grouped_findings, pages_text, size_text
 
 VERDICTS = {"ok": "passed", "failed": "FAILED", "unknown": "is NOT PROVEN"}
@@ -17,7 +17,7 @@ def summary_lines(document: Object, page: str | None) -> list[str]:
     findings = grouped_findings(document)
     unseen = [SECTION_TITLES[name] for name, part in document["sections"].items() if part["status"] == "not_checked"]
     return [
-        f"{document['playbook'].capitalize()} of {cluster_title(document)} {VERDICTS[document['status']]}",
+        f"{run_title(document)} {VERDICTS[document['status']]}",
         *_some([_pool_line(pool) for pool in document["pools"]], "pool"),
         *_some([_workload_line(workload) for workload in document["workloads"]], "workload"),
         f"Findings: {len(document['findings']) or 'none'}",

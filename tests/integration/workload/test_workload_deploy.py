@@ -1,0 +1,148 @@
+"""Against the real API server, scheduler and controllers, with simulated kubelets."""
+
+import base64
+import json
+
+from lab.faults import DROP_AFTER, first_try
+from lab.sim.knobs import Knobs
+from support.running import succeed
+from support.workloads import container, controller, deployment, entry, pod, simple
+
+TESTPMD = entry(name="testpmd", testpmd={"network": "n3"})
+ENFORCE = "pod-security.kubernetes.io/enforce"
+
+
+def sent(lab, mark):
+    return [(one.method, one.uri) for one in lab.requests.since(mark) if one.method != "GET"]
+
+
+def test_testpmd_from_check_mode_to_removal(lab, tenant):
+    tenant.label({ENFORCE: "restricted", "team": "core"})
+    before, mark = tenant.metadata(), lab.requests.mark()
+    planned = tenant.deploy(TESTPMD, check=True)
+    assert lab.requests.writes_since(mark) == []
+    assert planned["workloads"][0]["prediction"]["admitted"] == "unknown"
+
+    made = tenant.deploy(TESTPMD)
+    (workload,) = made["workloads"]
+    assert made["changes"] == planned["changes"]
+    assert [workload["prediction"][question] for question in ("admitted", "scheduled", "pinned")] == ["yes"] * 3
+    running = tenant.get("Pod", "testpmd")
+    assert workload["pods"] == [{"name": "testpmd", "node": running["spec"]["nodeName"], "phase": "Running"}]
+    assert running["spec"]["nodeName"].startswith("demo-cnf") and workload["ready"]
+
+    mark = lab.requests.mark()
+    for check in (False, True):
+        again = tenant.deploy(TESTPMD, check=check)
+        assert (again["changed"], again["ready"], again["workloads"]) == (False, True, made["workloads"])
+    assert sent(lab, mark) == []
+
+    planned = tenant.deploy(TESTPMD, state="absent", pools=[], check=True)
+    assert tenant.deploy(TESTPMD, state="absent", pools=[])["changes"] == planned["changes"]
+    assert tenant.metadata() == before
+    assert [tenant.get(*one) for one in (("Pod", "testpmd"), ("ServiceAccount", "testpmd"))] == [None, None]
+    assert tenant.deploy(TESTPMD, state="absent")["ready"]
+
+
+def test_a_namespace_keeps_its_labels_for_its_last_workload_and_goes_if_it_was_made_for_them(lab, tenant):
+    tenant.name += "-new"
+    second = {**TESTPMD, "name": "second"}
+    assert tenant.deploy(TESTPMD, second, check=True)["changes"][0] == f"create Namespace {tenant.name}"
+    tenant.deploy(TESTPMD, second)
+    tenant.deploy(TESTPMD, state="absent")
+    assert tenant.metadata()[0][ENFORCE] == "privileged"
+    lab.guest.create({**simple("ConfigMap", "theirs"), "metadata": {"name": "theirs", "namespace": tenant.name}})
+    assert "ConfigMap theirs" in tenant.deploy(second, state="absent")["warnings"][0]
+    assert tenant.metadata() == ({"kubernetes.io/metadata.name": tenant.name}, None)
+
+
+def test_replacing_a_running_pod_needs_consent_and_respelling_does_not(lab, tenant):
+    tenant.deploy(entry(pod()))
+    uid, mark = tenant.get("Pod", "app")["metadata"]["uid"], lab.requests.mark()
+    assert not tenant.deploy(entry(pod(container(cpu="2000m", memory="1024Mi"))))["changed"]
+    larger = entry(pod(container(cpu=4)))
+    assert "allow_disruption" in tenant.deploy(larger, check=True)["warnings"][0]
+    assert "stops pod app" in tenant.run(larger)["msg"]
+    assert lab.requests.writes_since(mark) == []
+    tenant.deploy(larger, allow_disruption=True)
+    assert tenant.get("Pod", "app")["metadata"]["uid"] != uid
+
+
+def test_edits_drift_and_dropped_objects_converge_and_secrets_stay_hidden(lab, tenant):
+    def site(password, *more, **fields):
+        return entry(
+            deployment(container(**fields)), simple("Secret", "login", stringData={"password": password}), *more
+        )
+
+    first = tenant.deploy(site("hunter2", simple("ConfigMap", "old"), workingDir="/srv"))
+    second = tenant.deploy(site("sesame9"))
+    assert [change.split()[:2] for change in second["changes"]] == [
+        ["update", "Secret"],
+        ["delete", "ConfigMap"],
+        ["update", "Deployment"],
+    ]
+    assert "workingDir" not in tenant.get("Deployment", "app")["spec"]["template"]["spec"]["containers"][0]
+    assert tenant.get("Secret", "login")["data"] == {"password": base64.b64encode(b"sesame9").decode()}
+    lab.guest.patch("Deployment", "app", {"spec": {"replicas": 0}}, tenant.name)
+    assert tenant.deploy(site("sesame9"))["changes"] == [f"update Deployment {tenant.name}/app"]
+    removed = tenant.deploy(entry(src="/gone.yaml"), state="absent")
+    assert lab.guest.list("Pod", tenant.name) == lab.guest.list("Secret", tenant.name) == []
+    shown = json.dumps([first, second, removed])
+    assert not any(text in shown for text in ("hunter2", "sesame9", "aHVudGVyMg", "c2VzYW1lOQ"))
+
+
+def test_stateful_and_daemon_sets_run_and_rerun_without_a_change(tenant):
+    small = container(cpu="100m")
+    sets = entry(controller("StatefulSet", name="state", own={"replicas": 2}), controller("DaemonSet", small))
+    assert [one["phase"] for one in tenant.deploy(sets)["workloads"][0]["pods"]] == ["Running"] * 4
+    assert tenant.deploy(sets)["ready"]
+
+
+def test_what_is_not_ours_is_neither_overwritten_nor_removed(lab, tenant):
+    theirs = {**simple("ConfigMap", "x", data={"a": "1"}), "metadata": {"name": "x", "namespace": tenant.name}}
+    lab.guest.create(theirs)
+    clashing, mark = entry(pod(), simple("ConfigMap", "x")), lab.requests.mark()
+    assert "ConfigMap x: exists, and is not this workload's" in tenant.run(clashing)["msg"]
+    tenant.deploy(clashing, state="absent")
+    assert lab.requests.writes_since(mark) == []
+
+
+def test_a_pod_that_does_not_start_is_explained_by_its_events(tenant):
+    result = tenant.run(entry(deployment({**container(), "image": "missing"})), timeout=4)
+    assert "Deployment app has 0 of 1 pods available" in result["msg"]
+    assert "ErrImagePull" in result["msg"] and "event on Pod app-" in result["msg"]
+    (workload,) = result["workloads"]
+    assert (workload["ready"], workload["pods"][0]["phase"]) == (False, "Pending")
+
+
+def test_a_kubelets_refusal_ends_the_wait_and_a_rerun_replaces_the_failed_pod(lab, tenant):
+    odd = entry(pod(container(cpu=3)))
+    stricter_than_planned = {"demo-cnf": {"cpuManagerPolicyOptions": {"full-pcpus-only": "true"}}}
+    with Knobs(lab.dir).using(kubelet_config=stricter_than_planned):
+        message = tenant.run(odd)["msg"]
+    assert message.startswith("A workload cannot start: app: Pod app is Failed (SMTAlignmentError")
+    assert tenant.deploy(odd)["workloads"][0]["pods"][0]["phase"] == "Running"
+
+
+def test_lost_answers_double_nothing(lab, tenant):
+    with lab.faults(first_try(DROP_AFTER, when=lambda call: call.method != "GET")) as proxy:
+        tenant.deploy(TESTPMD, env=proxy.env)
+    assert proxy.injected
+    assert tenant.deploy(TESTPMD)["ready"]
+
+
+def test_the_report_reads_what_a_running_workload_uses(tenant, tmp_path):
+    projects = [{"namespace": tenant.name, "tier": "cnf", "hard": {"requests.cpu": 8, "requests.hugepages-1Gi": "8Gi"}}]
+    cluster = {"hosted_cluster": {"name": "demo"}}
+    succeed("quota_policy", {**cluster, "projects": projects})
+    deployed = tenant.deploy(entry(pod(container(more={"hugepages-1Gi": "3Gi"}))))
+    nodes = succeed("node_verify", {**cluster, "pools": [tenant.plan], "fail_on_findings": False})
+    given = {"plans": [tenant.plan], "nodes": nodes, "workloads": deployed, "projects": projects}
+    paths = succeed("site_report", {**cluster, "dir": str(tmp_path), **given})["paths"]
+    with open(paths["json"]) as file:
+        document = json.load(file)
+    by_name = {node["name"]: node for node in document["pools"][0]["nodes"]}
+    node = by_name[deployed["workloads"][0]["pods"][0]["node"]]
+    assert node["resources"]["hugepages-1Gi"] == {"allocatable": "4Gi", "used": "3Gi"}
+    assert [held["pod"] for held in node["assignments"]] == ["app"]
+    assert "2" in [quota["used"].get("requests.cpu") for quota in document["projects"][0]["quotas"]]

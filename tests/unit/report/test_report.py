@@ -1,0 +1,183 @@
+import json
+import re
+import socket
+from html.parser import HTMLParser
+from pathlib import Path
+from xml.etree import ElementTree
+
+import pytest
+from ansible_collections.cnf.tuning.plugins.module_utils._report.junit import render_junit
+from ansible_collections.cnf.tuning.plugins.module_utils._report.live import Live
+from ansible_collections.cnf.tuning.plugins.module_utils._report.page import render_page
+from ansible_collections.cnf.tuning.plugins.module_utils._report.summary import summary_lines
+from support.reports import SHORT_OF_PAGES, document, large, small
+from support.running import fail, succeed
+
+STORED = json.loads(Path(__file__).with_name("format_1.json").read_text())
+SKIPPED = {"changed": False, "skipped": True, "skip_reason": "Conditional result was False"}
+
+
+class Page(HTMLParser):
+    def __init__(self, built):
+        super().__init__()
+        self.tags, self.pieces = [], []
+        self.feed(render_page(built))
+        self.text = " ".join(self.pieces)
+
+    def handle_starttag(self, tag, attributes):
+        self.tags.append((tag, dict(attributes)))
+
+    def handle_data(self, data):
+        self.pieces.append(data)
+
+
+def junit_counts(built):
+    root = ElementTree.fromstring(render_junit(built))
+    return [int(root.get(name)) for name in ("tests", "failures", "errors", "skipped")]
+
+
+def test_a_healthy_site_passes():
+    built = document(*small())
+    assert summary_lines(built, "/r/page.html") == [
+        "Verification of clusters/demo passed",
+        "Pool demo-cnf: 2 of 2 nodes passed; reserved CPUs 0-1; pages 4 x 1G on NUMA node 0; VFs 1 x openshift.io/n3",
+        "Workload cnf/testpmd: ready; testpmd Running on demo-cnf-7k2p4",
+        "Findings: none",
+        "Report: /r/page.html",
+    ]
+    assert junit_counts(built) == [21, 0, 0, 0]
+
+
+def test_the_page_leads_with_what_is_wrong_and_says_each_cpus_role_in_words():
+    built = document(*small([SHORT_OF_PAGES]))
+    text = Page(built).text
+    assert text.index("Expected 4 on NUMA node 0, found 2") < text.index("Pool demo-cnf")
+    assert "0 reserved 1 reserved 2 P1 testpmd 3 P1 testpmd 4 isolated" in text
+    assert "held by cnf/testpmd, container dpdk: 2-3" in text
+    assert "hugepages-1Gi 1Gi 5Gi 6Gi openshift.io/n3 1 1 2" in text
+    assert (built["status"], junit_counts(built)) == ("failed", [21, 1, 0, 0])
+
+
+def test_a_large_pool_has_every_cpu_but_a_short_list_of_findings():
+    built = document(*large())
+    page = Page(built)
+    assert sum(tag == "b" for tag, _attributes in page.tags) == 200 * 128
+    assert sum(tag == "article" for tag, _attributes in page.tags) == 3
+    assert sum(tag == "details" and "open" in attributes for tag, attributes in page.tags) == 1
+    assert junit_counts(built)[1:] == [7, 1, 0]
+    assert len(summary_lines(built, "page")) == 8
+
+
+def test_the_stored_format_still_opens_and_is_still_written():
+    def within(old, new):
+        if isinstance(old, dict):
+            return all(key in new and within(value, new[key]) for key, value in old.items())
+        if isinstance(old, list):
+            return len(old) == len(new) and all(map(within, old, new))
+        return type(old) is type(new)
+
+    assert STORED["format_version"] == 1
+    assert "1 of 2 nodes passed" in Page(STORED).text
+    assert junit_counts(STORED) == [21, 1, 0, 0]
+    assert within(STORED, document(*small([SHORT_OF_PAGES])))
+
+
+@pytest.mark.parametrize("section", ["nodes", "cfs", "workloads", "drift"])
+@pytest.mark.parametrize("result", [None, {}, "", SKIPPED])
+def test_what_was_not_looked_at_is_not_passed(section, result):
+    given, live = small()
+    built = document({**given, section: result}, live)
+    assert built["sections"][section]["status"] == "not_checked"
+    assert built["status"] == ("unknown" if section == "nodes" else "ok")
+    assert junit_counts(built)[3] == 1
+    assert summary_lines(built, "page")[-2].startswith("Not looked at: ")
+
+
+@pytest.mark.parametrize(
+    ("changes", "status", "words"),
+    [
+        ({"nodes": {"failed": True, "msg": "Forbidden"}}, "failed", "Forbidden"),
+        (
+            {"nodes": {"nodes": [], "findings": [{**SHORT_OF_PAGES, "check": "pool_size", "pool": "a"}]}},
+            "failed",
+            "pool a",
+        ),
+        (
+            {"cfs": {"containers": [], "unreachable_nodes": [{"node": "n", "reason": "Timed out"}]}},
+            "unknown",
+            "Timed out",
+        ),
+        ({"workloads": [{"name": "a", "ready": False, "missing": ["is Pending"]}]}, "failed", "is Pending"),
+        ({"drift": ["update NodePool a"]}, "failed", "update NodePool a"),
+        ({"failure": {"task": "Pools", "message": "No valid host"}}, "failed", "No valid host"),
+    ],
+)
+def test_each_fault_reaches_the_verdict_and_all_three_forms(changes, status, words):
+    given, live = small()
+    built = document({**given, **changes}, live)
+    assert built["status"] == status
+    assert all(words in form for form in (Page(built).text, render_junit(built), str(summary_lines(built, "page"))))
+
+
+def test_a_report_of_nothing_proves_nothing():
+    assert document({"playbook": "deploy"}, Live())["status"] == "unknown"
+
+
+def test_markup_stays_text_and_nothing_is_loaded():
+    markup = '</style><script src="http://x.test/a"></script><img src=x>&amp;]]>'
+    given, live = small([SHORT_OF_PAGES])
+    names = re.compile(r"demo-cnf|testpmd|dpdk|Lower the count")
+    given = json.loads(names.sub(lambda _match: json.dumps(markup)[1:-1], json.dumps(given)))
+    built = document({**given, "failure": {"task": markup, "message": "\x1b[31m\ud800" + markup}}, live)
+    page = Page(built)
+    assert {tag for tag, _attributes in page.tags} <= {tag for tag, _attributes in Page(STORED).tags}
+    assert f"\ufffd[31m\ufffd{markup}" in page.text
+    assert ElementTree.fromstring(render_junit(built).encode()).find(".//testcase").get("name") == markup
+    addresses = [value for _tag, found in page.tags for key, value in found.items() if key in ("href", "src")]
+    assert all(address.startswith(("#", "data:")) for address in addresses)
+    assert not re.search(r"url\(|@import|<script", render_page(STORED))
+
+
+def test_no_tasks_arguments_get_into_the_report():
+    given, live = small()
+    given["nodes"]["invocation"] = {"token": "hunter2"}
+    given["hosted_cluster"]["kubeconfig"] = {"token": "hunter2"}
+    assert "hunter2" not in json.dumps(document(given, live))
+
+
+@pytest.fixture
+def silent_server():
+    """The address of a port of our own on which nothing listens."""
+    with socket.socket() as holder:
+        holder.bind(("127.0.0.1", 0))
+        yield {"host": f"http://127.0.0.1:{holder.getsockname()[1]}", "api_key": "unused", "retry_timeout": 0}
+
+
+@pytest.mark.parametrize(
+    ("cluster", "stem"),
+    [
+        ({"name": "demo"}, "clusters_demo"),
+        ("demo", "cluster"),
+        ({"nme": "x"}, "cluster"),
+        ({"name": "../a"}, "clusters_..%2Fa"),
+    ],
+)
+def test_the_report_is_written_when_the_cluster_is_unreachable_or_faulty(cluster, stem, silent_server, tmp_path):
+    given = {**small()[0], "hosted_cluster": cluster, "projects": [{"namespace": "cnf"}]}
+    result = succeed("site_report", {**given, **silent_server, "dir": str(tmp_path / "new")})
+    assert (result["changed"], result["status"]) == (False, "unknown")
+    assert sorted(path.name for path in (tmp_path / "new").iterdir()) == [
+        f"{stem}_verify.{suffix}" for suffix in ("html", "json", "xml")
+    ]
+    node = json.loads(Path(result["paths"]["json"]).read_text())["pools"][0]["nodes"][0]
+    assert node["resources"]["openshift.io/n3"] == {"allocatable": "1", "used": None}
+
+
+def test_check_mode_writes_nothing(tmp_path):
+    result = succeed("site_report", {"dir": str(tmp_path / "new")}, check=True)
+    assert (list(tmp_path.iterdir()), result["summary"][-1]) == ([], "Report: not written in check mode")
+
+
+def test_a_folder_that_cannot_be_made_is_named(tmp_path):
+    (tmp_path / "file").touch()
+    assert "cannot take the report" in fail("site_report", {"dir": str(tmp_path / "file")})["msg"]
