@@ -23,7 +23,7 @@ from .scan import NodeScan, Row, finish_samples
 from .sources import scan_cluster, scan_files
 
 _FILE_OPTIONS = ("pods", "root", "kubelet_config", "kubelet_version")
-_API_OPTIONS = ("node_selector", "pools", "hosted_cluster")
+_API_OPTIONS = ("node_selector", "pools")
 _LONGEST_SAMPLE = 600
 _NAMED_IN_MESSAGE = 5
 

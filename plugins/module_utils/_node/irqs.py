@@ -21,6 +21,7 @@ IMMOVABLE = (
 
 _DEFAULT = "/proc/irq/default_smp_affinity"
 _LINE = re.compile(r"(?m)^ *([0-9]+):[ 0-9]+(.*)")
+_TRIGGER = re.compile(r"(^| )([0-9]+-[a-z]+|Edge|Level)$")
 _SHOWN = 8
 _MOVE = "Check that tuned and irqbalance run on the node. List in ignore_irqs any that its driver fixes in place"
 
@@ -86,7 +87,9 @@ def _placement(evidence: Evidence, shielded: frozenset[int], ignored: Sequence[s
 
 def _handlers(interrupts: str) -> dict[str, list[str]]:
     """The handlers' names for each interrupt in use. They follow the chip and the trigger, after two spaces."""
-    return {irq: re.split(r"\s{2,}", rest.strip())[-1].split(", ") for irq, rest in _LINE.findall(interrupts)}
+    last_columns = {irq: re.split(r"\s{2,}", rest.strip())[-1] for irq, rest in _LINE.findall(interrupts)}
+    # One that once fired stays listed after its driver has let go of it, without a name.
+    return {irq: names.split(", ") for irq, names in last_columns.items() if not _TRIGGER.search(names)}
 
 
 def _cpus(text: str | None) -> frozenset[int]:

@@ -24,7 +24,7 @@ from .remote import tuned_pods
 from .selection import PARALLEL_NODES, find_nodes, no_node, node_selector
 
 _FILE_OPTIONS = ("root", "node", "pods", "kubelet_config")
-_API_OPTIONS = ("node_selector", "hosted_cluster")
+_API_OPTIONS = ("pools", "node_selector", "hosted_cluster")
 _NAMED_IN_MESSAGE = 5
 _WIDEST_CELL = 60
 
@@ -32,7 +32,7 @@ _WIDEST_CELL = 60
 def verify(task: Task) -> dict[str, Any]:
     params = task.params
     expectations = check_expectations(params, task.problems)
-    implied = any(params[name] for name in ("pools", *_API_OPTIONS)) and all(params[n] is None for n in _FILE_OPTIONS)
+    implied = any(params[name] for name in _API_OPTIONS) and all(params[n] is None for n in _FILE_OPTIONS)
     if params["source"] == "api" or (params["source"] is None and implied):
         _refuse(task, _FILE_OPTIONS, "is for a node's files, not for the API")
         selector = node_selector(params["node_selector"], [one.pool for one in expectations if one.pool], task.problems)
@@ -83,7 +83,7 @@ def verify_cluster(
 
 def _on_node(task: Task, expectations: list[Expected]) -> dict[str, Any]:
     params, problems = task.params, task.problems
-    _refuse(task, _API_OPTIONS, "is for the API, not for a node's files")
+    _refuse(task, ["node_selector"], "is for the API, not for a node's files")
     node, pods = params["node"], params["pods"]
     if node is not None and not _is_object(node, "status"):
         problems.error("node", None, "is not a Node object", "cnf.tuning.node_info returns one")

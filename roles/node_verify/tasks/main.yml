@@ -44,7 +44,7 @@
 
 - name: Show the findings
   ansible.builtin.debug:
-    msg: "{{ node_verify_result.table | join('\n') }}"
+    msg: "{{ node_verify_result.table }}"
 
 - name: Fail on the findings
   ansible.builtin.fail:

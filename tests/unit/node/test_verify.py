@@ -214,6 +214,7 @@ def with_interrupts(node, default):
     """As an OpenShift guest has them: the name, the mask, and where each one lands."""
     interrupts = {
         0: ("timer", "0-7", "2"),
+        6: ("", "0-7", "6"),
         24: ("virtio1-req.3", "3", "3"),
         25: ("nvme0q4", "4", "4"),
         26: ("virtio0-input.0", "0-7", "1"),

@@ -1,0 +1,6 @@
+---
+- name: Verify the pool
+  hosts: localhost
+  gather_facts: false
+  vars_files: [site.yml]
+  roles: [cnf.tuning.node_verify]

@@ -1,0 +1,3 @@
+---
+scenario:
+  test_sequence: [prepare, converge, idempotence, verify, cleanup]
