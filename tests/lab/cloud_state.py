@@ -79,11 +79,22 @@ def with_names_for_ids(value, state):
     return json.loads(_ID.sub(lambda match: json.dumps(names.get(match[0], match[0]))[1:-1], json.dumps(value)))
 
 
-def _delete(admin, kind, item):
+def _delete(admin, kind, items):
     service, path, _query = _KINDS[kind]
-    for host in item["hosts"] if kind == "aggregate" else ():
-        _send(admin, service, "POST", f"{path}/{item['id']}/action", {"remove_host": {"host": host}})
-    _send(admin, service, "DELETE", f"{path}/{item['id']}")
+    for id, item in items.items():
+        for host in item["hosts"] if kind == "aggregate" else ():
+            _send(admin, service, "POST", f"{path}/{id}/action", {"remove_host": {"host": host}})
+        _send(admin, service, "DELETE", f"{path}/{id}")
+    deadline = time.monotonic() + 300
+    while kind == "server" and items and items.keys() & _list(admin, kind).keys() and time.monotonic() < deadline:
+        time.sleep(0.2)
+
+
+def delete_machines(admin, names):
+    """A simulated machine's server has its name, and its ports that name and a number."""
+    _delete(admin, "server", {id: each for id, each in _list(admin, "server").items() if each["name"] in names})
+    ports = _list(admin, "port")
+    _delete(admin, "port", {id: each for id, each in ports.items() if each["name"].rpartition("-")[0] in names})
 
 
 def _restore_settings(admin, fresh, present):
@@ -103,12 +114,7 @@ def restore(admin, fresh):
     """Deletes what was added, and puts back quotas and extra specs. Any other change to `fresh` is an error."""
     present = read(admin)
     for kind in _KINDS:
-        added = [item for id, item in present[kind].items() if id not in fresh[kind]]
-        for item in added:
-            _delete(admin, kind, item)
-        deadline = time.monotonic() + 300
-        while kind == "server" and added and _list(admin, kind) and time.monotonic() < deadline:
-            time.sleep(0.2)
+        _delete(admin, kind, {id: item for id, item in present[kind].items() if id not in fresh[kind]})
     _restore_settings(admin, fresh, present)
     wanted = normalised(fresh)
     if normalised(present) != wanted and (found := normalised(read(admin))) != wanted:

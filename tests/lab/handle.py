@@ -79,13 +79,18 @@ class Lab:
         return self.api(key)
 
     def remove_cluster(self, name):
-        """Its servers stay in Nova unless its pools were deleted first; reset() removes those too."""
+        """With its pools and their servers."""
         key = self._key(name)
         self.layout.update(
             guests={other: entry for other, entry in self.layout.read()["guests"].items() if other != key}
         )
         kube.stop(self.layout, key)
+        machines = [
+            each["metadata"]["name"] for each in self.management.list("Machine") if hosted.belongs_to(key, each)
+        ]
         kube_state.purge(self.management, lambda _key, manifest: hosted.belongs_to(key, manifest))
+        if "openstack" in self.parts:
+            cloud_state.delete_machines(self.cloud(), machines)
 
     def snapshot(self, status=False):
         """{"where: Kind name": content} of the cloud and every cluster, without ids, times and versions."""

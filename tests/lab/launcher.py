@@ -97,7 +97,7 @@ def finish_guest(layout, key, entry):
 
 
 def wait_for_simulators(layout):
-    """Until they listen for the kubelets and have written the objects that every cluster starts with."""
+    """Until each cluster's default pool has its node."""
     path, guests = layout.dir / "sim-ready.json", layout.read()["guests"]
     wanted = {key: entry["server"] for key, entry in guests.items()}
     layout.processes.wait("sim", lambda: path.exists() and wanted.items() <= json.loads(path.read_text()).items())
@@ -105,7 +105,7 @@ def wait_for_simulators(layout):
 
 def forget_simulation(layout):
     """Removes the files in which the simulators keep their knobs and counts."""
-    for path in layout.dir.glob("sim*.json"):
+    for path in layout.dir.glob("sim-*.json"):
         path.unlink()
 
 

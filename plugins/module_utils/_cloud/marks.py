@@ -14,21 +14,22 @@ PREFIX = "cnf_tuning:"
 CREATED = f"{PREFIX}created"
 VALUE = "true"
 _DESCRIPTION = "Created by cnf.tuning for "
-_PLAIN = re.compile(r"[A-Za-z0-9_:. -]{1,220}")
+_PLAIN = re.compile(r"[A-Za-z0-9_:. -]+")
 
 
 def _mark(kind: str, subject: str) -> str:
     return f"{PREFIX}{kind}:{spelt(subject)}"
 
 
-def spelt(subject: str) -> str:
+def spelt(subject: str, longest: int = 220) -> str:
     """How a subject appears in a mark: as it is if Nova and Neutron allow that, and else as a digest."""
-    return subject if _PLAIN.fullmatch(subject) else hashlib.sha256(subject.encode()).hexdigest()[:32]
+    fits = len(subject) <= longest and _PLAIN.fullmatch(subject)
+    return subject if fits else hashlib.sha256(subject.encode()).hexdigest()[:32]
 
 
 def holder_of(project_id: str, owner: str) -> str:
     """A cluster's name in marks. Clusters of different projects may have the same namespace and name."""
-    return f"{project_id}:{spelt(owner.replace('/', ':'))}"
+    return f"{project_id}:{spelt(owner.replace('/', ':'), longest=150)}"
 
 
 def user(holder: str) -> str:
