@@ -27,6 +27,7 @@ def check_flavor(flavor: Mapping[str, Any], where: str, problems: Problems) -> N
         _check_masks(specs)
         shape, cells = guest_shape(specs), guest_cells(specs)
         _check_pages(specs, cells or [])
+        _check_mixed_cells(specs, cells or [])
         if shape:
             _check_shape(specs, shape, cells or [])
     # Several rules read the same key, and each reports it if it cannot be read.
@@ -82,6 +83,16 @@ def _check_masks(specs: Specs) -> None:
         specs.error("hw:cpu_dedicated_mask", "needs hw:cpu_policy=mixed")
     if specs.policy == "mixed" and masked == realtime:
         specs.error("hw:cpu_policy", "needs exactly one of hw:cpu_dedicated_mask and hw:cpu_realtime")
+
+
+def _check_mixed_cells(specs: Specs, cells: list[Cell]) -> None:
+    """Nova isolates threads only in a cell where it pins a vCPU, and the emulator's threads in the first cell."""
+    key = "hw:cpu_realtime_mask" if specs.flag("hw:cpu_realtime") else "hw:cpu_dedicated_mask"
+    dedicated = specs.cpus(key, from_all=True) if specs.policy == "mixed" else None
+    emulator = specs.values.get("hw:emulator_threads_policy") == "isolate"
+    for index, cell in enumerate(cells):
+        if dedicated and not dedicated & cell.cpus and (specs.avoids_smt_hosts or (emulator and index == 0)):
+            specs.error(key, f"leaves NUMA node {index} no dedicated vCPU, so with 'isolate' no host is valid")
 
 
 def _check_pages(specs: Specs, cells: list[Cell]) -> None:

@@ -51,7 +51,9 @@ def load_documents(text: str, where: str, numbers_as_written: bool = False) -> l
         return flatten_lists(list(yaml.load_all(str(text), loader)))
     except yaml.MarkedYAMLError as error:
         place = f" at line {error.problem_mark.line + 1}" if error.problem_mark else ""
-        _refuse(where, None, f"is not valid YAML{place}: {', '.join(filter(None, (error.context, error.problem)))}")
+        reason = f"is not valid YAML{place}: {', '.join(filter(None, (error.context, error.problem)))}"
+        odd_space = re.search("[\t\xa0]", text)
+        _refuse(where, None, reason, "It has tabs or no-break spaces; YAML needs plain spaces" if odd_space else "")
     except (yaml.YAMLError, ValueError, KeyError, IndexError) as error:  # the last three from tags such as `!!int x`
         _refuse(where, None, f"is not valid YAML: {str(error).splitlines()[0][:200]}")
 

@@ -10,6 +10,7 @@ from .._common.documents import check_size
 from .._common.problems import Problem, Refused
 from .topology import Cpu, Topology
 
+_INVISIBLE = re.compile(r"\ufeff|\x1b\[[0-9;]*m")  # a byte-order mark, and a terminal's colours
 _MEND = "Give the whole output of 'lscpu -p' or 'lscpu -e' as text, for example with lookup('file', ...)"
 
 
@@ -26,14 +27,14 @@ def _read_cpus(text: str) -> list[Cpu]:
     header: list[str] = []
     delimiter = ""
     cpus: dict[int, Cpu] = {}
-    for number, line in enumerate(map(str.strip, text.lstrip("\ufeff").splitlines()), 1):
+    for number, line in enumerate(map(str.strip, _INVISIBLE.sub("", text).splitlines()), 1):
         if not cpus and "cpu" in line.lower():
             mark = next((mark for mark in ",;" if mark in line), "")
-            names = _cells(line.lstrip("#").lower(), mark)
+            names = [name.lstrip("# ") for name in _cells(line.lstrip("#").lower(), mark)]
             if "cpu" in names and {"core", "socket", "node"} & set(names):
                 header, delimiter = names, mark
                 continue
-        if not header or not line.strip(",;") or line.startswith("#"):
+        if not header or not line.strip(",;") or line.split()[0] == "#":
             continue
         cells = _cells(line, delimiter)
         if set(cells) <= {"-", ""}:

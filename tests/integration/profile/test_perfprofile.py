@@ -219,10 +219,19 @@ def test_a_standalone_profile_is_checked_against_its_nodes(lab, standalone):
 
 def test_the_api_server_accepts_every_field(lab, standalone):
     every = {
-        "offlined": 8, "shared": 9, "ovs_dpdk": [10, 11], "mixed_cpus": True, "balance_isolated": False,
-        "isolated_cpu_freq": 2500000, "reserved_cpu_freq": 2800000, "kernel_page_size": "4k",
-        "realtime_kernel": True, "power_mode": "low-latency", "per_pod_power_management": True,
-        "topology_policy": "restricted", "globally_disable_irq_load_balancing": True,
+        "offlined": 8,
+        "shared": 9,
+        "ovs_dpdk": [10, 11],
+        "mixed_cpus": True,
+        "balance_isolated": False,
+        "isolated_cpu_freq": 2500000,
+        "reserved_cpu_freq": 2800000,
+        "kernel_page_size": "4k",
+        "realtime_kernel": True,
+        "power_mode": "low-latency",
+        "per_pod_power_management": True,
+        "topology_policy": "restricted",
+        "globally_disable_irq_load_balancing": True,
         "hugepages": [{"size": "1G", "count": 2, "node": 0}],
         "additional_kernel_args": ["audit=0"],
         "user_level_networking": True,

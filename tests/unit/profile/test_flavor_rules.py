@@ -3,6 +3,7 @@ from ansible_collections.cnf.tuning.plugins.module_utils._cloud.flavor_rules imp
 from ansible_collections.cnf.tuning.plugins.module_utils._common.problems import Problems
 
 DEDICATED = {"hw:cpu_policy": "dedicated"}
+MIXED = {"hw:cpu_policy": "mixed", "hw:numa_nodes": "2", "hw:cpu_dedicated_mask": "4-7"}
 AGGREGATE = "aggregate_instance_extra_specs"
 
 
@@ -25,6 +26,8 @@ def checked(specs, **sizes):
         ({**DEDICATED, "hw:cpu_realtime": True}, "leaves the emulator's threads no vCPU"),
         ({**DEDICATED, "hw:cpu_realtime": "yes", "hw:cpu_realtime_mask": "1-8"}, "names 8"),
         ({**DEDICATED, "hw:cpu_realtime": "yes", "hw:cpu_realtime_mask": "0-4000000000"}, "past the highest"),
+        ({**MIXED, "hw:emulator_threads_policy": "isolate"}, "leaves NUMA node 0 no dedicated vCPU"),
+        ({**MIXED, "hw:cpu_thread_policy": "isolate"}, "leaves NUMA node 0 no dedicated vCPU"),
         ({"hw:cpu_policy": "mixed"}, "needs exactly one of"),
         ({**DEDICATED, "resources:PCPU": "8"}, "cannot be combined with hw:cpu_policy"),
         ({"hw:cpu_policy": "dedicted"}, "Write 'dedicated'"),

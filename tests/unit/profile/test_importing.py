@@ -132,6 +132,7 @@ def test_bare_numbers_keep_their_spelling():
         (PROFILE + "  cpu: {}\n", "at line 11: the key 'cpu' is given twice"),
         (PROFILE + "  kernelPageSize: {{ size }}\n", "a {{ template }} left unexpanded"),
         (PROFILE + "\tnuma: {}\n", "is not valid YAML at line 11"),
+        (PROFILE.replace("kind: ", "kind:\xa0"), "YAML needs plain spaces"),
         (PROFILE.replace("/v2", "/v3"), "is not a version of PerformanceProfile"),
         (wrapped("kind: Tuned\n"), "holds no PerformanceProfile, only: Tuned"),
         ("", "holds no PerformanceProfile"),

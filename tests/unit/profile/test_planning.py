@@ -115,6 +115,8 @@ def test_offline_cpus_are_neither_planned_nor_usable():
         "\ufeff# CPU,Core,Socket,Node\r\n0,0,0,0\r\n\r\n1,1,0,0\r\n",
         "$ lscpu -p=NODE,CORE,CPU\n# Node,Core,CPU\n0,1,1\n0,0,0\n",
         "# CPU,Core,Socket,Node,,L1d\n0,0,0,,,0\n1,1,0,,,1\n",
+        '"Core","# CPU"\n"0","0"\n"1","1"\n',
+        "\x1b[1mCPU CORE\x1b[0m\n0 0\n# a remark\n1 1\n",
         "worker-0\ncpu\tnode\tsocket\tcore\n0\t0\t0\t0\n1\t0\t0\t1",
     ],
 )
@@ -132,6 +134,7 @@ def test_one_core_sockets_stay_apart_although_their_core_ids_are_equal():
         ("0,0,0,0\n1,1,0,0\n", "has no header line"),
         ("/tmp/lscpu.txt", "has no header line"),
         ("Architecture: x86_64\nCPU(s): 8\n", "has no header line"),
+        ("# CPU,Core\n0,0\n#REF!,1\n", "line 3 ('#REF!,1') has no number in the CPU column"),
         ("# CPU,Node\n0,0\n", "has no Core column"),
         ("# CPU,Core,Socket,Node\n0,0,0,0\n0,1,0,0\n", "line 3 lists CPU 0 a second time"),
         ("# CPU,Core,Socket,Node\n0,0,0,0\n1,1\n", "line 3 ('1,1') has no number in the SOCKET column"),
