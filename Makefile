@@ -1,10 +1,12 @@
 PYTHON ?= python3
+JOBS ?= 3
 BIN := $(CURDIR)/.venv/bin
 LAB := $(BIN)/python -m lab
 export PATH := $(BIN):$(PATH)
 export PYTHONPATH := $(CURDIR)/tests
 
-.PHONY: setup demo lab-install lab-up lab-down test lint unit integration molecule test-root test-package bench lock
+.PHONY: setup demo lab-install lab-up lab-down lock
+.PHONY: test lint unit integration playbooks molecule test-root test-package bench
 
 setup: .venv/.ready
 
@@ -29,6 +31,40 @@ lab-up: setup
 
 lab-down: setup
 	$(LAB) down
+
+# Much of the lab's time is spent waiting, so its suites run side by side, each on a lab of its own.
+test: setup
+	$(MAKE) lint unit
+	$(MAKE) --jobs=$(JOBS) --output-sync=target playbooks molecule integration
+
+lint: setup
+	ruff check .
+	ruff format --check .
+	mypy
+	ansible-lint
+
+unit: setup
+	pytest -q tests/unit
+
+integration: setup
+	pytest -q tests/integration --ignore tests/integration/playbooks
+
+playbooks: setup
+	pytest -q tests/integration/playbooks
+
+molecule: setup
+	$(LAB) run -- molecule test --all
+
+test-root: setup
+	pytest -q tests/root
+
+test-package: setup
+	pytest -q tests/package
+
+bench: setup
+	@status=0; for file in tests/benchmarks/bench_*.py; do \
+	  python -m benchmarks.$$(basename $$file .py) || status=1; \
+	done; exit $$status
 
 lock: setup
 	uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate \

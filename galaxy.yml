@@ -10,3 +10,15 @@ license:
   - GPL-3.0-or-later
 tags: [cloud, networking, infrastructure, kubernetes, openshift, openstack, nfv]
 dependencies: {}
+build_ignore:
+  - .*
+  - "*/__pycache__"
+  - "*.tar.gz"
+  - Makefile
+  - ansible.cfg
+  - changelogs/.plugin-cache.yaml
+  - cnf-reports
+  - extensions
+  - pyproject.toml
+  - requirements-dev.*
+  - tests

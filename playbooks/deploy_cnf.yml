@@ -2,6 +2,7 @@
 - name: Deploy a site
   hosts: "{{ cnf_hosts | default('localhost' if cnf_cluster is defined or not groups.all else 'all') }}"
   serial: "{{ cnf_serial | default('100%') }}"
+  strategy: ansible.builtin.host_pinned
   connection: local
   gather_facts: false
   vars_files:
@@ -69,12 +70,14 @@
             node_verify_fail: false
           when: not ansible_check_mode and preflight_result.pools | length > 0
       rescue:
-        - name: Keep the failure for the report
-          ansible.builtin.set_fact:
-            _cnf_failure: {task: "{{ ansible_failed_task.name }}", message: "{{ ansible_failed_result.msg | default('') }}"}
+        - name: Keep the failure
+          ansible.builtin.import_tasks: tasks/rescue.yml
 
     - name: Report
-      ansible.builtin.import_tasks: tasks/conclude.yml
+      ansible.builtin.import_tasks: tasks/report.yml
       vars:
         report_playbook: deploy
       when: not ansible_check_mode or _cnf_failure | length > 0
+
+- name: Fail the clusters that did not pass
+  ansible.builtin.import_playbook: plays/verdict.yml

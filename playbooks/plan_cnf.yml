@@ -1,7 +1,6 @@
 ---
 - name: Plan a site offline
   hosts: "{{ cnf_hosts | default('localhost' if cnf_cluster is defined or not groups.all else 'all') }}"
-  serial: "{{ cnf_serial | default('100%') }}"
   connection: local
   gather_facts: false
   vars_files:

@@ -2,6 +2,7 @@
 - name: Verify a site, changing nothing
   hosts: "{{ cnf_hosts | default('localhost' if cnf_cluster is defined or not groups.all else 'all') }}"
   serial: "{{ cnf_serial | default('100%') }}"
+  strategy: ansible.builtin.host_pinned
   connection: local
   gather_facts: false
   vars_files:
@@ -33,12 +34,14 @@
             cfs_audit_fail: false
           when: node_verify_result.nodes | default([]) | length > 0
       rescue:
-        - name: Keep the failure for the report
-          ansible.builtin.set_fact:
-            _cnf_failure: {task: "{{ ansible_failed_task.name }}", message: "{{ ansible_failed_result.msg | default('') }}"}
+        - name: Keep the failure
+          ansible.builtin.import_tasks: tasks/rescue.yml
 
     - name: Report
-      ansible.builtin.import_tasks: tasks/conclude.yml
+      ansible.builtin.import_tasks: tasks/report.yml
       vars:
         report_playbook: verify
-        report_drift: "{{ preflight_result.drift if preflight_result is succeeded and 'drift' in preflight_result else none }}"
+        report_drift: "{{ preflight_result.drift if preflight_result.drift is defined and preflight_result is succeeded else none }}"
+
+- name: Fail the clusters that did not pass
+  ansible.builtin.import_playbook: plays/verdict.yml

@@ -6,3 +6,4 @@
     workload_result: {}
     cfs_audit_result: {}
     node_verify_result: {}
+    report_result: {}

@@ -30,7 +30,7 @@ def test_the_installed_collection_deploys_the_example(
         assert [pod["status"]["phase"] for pod in running_lab.guest.list("Pod", "cnf")] == ["Running"]
     finally:
         running_lab.reset()
-    assert "Deploy of clusters/demo passed" in output
+    assert "Deployment of clusters/demo passed" in output
     assert "waiting for tuned nodes" in output
     assert "DEPRECATION" not in output
     assert len(list(tmp_path.glob("cnf-reports/*.html"))) == 1

@@ -48,10 +48,12 @@ class _Rehearsal:
         stage = Task(self.task.params, check_mode=True, waiter=self.task.waiter, rehearsal=not self.task.check_mode)
         self.results[name] = self.attempt(variable, lambda: converge(stage)) or {}
         self.task.problems.errors += stage.problems.errors
-        self.task.problems.warnings += stage.problems.warnings
         self.changes += map(str, stage.plan.changes)
         if not self.results[name].get("ready") or set(_UNSETTLED_BY.get(name, ())) & set(self.pending):
             self.pending.append(name)
+        # A teardown's stages run in reverse, so what is in a stage's way now may be gone by its turn. It warns then.
+        if self.task.params["purpose"] != "teardown" or name not in self.pending:
+            self.task.problems.warnings += stage.problems.warnings
 
 
 def rehearse(task: Task) -> dict[str, Any]:

@@ -8,8 +8,3 @@
     report_nodes: "{{ node_verify_result }}"
     report_cfs: "{{ cfs_audit_result }}"
     report_failure: "{{ _cnf_failure }}"
-
-- name: Fail if the report does
-  ansible.builtin.fail:
-    msg: "{{ _cnf_failure.message | default('The site did not pass. The summary above has the findings.', true) }}"
-  when: report_result.status == 'failed'

@@ -1,0 +1,17 @@
+---
+title: cnf.tuning
+changes_file: changelog.yaml
+changes_format: combined
+keep_fragments: false
+mention_ancestor: false
+new_plugins_after_name: removed_features
+notesdir: fragments
+output:
+  - file: CHANGELOG.md
+    format: md
+prelude_section_name: release_summary
+prelude_section_title: Release Summary
+sanitize_changelog: true
+changelog_nice_yaml: true
+use_fqcn: true
+trivial_section_name: trivial

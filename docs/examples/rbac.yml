@@ -1,0 +1,30 @@
+---
+# All that the playbooks need on the management cluster, for the HostedCluster clusters/demo.
+apiVersion: v1
+kind: ServiceAccount
+metadata: {name: cnf-tuning, namespace: clusters}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata: {name: cnf-tuning, namespace: clusters}
+rules:
+  - apiGroups: [hypershift.openshift.io]
+    resources: [hostedclusters]
+    verbs: [get]
+  - apiGroups: [hypershift.openshift.io]
+    resources: [nodepools]
+    verbs: [get, list, create, patch, delete]
+  - apiGroups: [""]
+    resources: [configmaps]
+    verbs: [get, list, create, patch, delete]
+  - apiGroups: [""]
+    resources: [secrets]
+    resourceNames: [demo-admin-kubeconfig]
+    verbs: [get]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata: {name: cnf-tuning, namespace: clusters}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: cnf-tuning}
+subjects:
+  - {kind: ServiceAccount, name: cnf-tuning, namespace: clusters}

@@ -1,0 +1,3 @@
+---
+- name: Deploy the example site
+  ansible.builtin.import_playbook: cnf.tuning.deploy_cnf

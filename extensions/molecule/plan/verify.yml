@@ -1,0 +1,22 @@
+---
+- name: Ask the server
+  hosts: localhost
+  gather_facts: false
+  tasks:
+    - name: Send the manifests as a dry run
+      kubernetes.core.k8s:
+        definition: "{{ query('ansible.builtin.file', *files) | map('from_yaml') }}"
+        apply: true
+        server_side_apply: {field_manager: molecule}
+      vars:
+        files: "{{ query('ansible.builtin.fileglob', lookup('ansible.builtin.env', 'MOLECULE_EPHEMERAL_DIRECTORY') ~ '/demo/*.yaml') }}"
+      check_mode: true
+      register: sent
+
+    - name: The server accepted both, and gave the pool its defaults
+      vars:
+        objects: "{{ sent.result.results | map(attribute='result') | sort(attribute='kind') }}"
+      ansible.builtin.assert:
+        that:
+          - objects | map(attribute='kind') == ['ConfigMap', 'NodePool']
+          - objects[1].spec.arch == 'amd64'

@@ -1,0 +1,68 @@
+"""The pool's wait: how often it is wrong beside the guide's, how soon it returns, and how many requests it sends."""
+
+import sys
+import time
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+
+from benchmarks.figures import Figure, show
+from lab.handle import open_lab
+from lab.sim.knobs import FOREVER, Knobs
+from support.running import succeed
+from support.schedules import COUNT, guide_outcome, our_shortfall
+
+_HOLD_SECONDS = 120
+_ROUNDS = 5
+
+
+def on_schedules():
+    early = sum(our_shortfall(seed) is not None for seed in range(COUNT))
+    outcomes = [guide_outcome(seed) for seed in range(COUNT)]
+    for (edit, outcome), count in sorted(Counter(outcomes).items()):
+        print(f"     the guide's waits, {edit}: {count} {outcome}")
+    guide = Counter(outcome for _edit, outcome in outcomes)
+    baseline = f"the guide's waits: {guide['returned early']} early, {guide['timed out']} timed out"
+    return Figure(f"wrong waits in {COUNT} schedules", early, "early", 0, baseline)
+
+
+def on_the_lab(lab, replicas, hold):
+    """Holds a new node's labelling back, then lets it go. Seconds from the label to the return, and requests a second."""
+    flavor = {"name": "m1.large", "vcpus": 4, "ram": 8192, "disk": 20, "dedicated": False, "page_size": "small"}
+    pool = {"name": "timed", "replicas": replicas, "flavor": flavor, "profile": {"reserved_count": 1}}
+    arguments = {"hosted_cluster": {"name": "demo"}, "pools": [pool]}
+    if hold is None:
+        return succeed("nodepool", arguments)
+    with ThreadPoolExecutor(1) as executor:
+        with Knobs(lab.dir).using(delays={"hypershift.labels": FOREVER}):
+            mark, started = lab.requests.mark(), time.monotonic()
+            returned = executor.submit(lambda: succeed("nodepool", arguments) and time.monotonic())
+            time.sleep(hold)
+        # From here: the label, then TuneD's Applied, which is the last thing that a wait looks for.
+        while not _all_applied(lab, replicas):
+            time.sleep(0.05)
+        reached = time.monotonic()
+        return returned.result() - reached, len(lab.requests.since(mark)) / (returned.result() - started)
+
+
+def _all_applied(lab, replicas):
+    profiles = lab.guest.list("profiles.tuned.openshift.io", "openshift-cluster-node-tuning-operator")
+    names = [profile.get("status", {}).get("tunedProfile") for profile in profiles]
+    return names.count("openshift-node-performance-timed") == replicas
+
+
+def main():
+    missed = show([on_schedules()])
+    with open_lab() as lab:
+        on_the_lab(lab, 1, None)
+        _delay, rate = on_the_lab(lab, 2, _HOLD_SECONDS)
+        delays = [on_the_lab(lab, 3 + turn, 8 + turn * 0.5)[0] for turn in range(_ROUNDS)]
+    return missed | show(
+        [
+            Figure("return after the state is reached", max(delays), "s", 3, f"the worst of {_ROUNDS}"),
+            Figure("requests of one pool's task", rate, "a second", 1, "planning included, upstream silent"),
+        ]
+    )
+
+
+if __name__ == "__main__":
+    sys.exit(main())

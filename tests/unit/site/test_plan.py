@@ -1,0 +1,58 @@
+"""plan_cnf.yml and its module, which need no lab."""
+
+import pytest
+import yaml
+from support.running import fail, succeed
+from support.sites import example_site, play
+
+
+def arguments(site, **more):
+    given = {key.removeprefix("cnf_"): value for key, value in site.items()}
+    return {**{key: given[key] for key in ("networks", "pools", "projects", "workloads")}, **more}
+
+
+def test_the_playbook_draws_the_map_with_no_cluster_and_no_cloud(tmp_path):
+    nowhere = dict.fromkeys(("KUBECONFIG", "OS_CLIENT_CONFIG_FILE"), str(tmp_path / "missing"))
+    played = play("plan", example_site(), tmp_path, env=nowhere)
+    assert (played.code, played.changed) == (0, 0), played.output
+    assert "reserved 0  reserved 1" in played.output
+    assert "6 CPUs, 11188 MiB, 4 x hugepages-1Gi, 1 x openshift.io/n3" in played.output
+    assert "admitted unknown, scheduled yes, pinned yes" in played.output
+
+
+def test_manifests_are_the_same_on_each_run_and_absent_in_check_mode(tmp_path):
+    def written(folder, site, **how):
+        result = succeed("site_plan", arguments(site, cluster_name="demo", dest=str(tmp_path / folder)), **how)
+        return result["changed"], {path.name: path.read_bytes() for path in (tmp_path / folder).rglob("*.yaml")}
+
+    site = example_site(release_image="r:4.20.0", labels={"b": 1, "a": "no"})
+    assert written("first", site, check=True) == (True, {})
+    changed, files = written("first", site)
+    assert (changed, written("first", site)) == (True, (False, files))
+    assert written("second", example_site(release_image="r:4.20.0", labels={"a": "no", "b": "1"}))[1] == files
+    pool, config_map = (
+        yaml.safe_load(files[name]) for name in ("nodepool-demo-cnf.yaml", "configmap-demo-cnf-tuning.yaml")
+    )
+    assert pool["spec"]["tuningConfig"] == [{"name": config_map["metadata"]["name"]}]
+    assert (pool["spec"]["replicas"], pool["spec"]["nodeLabels"]["a"]) == (2, "no")
+    assert yaml.safe_load(config_map["data"]["tuning"])["spec"]["cpu"] == {"reserved": "0-1", "isolated": "2-7"}
+
+
+def test_somebody_elses_file_is_not_overwritten(tmp_path):
+    (tmp_path / "demo").mkdir()
+    (tmp_path / "demo" / "nodepool-demo-cnf.yaml").write_text("mine")
+    result = fail("site_plan", arguments(example_site(), cluster_name="demo", dest=str(tmp_path)))
+    assert "was not written by cnf.tuning" in result["msg"]
+    assert [path.read_text() for path in tmp_path.rglob("*.yaml")] == ["mine"]
+
+
+@pytest.mark.parametrize("name", ["../up", "a/b"])
+def test_a_clusters_name_cannot_leave_the_folder(tmp_path, name):
+    result = fail("site_plan", arguments(example_site(), cluster_name=name, dest=str(tmp_path / "in")))
+    assert "is not a valid Kubernetes name" in result["msg"]
+
+
+def test_a_flavor_known_only_by_name_has_an_unknown_map():
+    result = succeed("site_plan", arguments({**example_site(flavor="big"), "cnf_workloads": []}))
+    assert "CPU map: unknown" in result["summary"][1]
+    assert "cannot be planned" in result["warnings"][0]
