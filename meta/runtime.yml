@@ -13,6 +13,7 @@ action_groups:
     - pool_info
     - quota_policy
     - site_check
+    - site_report
     - sriov_config
     - workload
     - workload_check

@@ -26,7 +26,7 @@ def on_schedules():
 
 
 def on_the_lab(lab, replicas, hold):
-    """Holds a new node's labelling back, then lets it go. Seconds from the label to the return, and requests a second."""
+    """Holds a new node's label back for a while. Returns the seconds from tuned to return, and the request rate."""
     flavor = {"name": "m1.large", "vcpus": 4, "ram": 8192, "disk": 20, "dedicated": False, "page_size": "small"}
     pool = {"name": "timed", "replicas": replicas, "flavor": flavor, "profile": {"reserved_count": 1}}
     arguments = {"hosted_cluster": {"name": "demo"}, "pools": [pool]}

@@ -4,7 +4,7 @@ import random
 
 from support.pools import FLAVOR, Site, pool
 
-COUNT = 240
+COUNT = 220
 EDITS = {
     "new pool": {},
     "reserved CPUs": {"profile": {"reserved_count": 4}},
@@ -12,6 +12,7 @@ EDITS = {
     "kernel argument removed": {"profile": {"additional_kernel_args": []}},
     "kubelet setting removed": {"profile": {"kubelet_config": {}}},
     "policy and argument": {"profile": {"topology_policy": "restricted", "additional_kernel_args": ["audit=1"]}},
+    "power management": {"profile": {"per_pod_power_management": True, "topology_policy": "restricted"}},
     "live only": {"profile": {"globally_disable_irq_load_balancing": True}},
     "flavor and profile": {"flavor": {**FLAVOR, "name": "nfv-2"}, "profile": {"reserved_count": 4}},
     "more nodes": {"replicas": 3},

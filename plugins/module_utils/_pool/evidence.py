@@ -9,7 +9,7 @@ from typing import Any
 from .._common.plan import in_parallel
 from .._common.problems import Problems
 from .._kube.client import Client, Object
-from .._kube.objects import name_of
+from .._kube.objects import annotations_of, name_of
 from .._node.checks import verify_node
 from .._node.evidence import Evidence, from_api
 from .._node.expected import EXPECTATIONS, Expected, check_expectations
@@ -42,6 +42,7 @@ class Witness:
     def __init__(self, guest: Client, now: Callable[[], float]) -> None:
         self._guest, self._now = guest, now
         self._heard: dict[tuple[str, str], tuple[float, Pending]] = {}
+        self._booted: dict[tuple[str, str], str] = {}
 
     def testify(self, target: Target, nodes: list[Object], previous: list[Object]) -> Pending:
         """`previous` are the manifests that the nodes ran before the edit."""
@@ -56,12 +57,26 @@ class Witness:
             for node, evidence in zip(unheard, read):
                 pending, valid_for = judge.judge(evidence)
                 self._heard[_boot(node)] = self._now() + valid_for, pending
+                self._booted[_boot(node)] = evidence.files.get("/proc/cmdline", "")
         heard = [self._heard[_boot(node)][1] for node in nodes]
         return Pending(
             [line for pending in heard for line in pending.missing],
-            [line for pending in heard for line in pending.doubts],
+            [line for pending in heard for line in pending.doubts] + (self._unbooted(nodes) if previous else []),
             [blocker for pending in heard for blocker in pending.blockers],
         )
+
+    def _unbooted(self, nodes: list[Object]) -> list[str]:
+        """Arguments that depend on the CPU's vendor are known only to TuneD, which says on the Node what it wants."""
+        return [
+            f"the node {name_of(node)} has yet to boot with {' '.join(lacking)}"
+            for node in nodes
+            if (lacking := compare_cmdline([computed_cmdline(node)], self._booted[_boot(node)])[0])
+        ]
+
+
+def computed_cmdline(node: Object) -> str:
+    """The arguments that TuneD wants, not those that the node booted with."""
+    return annotations_of(node).get("tuned.openshift.io/bootcmdline", "")
 
 
 def _boot(node: Object) -> tuple[str, str]:

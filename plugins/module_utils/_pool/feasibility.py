@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 from .._common.problems import Problems
 from .._kube.client import Object
 from .._kube.objects import condition
+from .._kube.resources import POOL_LABEL
 from .._site.pools import fewest_nodes
 from .marks import PauseMark, PoolMark
 from .survey import Cluster
@@ -35,6 +36,21 @@ def check_cluster(cluster: Cluster, targets: list[Target], problems: Problems) -
             problems.error(f"{target.where}.profile", None, reason, "Use a KubeletConfig in its place")
         if target.live:
             _check_existing(cluster, target, target.live, problems)
+        _check_selector(target, problems)
+
+
+def _check_selector(target: Target, problems: Problems) -> None:
+    """HyperShift tunes the whole pool whatever the profile selects, but the selector is copied to the RuntimeClass."""
+    profile = target.tuning.profile if target.tuning else None
+    known = {"node-role.kubernetes.io/worker": "", POOL_LABEL: target.name}
+    known.update((target.live["spec"].get("nodeLabels") or {}) if target.live else {}, **target.pool["labels"])
+    for key, value in (profile["spec"]["nodeSelector"] if profile else {}).items():
+        if known.get(key) != value:
+            reason = (
+                f"selects {key}={value}, which the pool's nodes lack, so pods of its RuntimeClass would stay Pending"
+            )
+            mend = "Add that label to the pool, or set the profile's node_selector"
+            problems.warn(f"{target.where}.profile", None, reason, mend)
 
 
 def _check_existing(cluster: Cluster, target: Target, live: Object, problems: Problems) -> None:

@@ -5,16 +5,15 @@ from __future__ import annotations
 import re
 
 from .._kube.client import Object
-from .._kube.objects import annotations_of, condition, name_of
+from .._kube.objects import condition, name_of
 from .._profile.cmdline import compare_cmdline
 from .conditions import Blocker, blockers, config_hash, config_pending, machines_pending, node_trouble, nodes_pending
-from .evidence import Pending, Witness
+from .evidence import Pending, Witness, computed_cmdline
 from .marks import RolloutMark
 from .target import Target
 from .view import View, tuned_text
 
 _FOR_DIAGNOSIS = 20  # seconds that a reading may be old if it only explains a wait or ends it early
-_WANTED_CMDLINE = "tuned.openshift.io/bootcmdline"
 _BY_CPU_COUNT = ("tuned.non_isolcpus=", "systemd.cpu_affinity=")
 
 
@@ -50,7 +49,7 @@ class Readiness:
         if rendering and not (rendering.mirrors(self._profile) and rendering.has_node_configs(tuning)):
             return Pending(doubts=["the new profile is not rendered yet"])
         wanted = [argument for argument in tuning.kernel_args if not argument.startswith(_BY_CPU_COUNT)]
-        computed = [annotations_of(node).get(_WANTED_CMDLINE, "") for node in nodes]
+        computed = [computed_cmdline(node) for node in nodes]
         lines = [" ".join(rendering.kernel_arguments())] if rendering else computed
         if any(compare_cmdline(wanted, line)[0] for line in lines):
             return Pending(doubts=["the new kernel arguments are not computed yet"])

@@ -177,6 +177,14 @@ def test_a_config_map_that_another_pool_lists_is_not_edited():
     assert site.writes == []
 
 
+def test_a_selector_that_the_pools_nodes_lack_is_warned_of():
+    site, profile = Site(), {"node_selector": {"node-role.kubernetes.io/worker-cnf": ""}}
+    site.deploy(pool(profile=profile), check=True)
+    assert "pods of its RuntimeClass would stay Pending" in site.warnings[0]
+    site.deploy(pool(profile=profile, labels=profile["node_selector"]), check=True)
+    assert site.warnings == []
+
+
 def test_two_pools_cannot_share_a_profiles_name():
     with pytest.raises(Failure, match="is also the name of the profile of the pool a"):
         hand_made(Site()).deploy(pool("b", {"name": "cnf"}))
