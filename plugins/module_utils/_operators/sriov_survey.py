@@ -17,7 +17,7 @@ OPERATOR_CONFIG = Resource(_VERSION, "SriovOperatorConfig", "sriovoperatorconfig
 POLICY = Resource(_VERSION, "SriovNetworkNodePolicy", "sriovnetworknodepolicies")
 CONFIG_NAME = "default"
 
-Network = Mapping[str, Any]
+Network = dict[str, Any]
 
 
 def net_filter(network: Network) -> str:
