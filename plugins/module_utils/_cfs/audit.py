@@ -15,7 +15,7 @@ from .._kube.objects import labels_of
 from .._kube.resources import POOL_LABEL
 from .._node.files import open_tree
 from .._node.kubelet import given_config
-from .._node.selection import find_nodes, no_node, node_selector
+from .._node.selection import find_nodes, no_node, node_selector, take_pods
 from .containers import check_pods
 from .pinning import parse_version
 from .rules import VERDICTS
@@ -56,7 +56,7 @@ def _on_node(task: Task) -> NodeScan:
         mend = "Put it in quotes: YAML reads 1.30 as 1.3"
         problems.error("kubelet_version", params["kubelet_version"], "is not a version such as v1.33.4", mend)
     files, config = open_tree(params["root"], problems), given_config(params["kubelet_config"], problems)
-    containers = check_pods(params["pods"] or [], problems)
+    containers = check_pods(take_pods(params) or [], problems)
     problems.raise_errors()
     chosen = [entry for entry in containers if not params["namespaces"] or entry.namespace in params["namespaces"]]
     return scan_files(files, chosen, config, version, problems, sample=bool(params["sample_seconds"]))

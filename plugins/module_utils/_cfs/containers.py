@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -39,7 +39,7 @@ class Container:
     has_runtime_class: bool
 
 
-def check_pods(given: list[Pod], problems: Problems) -> list[Container]:
+def check_pods(given: Sequence[Pod], problems: Problems) -> list[Container]:
     """The running containers of the `pods` option, whose entries may also be whole lists of pods."""
     containers: list[Container] = []
     for index, entry in enumerate(given):

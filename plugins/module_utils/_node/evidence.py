@@ -51,6 +51,7 @@ class Evidence:
     no_files: Blind | None = None
     state: CpuManagerState | None = None
     pods: dict[str, Object] = field(default_factory=dict)  # by the kubelet's UID
+    no_pods: Blind | None = None
 
     def lacking(self, path: str) -> Blind:
         return self.no_files or Blind(f"{path} could not be read", _AS_ROOT)
@@ -95,12 +96,15 @@ def from_api(client: Client, node: Object, tuned_pod: Object | Blind | None) -> 
         return evidence
     try:
         evidence.files = read_files(client, tuned_pod, [*GLOBS, _REMOTE_STATE])
-        evidence.state = parse_state(evidence.files.get(_REMOTE_STATE))
-        if evidence.state and evidence.state.entries:
+    except Failure as failure:
+        mend = f"Check that the tuned pod runs, and that the user may exec in {TUNING_NAMESPACE}"
+        evidence.no_files = Blind(str(failure), mend)
+    evidence.state = parse_state(evidence.files.get(_REMOTE_STATE))
+    try:
+        if evidence.files and (evidence.state is None or evidence.state.entries):
             evidence.pods = {pod_uid(pod): pod for pod in pods_on(client, name)}
     except Failure as failure:
-        mend = f"Check that the tuned pod runs, and that the user may list pods and exec in {TUNING_NAMESPACE}"
-        evidence.no_files = Blind(str(failure), mend)
+        evidence.no_pods = Blind(str(failure), "Let the user list pods in all namespaces")
     return evidence
 
 

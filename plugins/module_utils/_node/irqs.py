@@ -10,6 +10,7 @@ from .._common.cpuset import format_cpus, parse_cpus, parse_mask
 from .check import Check, outcome
 from .evidence import CPU_DIR, Evidence
 from .expected import Expected
+from .kubelet import STATE_FILE
 
 # /proc does not say which interrupts nobody can move, so they are told by their handlers' names: per-CPU ones, and
 # the kernel-managed ones of multi-queue storage, which with isolcpus=managed_irq fire only for their own CPU's I/O.
@@ -36,7 +37,12 @@ def check_irqs(expected: Expected, evidence: Evidence, ignored: Sequence[str]) -
         yield evidence.lacking(_DEFAULT).check("irq.default_affinity", "the interrupts' default CPUs")
         return
     shielded = expected.irq_free | (online - expected.irq_cpus if expected.irq_cpus else frozenset())
-    shielded |= _asked_by_pods(evidence)
+    asking = _asking_containers(evidence)
+    if evidence.no_pods or (asking and evidence.state is None):
+        blind = evidence.no_pods or evidence.lacking(STATE_FILE)
+        yield blind.check("irq.pods", "no interrupt on the CPUs of pods that ask for none")
+    entries = evidence.state.entries if evidence.state else {}
+    shielded = shielded.union(*(entries.get(key, ()) for key in asking))
     found = format_cpus(default & online)
     if not shielded:
         # Without globallyDisableIrqLoadBalancing, interrupts may use any CPU that no pod has asked to keep clear.
@@ -51,17 +57,16 @@ def check_irqs(expected: Expected, evidence: Evidence, ignored: Sequence[str]) -
     yield _placement(evidence, shielded, [*IMMOVABLE, *ignored])
 
 
-def _asked_by_pods(evidence: Evidence) -> frozenset[int]:
+def _asking_containers(evidence: Evidence) -> list[tuple[str, str]]:
     """CRI-O clears a container's CPUs while it runs, if its pod asks for that and has a RuntimeClass."""
-    cpus: set[int] = set()
-    entries = evidence.state.entries if evidence.state else {}
+    containers = []
     for uid, pod in evidence.pods.items():
         asked = (pod["metadata"].get("annotations") or {}).get("irq-load-balancing.crio.io") in ("disable", "true")
         if asked and pod["spec"].get("runtimeClassName") and "deletionTimestamp" not in pod["metadata"]:
             for status in pod.get("status", {}).get("containerStatuses") or []:
                 if "running" in status.get("state", {}):
-                    cpus |= entries.get((uid, status["name"]), frozenset())
-    return frozenset(cpus)
+                    containers.append((uid, status["name"]))
+    return containers
 
 
 def _placement(evidence: Evidence, shielded: frozenset[int], ignored: Sequence[str]) -> Check:

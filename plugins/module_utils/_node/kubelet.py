@@ -112,7 +112,7 @@ class LocalKubelet:
                 raise Failure(f"No kubelet is running, and no configuration is at {' or '.join(_USUAL_CONFIGS)}.")
         config: dict[str, Any] = {}
         for path in [*filter(None, [main]), *(path for folder in drop_in_dirs for path in self._drop_ins(folder))]:
-            config = _merged(config, read_config(self._files, path))
+            config = _merged(config, read_config(self._files, path, may_be_empty=path != main))
         config.update({field: read(self._flags[flag]) for flag, (field, read) in _FLAGS.items() if flag in self._flags})
         gates = {gate: _truth(value) for gate, value in _pairs(self._flags.get("feature-gates", "")).items()}
         return _merged(config, {"featureGates": gates} if gates else {})
@@ -129,7 +129,7 @@ class LocalKubelet:
         return sorted(self._files.glob(f"{folder}/*.conf") + nested, key=lambda path: path.split("/"))
 
 
-def read_config(files: NodeFiles, path: str) -> dict[str, Any]:
+def read_config(files: NodeFiles, path: str, may_be_empty: bool = False) -> dict[str, Any]:
     """A KubeletConfiguration in YAML or JSON, or a saved answer of configz. Raises Failure."""
     try:
         text = files.text(path)
@@ -137,6 +137,8 @@ def read_config(files: NodeFiles, path: str) -> dict[str, Any]:
             raise ValueError("it is larger than 1 MiB")
         if "\0" in text:
             raise ValueError("it is not UTF-8 text")
+        if not text.strip() and not may_be_empty:
+            raise ValueError("it is empty")
         return _unwrapped(load_yaml(text) or {})
     except OSError as error:
         hint = " Use become." if isinstance(error, PermissionError) else ""
@@ -165,6 +167,12 @@ def _unwrapped(config: Any) -> dict[str, Any]:
         meant = next((field for field in DEFAULTS if field != key and field.lower() == str(key).lower()), None)
         if meant:
             raise ValueError(f"it has '{key}', which the kubelet ignores, in place of '{meant}'")
+    if config.get("cpuManagerPolicy") not in (None, "", "none", "static"):
+        raise ValueError(
+            f"its cpuManagerPolicy is '{config['cpuManagerPolicy']}', and the kubelet knows none and static"
+        )
+    if not isinstance(config.get("featureGates") or {}, Mapping):
+        raise ValueError("its featureGates are not a mapping")
     return dict(config)
 
 

@@ -93,9 +93,10 @@ class _Reader:
         return mapping
 
     def _inline(self, first: str, least: int) -> Any:
-        lines = [first]
+        lines, start = [first], self._number
         while self._peek()[0] >= least or (first[0] in "[{" and self._peek()[1][:1] in ("]", "}")):
             lines.append(self._take())
+        self._number = start
         if first[0] in "|>":
             return ("\n" if first[0] == "|" else " ").join(lines[1:])
         text = " ".join(map(_uncommented, lines))

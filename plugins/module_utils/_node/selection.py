@@ -67,6 +67,14 @@ def _answers_to(node: Object, host: str) -> bool:
     return host == name or same_but_for_domain or any(entry["address"] == host for entry in addresses)
 
 
+def take_pods(params: dict[str, Any]) -> list[Object] | None:
+    """The `pods` option, taken out of what Ansible echoes in the result: pods are large, and can hold secrets."""
+    pods = params["pods"]
+    if pods:
+        params["pods"] = [f"{len(pods)} entries, not shown"]
+    return pods
+
+
 def brief_node(node: Object) -> Object:
     return {
         "metadata": _only(node["metadata"], "name", "labels"),

@@ -21,7 +21,7 @@ from .expected import Expected, check_expectations
 from .files import open_tree
 from .kubelet import given_config
 from .remote import tuned_pods
-from .selection import PARALLEL_NODES, find_nodes, no_node, node_selector
+from .selection import PARALLEL_NODES, find_nodes, no_node, node_selector, take_pods
 
 _FILE_OPTIONS = ("root", "node", "pods", "kubelet_config")
 _API_OPTIONS = ("pools", "node_selector", "hosted_cluster")
@@ -84,7 +84,7 @@ def verify_cluster(
 def _on_node(task: Task, expectations: list[Expected]) -> dict[str, Any]:
     params, problems = task.params, task.problems
     _refuse(task, ["node_selector"], "is for the API, not for a node's files")
-    node, pods = params["node"], params["pods"]
+    node, pods = params["node"], take_pods(params)
     if node is not None and not _is_object(node, "status"):
         problems.error("node", None, "is not a Node object", "cnf.tuning.node_info returns one")
     if not all(_is_object(pod, "spec") for pod in pods or ()):

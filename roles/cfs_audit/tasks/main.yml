@@ -24,7 +24,7 @@
 
 - name: Keep the result
   ansible.builtin.set_fact:
-    cfs_audit_result: "{{ _cfs_audit_empty | combine(_cfs_audit_run, {'passed': _cfs_audit_passed | bool, 'failed': not _cfs_audit_passed | bool}) }}"
+    cfs_audit_result: "{{ _cfs_audit_empty | combine(_cfs_audit_run, {'passed': _cfs_audit_passed, 'failed': not _cfs_audit_passed}) }}"
   vars:
     _cfs_audit_empty: {containers: [], findings: [], unreachable_nodes: [], table: ["{{ _cfs_audit_run.msg | default('') }}"]}
     # Over SSH each host is a scan of its own. One with nothing to judge passes if another had something.

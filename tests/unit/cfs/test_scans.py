@@ -105,6 +105,13 @@ def test_the_files_are_used_even_with_a_kubeconfig(tmp_path):
     assert verdicts(result) == ["ok", "ok"] and not result["warnings"]
 
 
+def test_the_pods_are_not_echoed(from_files):
+    node = two_pods()
+    node.pods[0]["spec"]["containers"][0]["env"] = [{"name": "PASSWORD", "value": "hunter2"}]
+    result = from_files(node)
+    assert result["passed"] and "hunter2" not in json.dumps(result)
+
+
 def test_less_evidence_of_pinning(tmp_path):
     node = Node(Layout(1, False, "containerd"))
     pod = node.add("pinned", [Box(2, NONE, "2-3")], NONE, qos="Guaranteed")

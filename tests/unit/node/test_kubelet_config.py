@@ -79,14 +79,17 @@ def test_a_file_as_people_save_it(tmp_path, variant):
         (b"a: [1, 2\n", "line 1: a bracket is not closed"),
         (b"a:\n    b: 1\n  c: 2\n", "line 3"),
         (b"a:\n\tb: 1\n", "line 2: .*tab"),
-        (b"My kubelet\na: 1\n", "line 2"),
+        (b"My kubelet\na: 1\n", "line 1"),
+        (b"\n", "it is empty"),
+        (b"cpuManagerPolicy: Static\n", "knows none and static"),
+        (b"featureGates: A=true\n", "not a mapping"),
         (b"CPUManagerPolicy: static\n", "in place of 'cpuManagerPolicy'"),
         (b"kind: Config\n", "not a KubeletConfiguration"),
         ("a: 1\n".encode("utf-16"), "not UTF-8"),
         (b"a: " + b"[" * 5000, "line 1"),
         (b"#" * (2 << 20), "larger than 1 MiB"),
     ],
-    ids=range(10),
+    ids=range(13),
 )
 def test_what_cannot_be_read_is_named(tmp_path, content, message):
     (tmp_path / "config").write_bytes(content)

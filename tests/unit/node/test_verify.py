@@ -249,6 +249,8 @@ def test_balanced_interrupts_keep_off_only_the_cpus_of_pods_that_ask(check, node
     assert found(check(plan)) == {}
     node.pods[0]["spec"]["runtimeClassName"] = "performance-cnf"
     assert found(check(plan)) == {"irq.default_affinity": ("failed", "0-7"), **STRAY}
+    (node.tree / "var/lib/kubelet/cpu_manager_state").unlink()
+    assert found(check(plan)) == {"irq.pods": ("unknown", "cpu_manager_state could not be read")}
 
 
 @pytest.mark.parametrize(
