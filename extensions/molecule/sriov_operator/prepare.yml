@@ -2,7 +2,7 @@
 - name: Make a pool whose node has a VF
   hosts: localhost
   gather_facts: false
-  vars_files: [site.yml]
+  vars_files: [vars.yml]
   roles:
     - cnf.tuning.openstack_flavor
     - cnf.tuning.openstack_network
