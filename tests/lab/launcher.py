@@ -115,7 +115,8 @@ def down(layout):
         layout.env_file.unlink(missing_ok=True)
         layout.processes.stop(*layout.processes.names())
         if layout.description.exists():
-            shutil.rmtree(layout.read()["sockets"], ignore_errors=True)
+            for folder in (layout.read()["sockets"], layout.run / "etcd", layout.run / "db"):
+                shutil.rmtree(folder, ignore_errors=True)
             layout.description.unlink()
 
 

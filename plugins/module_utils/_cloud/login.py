@@ -6,6 +6,8 @@ requests in ways of its own, and its version discovery remembers a wrong address
 
 from __future__ import annotations
 
+import json
+import os
 import random
 from collections.abc import Callable, Mapping
 from typing import Any, TypeVar
@@ -45,13 +47,32 @@ def pause(attempt: int, error: CloudError) -> float:
     return min(max(error.retry_after, min(0.1 * 2 ** min(attempt, 6), 4) * random.uniform(0.7, 1.3)), 30)
 
 
+def _check_file(where: str) -> None:
+    """The SDK passes over a file that it cannot read, and would take a cloud of the same name from the next one."""
+    yaml, named = library("yaml"), os.environ.get("OS_CLIENT_CONFIG_FILE")
+    path = named or next(filter(os.path.isfile, library("openstack.config.loader").CONFIG_FILES), None)
+    if not path:
+        return
+    try:
+        with open(path, encoding="utf-8") as text:
+            json.load(text) if path.endswith("json") else yaml.safe_load(text)
+    except OSError as error:
+        raise Failure(f"{where}: cannot read {path}: {error.strerror}.") from None
+    except UnicodeError:
+        raise Failure(f"{where}: {path} cannot be read as text. Save it as UTF-8.") from None
+    except (yaml.YAMLError, ValueError) as error:  # its own text can quote a password
+        mark = getattr(error, "problem_mark", None)
+        raise Failure(f"{where}: {path} has a syntax error{f' at line {mark.line + 1}' if mark else ''}.") from None
+
+
 def _region(given: Any, where: str) -> Any:
-    config, yaml = library("openstack.config"), library("yaml")
+    config = library("openstack.config")
     if not given or not isinstance(given, (str, Mapping)):
         raise Failure(f"{where} must be the name of a cloud in clouds.yaml, or a mapping of the same shape.")
     try:
         if isinstance(given, Mapping):
             return config.OpenStackConfig(load_yaml_config=False, load_envvars=False).get_one(**given)
+        _check_file(where)
         known = config.OpenStackConfig()
         if given not in known.get_cloud_names():
             if not known.config_filename:
@@ -59,11 +80,6 @@ def _region(given: Any, where: str) -> Any:
             mend = suggest(given, set(known.get_cloud_names()) - {"defaults"})
             raise Failure(f"{where} = '{given}': is not a cloud in {known.config_filename}. {mend}.")
         return known.get_one(given)
-    except yaml.MarkedYAMLError as error:  # its own text can quote a password
-        mark = error.problem_mark
-        raise Failure(f"{where}: {mark.name} is not valid YAML at line {mark.line + 1}.") from None
-    except (UnicodeError, yaml.YAMLError):
-        raise Failure(f"{where}: clouds.yaml cannot be read as text. Save it as UTF-8.") from None
     except Failure:
         raise
     except Exception as error:  # the SDK meets a malformed entry with all kinds of exception

@@ -102,7 +102,8 @@ def test_clusters_join_and_leave_at_the_same_time(cloud):
         at_once("absent", "absent", "present")
         assert (marked(), cloud.access(), cloud.shared_with()) == (["c", "c"], {"other"}, {"other"})
         assert cloud.subnet() and cloud.aggregate().hosts == ["nfv-1"]
-        at_once("present", "absent", "present")
+        for module, arguments in INPUTS.items():
+            succeed(module, {**arguments, **users[0]})
         at_once("absent", "absent", "absent")
         assert cloud.is_as_at_start()
     finally:

@@ -60,7 +60,9 @@ def test_a_failed_login_names_its_cause_and_no_secret(tmp_path, monkeypatch):
     assert "must be the name" in message(cloud=["tenant"])
     (tmp_path / "clouds.yaml").write_text("clouds:\n  tenant:\n    auth: {password: *hunter2}\n")
     monkeypatch.setenv("OS_CLIENT_CONFIG_FILE", str(tmp_path / "clouds.yaml"))
-    assert "not valid YAML at line 3" in message()
+    assert "syntax error at line 3" in message()
+    (tmp_path / "clouds.yaml").unlink()
+    assert "cannot read" in message()
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])

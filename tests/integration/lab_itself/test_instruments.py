@@ -3,7 +3,6 @@
 import ipaddress
 import subprocess
 
-import psutil
 from lab.faults import DROP_AFTER, first_try
 
 
