@@ -62,6 +62,7 @@ options:
     description:
       - Turn off the parameters with which NodeUtilization and VirtualDomain would overwrite or delete a value that this
         run changes, and, with a factor other than 1, any C(cpu). Pacemaker restarts a resource for that.
+      - On a live cluster these parameters are written first, and the values once the agents have restarted.
       - With V(false) no parameter is touched, and a factor other than 1 is refused while an agent writes C(cpu).
     type: bool
     default: true
@@ -70,7 +71,7 @@ options:
     type: bool
     default: false
   timeout:
-    description: Seconds to wait for a live cluster to act on the change. V(0) does not wait.
+    description: Seconds to wait for a live cluster to act on the change. V(0) waits only for agents to restart.
     type: int
     default: 600
 seealso:

@@ -7,9 +7,9 @@ from typing import Any
 
 from .._common.problems import Failure, Problem, Refused
 from .._common.task import Task
-from .cib import Cib, parse
+from .cib import PARAMETERS, Cib, identify, parse
 from .disruption import disruptions, unfinished
-from .editor import Edit
+from .editor import Edit, Editor
 from .findings import some
 from .planning import Planner
 from .report import report, warn_of
@@ -19,6 +19,7 @@ from .stores import Cluster, File, apply_to_copy, open_store
 from .tools import Tools, open_tools
 
 ATTEMPTS = 5
+_AGENT_TIMEOUT = 600
 
 
 def converge(task: Task) -> dict[str, Any]:
@@ -26,55 +27,94 @@ def converge(task: Task) -> dict[str, Any]:
     with open_tools() as tools:
         store = open_store(tools, task.params["cib_file"])
         first: Planner | None = None
+        harm_done: list[dict[str, str]] = []
         for _attempt in range(ATTEMPTS):
             before = store.read()
             planner = Planner(before, request, task.problems).plan()
             task.problems.raise_errors()
             if not planner.editor.edits:
-                return {**warn_of(report(tools, before, store.doubt(before)), task.problems), "disruptions": []}
+                result = report(tools, before, store.doubt(before))
+                break
             first = first or planner
             _keep_concurrent_edits(first, planner)
-            result = _attempt_change(task, tools, store, before, planner)
-            if result is not None:
-                return result
-    raise Failure(f"{store.name} changed under each of {ATTEMPTS} attempts, so nothing was written. Run again later.")
+            content, harm, result = _preview(task, tools, store, before, planner.editor)
+            switches = _switches(before, planner.editor) if store.is_running and not task.check_mode else None
+            if switches:
+                # A running agent keeps its parameters until it is restarted, and its last monitor would put whole
+                # CPUs among the scaled ones. So it is turned off first, and the rest is planned again afterwards.
+                content, harm, _result = _preview(task, tools, store, before, switches)
+            editor = switches or planner.editor
+            if task.may_write() and not store.write(before, editor, content):
+                continue
+            _record(task, editor.edits)
+            harm_done += harm
+            timeout = task.params["timeout"] or (_AGENT_TIMEOUT if switches else 0)
+            settled = None
+            if store.is_running and not task.check_mode and timeout:
+                settled = _settle(task, tools, store, before, editor, timeout)
+            if not switches:
+                result = report(tools, settled, store.doubt(settled)) if settled else result
+                break
+        else:
+            raise Failure(f"{store.name} changed under each of {ATTEMPTS} attempts, so no value was set. Run again.")
+    if harm_done:
+        task.problems.warn("allow_disruption", True, f"lets the change {_listed(harm_done)}")
+    return {**warn_of(result, task.problems), "disruptions": harm_done}
 
 
-def _attempt_change(
-    task: Task, tools: Tools, store: Cluster | File, before: Cib, planner: Planner
-) -> dict[str, Any] | None:
-    """The result, or None if the CIB has changed meanwhile."""
+def _preview(
+    task: Task, tools: Tools, store: Cluster | File, before: Cib, editor: Editor
+) -> tuple[bytes, list[dict[str, str]], dict[str, Any]]:
+    """The changed CIB, the harm that the change does, and the report on it. Refuses what may not be written."""
     if store.doubt(before):
-        raise Failure(f"The cluster {store.doubt(before)}, so a change cannot be simulated. Nothing was written.")
+        raise Failure(f"The cluster {store.doubt(before)}, so a change cannot be simulated. No value was set.")
     if isinstance(store, File):
         store.check_writable()
-    so_far = simulate(tools, before)
-    content = apply_to_copy(tools, before, planner.editor)
+    simulate(tools, before)  # so that a fault of the CIB is not put down to the change
+    content = apply_to_copy(tools, before, editor)
     after = parse(content, "The changed CIB")
     harm = disruptions(tools, before, after)
     result = report(tools, after)
-    if harm:
-        _require_consent(task, harm, result)
-    if task.may_write() and not store.write(before, planner.editor, content):
+    if harm and not task.params["allow_disruption"]:
+        raise _refusal(task, harm, result)
+    return content, harm, result
+
+
+def _switches(before: Cib, whole: Editor) -> Editor | None:
+    """The edits of agents' parameters alone, if a change has both those and others."""
+    wanted = [edit for edit in whole.edits if edit.tag == PARAMETERS]
+    if len(wanted) in (0, len(whole.edits)):
         return None
-    _record(task, planner.editor.edits)
-    if store.is_running and not task.check_mode and task.params["timeout"]:
-        task.waiter.until(
-            "the cluster to act on the change",
-            lambda: unfinished(simulate(tools, store.read()), so_far),
-            task.params["timeout"],
-        )
-        settled = store.read()
-        _confirm(settled, planner)
-        result = report(tools, settled, store.doubt(settled))
-    return {**warn_of(result, task.problems), "disruptions": harm}
+    editor = Editor(before)
+    for edit in wanted:
+        editor.put(editor.cib.resources[identify(edit.owner)], PARAMETERS, edit.name, edit.after)
+    return editor
 
 
-def _require_consent(task: Task, harm: list[dict[str, str]], result: dict[str, Any]) -> None:
-    listed = some(f"{each['action']} {each['resource']} ({each['where']}) {each['reason']}".rstrip() for each in harm)
-    if task.params["allow_disruption"]:
-        task.problems.warn("allow_disruption", True, f"lets the change {listed}")
-        return
+def _settle(task: Task, tools: Tools, store: Cluster | File, before: Cib, editor: Editor, timeout: int) -> Cib:
+    """The CIB once the cluster has done what the change called for."""
+    anyway = unfinished(tools, before)
+    task.waiter.until(
+        "the cluster to act on the change",
+        lambda: [action for action in unfinished(tools, store.read()) if action not in anyway],
+        timeout,
+    )
+    settled = store.read()
+    lost = [
+        f"{edit.name} in the {edit.subject} is no longer {edit.after}"
+        for edit in editor.edits
+        if not edit.holds_in(settled)
+    ]
+    if lost:
+        raise Failure(f"The change was written, but then overwritten: {some(lost)}. Give these values and run again.")
+    return settled
+
+
+def _listed(harm: list[dict[str, str]]) -> str:
+    return some(f"{each['action']} {each['resource']} ({each['where']}) {each['reason']}".rstrip() for each in harm)
+
+
+def _refusal(task: Task, harm: list[dict[str, str]], result: dict[str, Any]) -> Refused:
     warn_of(result, task.problems)
     attributes = sorted({name for entry in result["unplaced"] for name in entry["attributes"]})
     if attributes:
@@ -83,9 +123,11 @@ def _require_consent(task: Task, harm: list[dict[str, str]], result: dict[str, A
         mend = "If there is room, resource-stickiness keeps resources where they are. Otherwise set"
     else:
         mend = "A resource restarts when its agent is told to leave a value alone. If that is acceptable, set"
-    refusal = Refused([Problem("allow_disruption", False, f"the change would {listed}", f"{mend} allow_disruption")])
+    refusal = Refused(
+        [Problem("allow_disruption", False, f"the change would {_listed(harm)}", f"{mend} allow_disruption")]
+    )
     refusal.result.update(disruptions=harm, unplaced=result["unplaced"])
-    raise refusal
+    return refusal
 
 
 def _keep_concurrent_edits(first: Planner, now: Planner) -> None:
@@ -95,7 +137,7 @@ def _keep_concurrent_edits(first: Planner, now: Planner) -> None:
         if first.asked.get(key) != now.asked.get(key):
             raise Failure(
                 f"Somebody else changed {edit.name} in the {edit.subject} during this run, from "
-                f"{first.asked.get(key)} to {now.asked.get(key)}. Nothing was written; run again to set {edit.after}."
+                f"{first.asked.get(key)} to {now.asked.get(key)}. No value was set; run again to set {edit.after}."
             )
 
 
@@ -108,14 +150,3 @@ def _record(task: Task, edits: list[Edit]) -> None:
         before = {edit.name: edit.before for edit in own if edit.before is not None}
         after = {edit.name: edit.after for edit in own if edit.after is not None}
         task.plan.add(subject, before, after, lambda: None).done = not task.check_mode
-
-
-def _confirm(settled: Cib, planner: Planner) -> None:
-    """An agent's monitor can still run between the write and the restart that turns it off."""
-    lost = [
-        f"{edit.name} in the {edit.subject} is no longer {edit.after}"
-        for edit in planner.editor.edits
-        if not edit.holds_in(settled)
-    ]
-    if lost:
-        raise Failure(f"The change was written, but then overwritten: {some(lost)}. Give these values and run again.")

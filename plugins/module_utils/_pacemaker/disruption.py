@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from itertools import chain, islice
+
 from .cib import Cib
 from .scenarios import is_held, released
-from .simulation import Action, Simulation, advance, simulate
+from .simulation import Action, advance, simulate
 from .tools import Tools
 
 _HARMLESS = ("Start", "Promote", "Reload")
@@ -13,7 +16,7 @@ _TRANSITIONS = 3
 
 def disruptions(tools: Tools, before: Cib, after: Cib) -> list[dict[str, str]]:
     """Maintenance only puts off what a change causes, so its end is simulated too."""
-    if not before.states:
+    if before.root.find("status//lrm_rsc_op") is None:
         return []
     found = dict.fromkeys(_caused(tools, before, after), "")
     if is_held(before):
@@ -31,29 +34,36 @@ def disruptions(tools: Tools, before: Cib, after: Cib) -> list[dict[str, str]]:
 
 
 def _caused(tools: Tools, before: Cib, after: Cib) -> list[Action]:
-    harmful = _harmful(tools, after)
-    anyway = set(_harmful(tools, before)) if harmful else set()
-    return [action for action in harmful if action not in anyway]
+    """The harm of the first transition that does any. Carrying one out is slow, so no more are tried than needed."""
+    for count, harmful in enumerate(_transitions(tools, after), 1):
+        anyway = set(chain.from_iterable(islice(_transitions(tools, before), count))) if harmful else set()
+        caused = [action for action in harmful if action not in anyway]
+        if caused:
+            return caused
+    return []
 
 
-def _harmful(tools: Tools, cib: Cib) -> list[Action]:
-    """One transition can lead to another, so they are followed until the cluster rests."""
-    harmful: list[Action] = []
+def _transitions(tools: Tools, cib: Cib) -> Iterator[list[Action]]:
+    """The harmful actions of each transition, since one can lead to another, until the cluster rests."""
     new: set[tuple[str, str]] = set()
     for remaining in reversed(range(_TRANSITIONS)):
         actions = simulate(tools, cib).actions
-        harmful += [each for each in actions if each.verb not in _HARMLESS and not _concerns(each, new)]
-        new |= {(each.resource, each.where.split()[-1]) for each in actions if each.verb == "Start"}
+        yield [each for each in actions if each.verb not in _HARMLESS and not _concerns(each, new)]
         if not remaining or all(action.is_blocked for action in actions):
-            break
+            return
+        new |= {(each.resource, each.where.split()[-1]) for each in actions if each.verb == "Start"}
         cib = advance(tools, cib)
-    return harmful
 
 
 def _concerns(action: Action, instances: set[tuple[str, str]]) -> bool:
     return any((action.resource, word) in instances for word in action.where.split())
 
 
-def unfinished(now: Simulation, before: Simulation) -> list[str]:
-    """The actions that the cluster still has to carry out because of a change."""
-    return [str(action) for action in now.actions if not action.is_blocked and action not in before.actions]
+def unfinished(tools: Tools, cib: Cib) -> list[str]:
+    """What the cluster has yet to begin, and what it has begun and not finished."""
+    planned = [action for action in simulate(tools, cib).actions if not action.is_blocked]
+    running = cib.root.iterfind("status//lrm_rsc_op[@op-status='-1'][@interval='0']")
+    return [
+        *(f"{action.verb} {action.resource} ({action.where})" for action in planned),
+        *(f"{operation.get('operation_key')} on {operation.get('on_node')}" for operation in running),
+    ]

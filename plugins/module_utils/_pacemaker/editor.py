@@ -110,7 +110,13 @@ class Editor:
         if usable:
             return usable[0]
         stem = f"nodes-{identify(owner)}" if owner.tag == "node" else identify(owner)
-        return self._create(owner, tag, self._new_id(set_id or f"{stem}-{tag}"))
+        block = self._create(owner, tag, self._new_id(set_id or f"{stem}-{tag}"))
+        if not set_id:
+            # Pacemaker 2.0 gives whoever refers to a shared set the sets that follow it, too.
+            position = list(owner).index(owner.findall(tag)[0])
+            owner.remove(block)
+            owner.insert(position, block)
+        return block
 
     def _create(self, parent: Element, tag: str, element_id: str, **attributes: str) -> Element:
         element = SubElement(parent, tag, {"id": element_id, **attributes})

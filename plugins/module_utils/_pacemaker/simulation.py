@@ -37,10 +37,7 @@ class Action:
 
     @property
     def is_blocked(self) -> bool:
-        return self.reason.endswith(("blocked", "(blocked)"))
-
-    def __str__(self) -> str:
-        return f"{self.verb} {self.resource} ({self.where}) {self.reason}".rstrip()
+        return self.reason.endswith(("blocked", "(blocked)")) or self.where.endswith(" - blocked")
 
 
 @dataclass(frozen=True)

@@ -39,4 +39,4 @@
 - name: Show the capacity
   ansible.builtin.debug:
     msg: "{{ _pacemaker_utilization_set.table | default(_pacemaker_utilization_read.table) }}"
-  when: _pacemaker_utilization_acts | bool
+  when: _pacemaker_utilization_set.table is defined or _pacemaker_utilization_read.table is defined
