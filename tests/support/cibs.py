@@ -74,6 +74,7 @@ def cib(nodes, *resources, strategy=None, properties=None, constraints="", stick
 def tool(path, *command):
     """Runs one of Pacemaker's tools on a file."""
     environment = {**os.environ, "CIB_file": str(path), "CIB_shadow_dir": str(path.parent)}
+    environment.pop("CIB_shadow", None)
     return subprocess.run(command, env=environment, check=True, capture_output=True, text=True).stdout
 
 
