@@ -2,7 +2,7 @@
 - name: Remove it all
   hosts: localhost
   gather_facts: false
-  vars_files: [vars.yml]
+  vars_files: [vars/main.yml]
   roles:
     - {role: cnf.tuning.sriov_operator, vars: {sriov_operator_state: absent}}
     - {role: cnf.tuning.nodepool_tuning, vars: {nodepool_tuning_state: absent}}

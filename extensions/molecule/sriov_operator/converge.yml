@@ -2,7 +2,7 @@
 - name: Offer the VF to pods
   hosts: localhost
   gather_facts: false
-  vars_files: [vars.yml]
+  vars_files: [vars/main.yml]
   tasks:
     - name: Use the role
       ansible.builtin.import_role:
