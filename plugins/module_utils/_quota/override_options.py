@@ -30,7 +30,11 @@ _MOST_CPU_PERCENT = 100000
 def check_override(
     value: Any, projects: Sequence[Project], where: str, problems: Problems, state: str = "present"
 ) -> Settings | None:
-    """None if no override is wanted, or if the value has a fault. `percents` has the resource's own field names."""
+    """None if no override is wanted, or if the value has a fault. `percents` has the resource's own field names.
+
+    Each project that opts in is marked `override_planned`, so that a rehearsal does not hold the cluster's present
+    override, or its lack of one, against it.
+    """
     if value is None or value == {}:
         return None
     errors_before = len(problems.errors)
@@ -56,6 +60,7 @@ def check_override(
         _advise(settings, problems)
         for project in projects:
             if project["overcommit"]:
+                project["override_planned"] = True
                 check_project(settings["percents"], project, [], problems.error, problems)
     return settings
 

@@ -66,6 +66,8 @@ def converge_projects(
 def _check_overcommit(task: Task, client: Client, all_steps: Sequence[Steps]) -> list[str]:
     """Checks opted-in projects against the cluster's override, and returns those that are about to opt in."""
     opted_in = [steps for steps in all_steps if is_opted_in(steps.namespace) and not is_exempt(steps.namespace)]
+    if task.check_mode:
+        opted_in = [steps for steps in opted_in if not steps.project.get("override_planned")]
     if not opted_in:
         return []
     override = client.get(webhook.OVERRIDE, webhook.NAME)

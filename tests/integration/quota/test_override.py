@@ -7,6 +7,8 @@ from ansible_collections.cnf.tuning.plugins.module_utils._common.task import Tas
 from ansible_collections.cnf.tuning.plugins.module_utils._kube.connection import connect
 from ansible_collections.cnf.tuning.plugins.module_utils._quota.override import converge_override
 from ansible_collections.cnf.tuning.plugins.module_utils._quota.override_options import check_override
+from ansible_collections.cnf.tuning.plugins.module_utils._quota.policy import converge_projects
+from ansible_collections.cnf.tuning.plugins.module_utils._quota.projects import check_projects
 from lab.sim.knobs import Knobs
 from support.running import fail, succeed
 from support.tenants import OPT_IN, deploy, manifest, on_guest, pod, project, run_pod, size
@@ -41,6 +43,14 @@ def installed(lab, guest):
         predicted = override(*PROJECTS, **RATIOS, opt_in=["plain"], check=True)
         assert guest.get("Namespace", "clusterresourceoverride-operator") is None
         yield predicted, override(*PROJECTS, **RATIOS, opt_in=["plain"], timeout=180)
+
+
+def test_a_rehearsal_of_a_whole_site_does_not_miss_the_override_that_it_would_install(lab, guest):
+    task = Task({}, check_mode=True)
+    projects = check_projects(PROJECTS, "p", task.problems)
+    check_override(RATIOS, projects, "o", task.problems)
+    assert not converge_projects(task, connect({"kubeconfig": lab.kubeconfig("guest")}), projects)["ready"]
+    assert task.problems.warnings == []
 
 
 def test_the_ratios_apply_on_return_and_a_second_run_sends_nothing(lab, guest, installed):
