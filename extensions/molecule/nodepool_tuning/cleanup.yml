@@ -2,6 +2,6 @@
 - name: Remove the pool
   hosts: localhost
   gather_facts: false
-  vars_files: [site.yml]
+  vars_files: [vars/main.yml]
   roles:
     - {role: cnf.tuning.nodepool_tuning, vars: {nodepool_tuning_state: absent}}

@@ -2,6 +2,6 @@
 - name: Make a pool with one reserved CPU
   hosts: localhost
   gather_facts: false
-  vars_files: [site.yml]
+  vars_files: [vars/main.yml]
   roles:
     - cnf.tuning.nodepool_tuning
