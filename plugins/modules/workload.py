@@ -28,7 +28,8 @@ options:
     choices: [present, absent]
     default: present
   allow_disruption:
-    description: Whether a running bare pod or Job may be replaced, and running pods that left the manifests removed.
+    description:
+      - Whether a running bare pod or Job may be replaced, and running pods and claims that left the manifests removed.
     type: bool
     default: false
   timeout:

@@ -94,7 +94,14 @@ def _check_counts(nodes: list[Object]) -> list[Element]:
         worst = min(states, key=lambda state: _ORDER.get(state, 1))
         words = f"{name}: {'passed' if worst == 'ok' else worst} on {states[worst]}"
         chips.append((_ORDER.get(worst, 1), tag("li", badge(worst, words))))
-    return [tag("h3", "Node checks"), tag("ul.chips", [chip for _rank, chip in sorted(chips, key=lambda c: c[0])])]
+    faults = [chip for rank, chip in sorted(chips, key=lambda pair: pair[0]) if rank != _ORDER["ok"]]
+    passed = [chip for rank, chip in chips if rank == _ORDER["ok"]]
+    title = badge("ok", f"{counted(len(passed), 'check')} passed everywhere")
+    return [
+        tag("h3", "Node checks"),
+        tag("ul.chips", faults),
+        *([folded(title, tag("ul.chips", passed))] if passed else []),
+    ]
 
 
 def _node_card(pool: Object, node: Object, opened: bool) -> Element:

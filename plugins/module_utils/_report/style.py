@@ -41,6 +41,7 @@ dl { display: flex; flex-wrap: wrap; gap: 8px 22px; margin-bottom: 0; }
 dd { font-weight: 600; }
 .columns { display: grid; grid-template-columns: repeat(auto-fill, minmax(min(440px, 100%), 1fr)); gap: 0 32px; }
 .chips, .legend { display: flex; flex-wrap: wrap; gap: 6px; }
+.more .chips { margin-top: 6px; }
 .legend { gap: 4px 18px; margin-top: 8px; font-size: 12.5px; }
 .scroll { overflow-x: auto; max-width: 100%; }
 table { width: 100%; border-collapse: collapse; font-variant-numeric: tabular-nums; }

@@ -11,7 +11,7 @@ from .._kube.pods import all_containers
 from .answers import Findings
 from .templates import Template, dig
 
-_OFF = ("disable|true|enable|false", "disable")  # the last two say what holds anyway
+_OFF = ("disable|true|enable", "disable")  # enable says what holds anyway
 _VALUES = {
     "cpu-quota.crio.io": _OFF,
     "cpu-load-balancing.crio.io": _OFF,

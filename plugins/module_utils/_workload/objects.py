@@ -44,14 +44,21 @@ class ObjectPlanner:
         return [] if same and _holds(live, manifest) else self._update(resource, live, manifest)
 
     def remove(self, resource: Resource, live: Object, why: str | None = None) -> Change:
-        """`why` is given where stopping its pods needs consent."""
+        """`why` is given where stopping its pods, or losing its data, needs consent."""
         running = _running_pods(live, self.found.pods)
         if why and running:
             self.task.needs_consent(self.workload["where"], f"{title_of(live)} {why}, which stops {', '.join(running)}")
+        if why and resource.kind in ("PersistentVolumeClaim", "PersistentVolume", "CustomResourceDefinition"):
+            self.task.needs_consent(self.workload["where"], f"{title_of(live)} {why}, and its data would go with it")
         name, namespace = name_of(live), live["metadata"].get("namespace")
         return self.task.plan.add(
             describe(resource, live), masked(live), None, lambda: self.guest.delete(resource, name, namespace)
         )
+
+    def _write(self, resource: Resource, manifest: Object) -> Object:
+        # A repeated apply would be refused for what admission has added to the pod.
+        send = self.guest.create if is_core(manifest, "Pod") else self.guest.apply
+        return send(resource, manifest)
 
     def _refuse(self, manifest: Object, reason: str, mend: str) -> None:
         self.task.problems.error(self.workload["where"], self.workload["name"], f"{title_of(manifest)}: {reason}", mend)
@@ -76,9 +83,7 @@ class ObjectPlanner:
         return masked(manifest)
 
     def _create(self, resource: Resource, manifest: Object, shown: Object) -> Change:
-        return self.task.plan.add(
-            describe(resource, manifest), None, shown, lambda: self.guest.apply(resource, manifest)
-        )
+        return self.task.plan.add(describe(resource, manifest), None, shown, lambda: self._write(resource, manifest))
 
     def _update(self, resource: Resource, live: Object, manifest: Object) -> list[Change]:
         try:
@@ -95,9 +100,7 @@ class ObjectPlanner:
         before, shown = masked(live), masked(after, unlike=live)
         if _unstamped(before) == _unstamped(shown):
             return []
-        return [
-            self.task.plan.add(describe(resource, live), before, shown, lambda: self.guest.apply(resource, manifest))
-        ]
+        return [self.task.plan.add(describe(resource, live), before, shown, lambda: self._write(resource, manifest))]
 
     def _mend_pod(self, resource: Resource, live: Object, manifest: Object) -> list[Change]:
         """Admission changes a pod's spec, and little else can, so only its labels are looked after."""
@@ -120,7 +123,7 @@ class ObjectPlanner:
 
         def create() -> None:
             self.task.waiter.until("its place", still_there, self.task.params.get("timeout") or DEFAULT_TIMEOUT, 0.5)
-            self.guest.apply(resource, manifest)
+            self._write(resource, manifest)
 
         leaving = live["metadata"].get("deletionTimestamp")
         removal = [] if leaving else [self.remove(resource, live, f"has to be replaced since {why}")]

@@ -91,6 +91,14 @@ def test_edits_drift_and_dropped_objects_converge_and_secrets_stay_hidden(lab, t
     assert not any(text in shown for text in ("hunter2", "sesame9", "aHVudGVyMg", "c2VzYW1lOQ"))
 
 
+def test_dropping_a_claim_or_running_pods_from_the_manifests_needs_consent(tenant):
+    size = {"accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": "1Gi"}}}
+    tenant.deploy(entry(pod(), deployment(name="old"), simple("PersistentVolumeClaim", "data", spec=size)))
+    message = tenant.run(entry(pod()))["msg"]
+    assert "its data would go with it" in message
+    assert "Deployment old is no longer in the manifests, which stops pod old-" in message
+
+
 def test_stateful_and_daemon_sets_run_and_rerun_without_a_change(tenant):
     small = container(cpu="100m")
     sets = entry(controller("StatefulSet", name="state", own={"replicas": 2}), controller("DaemonSet", small))

@@ -94,7 +94,7 @@ NOES = {
     "part of a page": (pod(container(more={PAGES: "512Mi"})), "resources", "not whole pages"),
     "no runtime class": (pod(annotations=NO_QUOTA), "crio_annotation", f"Set runtimeClassName: {RUNTIME}"),
     "a wrong value": (
-        pod(annotations={"cpu-quota.crio.io": "disabled"}, runtimeClassName=RUNTIME),
+        pod(annotations={"cpu-quota.crio.io": "false"}, runtimeClassName=RUNTIME),
         "crio_annotation",
         "Write disable",
     ),

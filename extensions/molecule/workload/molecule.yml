@@ -1,0 +1,8 @@
+---
+scenario:
+  test_sequence:
+    - prepare
+    - converge
+    - idempotence
+    - verify
+    - cleanup
