@@ -2,5 +2,5 @@
 - name: Verify the pool
   hosts: localhost
   gather_facts: false
-  vars_files: [vars.yml]
+  vars_files: [vars/pools.yml]
   roles: [cnf.tuning.node_verify]

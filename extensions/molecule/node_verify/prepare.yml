@@ -2,5 +2,5 @@
 - name: Make a tuned pool
   hosts: localhost
   gather_facts: false
-  vars_files: [vars.yml]
+  vars_files: [vars/pools.yml]
   roles: [cnf.tuning.nodepool_tuning]

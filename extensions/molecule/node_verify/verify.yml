@@ -2,7 +2,7 @@
 - name: Verify the pool against a plan that it does not follow
   hosts: localhost
   gather_facts: false
-  vars_files: [vars.yml]
+  vars_files: [vars/pools.yml]
   roles:
     - role: cnf.tuning.node_verify
       node_verify_fail: false
