@@ -115,9 +115,7 @@ class Policies:
         if effects:
             reason = f"changing {', '.join(differing(live))} of the policy {name_of(live)} {' and '.join(effects)}"
             self.disruptions.append(reason)
-            if not self._task.params.get("allow_disruption"):
-                mend = "Set cnf_allow_disruption: true (allow_disruption on the module) to let it"
-                self._task.problems.error(network["where"], network["name"], reason, mend)
+            self._task.needs_consent(network["where"], reason)
 
     def _effects(self, network: Network, live: Object) -> list[str]:
         """A NIC that a policy lets go of is reset, and the node is drained for that. Any other edit applies live."""
