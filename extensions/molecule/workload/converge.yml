@@ -2,6 +2,6 @@
 - name: Run a workload
   hosts: localhost
   gather_facts: false
-  vars_files: [site.yml]
+  vars_files: [vars.yml]
   roles:
     - cnf.tuning.workload

@@ -5,11 +5,12 @@ from __future__ import annotations
 import base64
 import json
 import os
+import re
 from collections.abc import Iterator
 from typing import Any
 
 from .._common.documents import load_documents, read_text
-from .._common.problems import Problems, Refused
+from .._common.problems import Problems, Refused, closest
 from .._kube.client import Object
 from .._kube.objects import name_of, shown
 from .._kube.resources import POOL_LABEL
@@ -18,6 +19,7 @@ from .templates import dig, is_core, pod_of, shape_faults, text_faults, title_of
 
 HIDDEN = "(hidden)"
 _MOST_OBJECTS = 500
+_KIND = re.compile("[A-Z][A-Za-z0-9]*")
 _LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
 _NEEDS_POD = ("Deployment", "StatefulSet", "DaemonSet", "ReplicaSet", "Job", "CronJob")
 # For the manifests that are shown offline. When they are applied, the server says which kinds are cluster-wide.
@@ -92,6 +94,9 @@ def _faults(manifest: Object, entry: Object) -> Iterator[str]:
     namespace = name_of(manifest) if is_core(manifest, "Namespace") else manifest["metadata"].get("namespace")
     if namespace not in (None, "", entry["namespace"]):
         yield f"belongs to the namespace {namespace}, not to {entry['namespace']}. Give it a workload of its own"
+    meant = closest(manifest["kind"], ("Pod", "Secret", "Namespace", *_NEEDS_POD), cutoff=1) or manifest["kind"]
+    if meant != manifest["kind"] or not _KIND.fullmatch(meant):
+        yield "its kind must be spelt as Kubernetes does, as in ConfigMap or Deployment"
     if is_core(manifest, "Secret"):
         yield from _secret_faults(manifest)
     pod = pod_of(manifest)

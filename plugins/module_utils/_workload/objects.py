@@ -7,6 +7,7 @@ import json
 from typing import Any
 
 from .._common.plan import Change
+from .._common.problems import suggest
 from .._common.quantity import parse_quantity
 from .._common.task import Task
 from .._kube.client import ApiError, Client, Object
@@ -65,9 +66,11 @@ class ObjectPlanner:
 
     def _plan_unknown_kind(self, manifest: Object) -> list[Change]:
         reason = f"{title_of(manifest)}: the cluster has no such kind in {manifest['apiVersion']}"
-        # In check mode, the stage that installs the kind may not have run.
-        tell = self.task.problems.warn if self.task.check_mode else self.task.problems.error
-        tell(self.workload["where"], self.workload["name"], reason, "Check the spelling, or install its operator first")
+        served = [resource.kind for resource in self.guest.resources(manifest["apiVersion"])]
+        mend = suggest(manifest["kind"], served) if served else "Check its apiVersion, or install its operator first"
+        # In check mode, the stage that installs the API may not have run.
+        tell = self.task.problems.warn if self.task.check_mode and not served else self.task.problems.error
+        tell(self.workload["where"], self.workload["name"], reason, mend)
         return [self.task.plan.add(title_of(manifest), None, masked(manifest), lambda: None)]
 
     def _valid(self, resource: Resource, manifest: Object) -> Object:

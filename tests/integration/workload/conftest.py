@@ -11,13 +11,10 @@ _numbers = itertools.count()
 
 @pytest.fixture(scope="package")
 def pool(lab):
-    """The plan of a pool of two simulated nodes, each with a VF."""
+    """The plan of a pool of two simulated nodes."""
     with Knobs(lab.dir).using(fake_cloud=True, speed=10):
         entry = {**POOL, "taints": [{"key": "cnf"}]}
         (plan,) = succeed("nodepool", {"hosted_cluster": CLUSTER, "networks": [NETWORK], "pools": [entry]})["pools"]
-        for node in lab.guest.list("Node", labels=f"hypershift.openshift.io/nodePool={POOL['name']}"):
-            status = {side: {"openshift.io/n3": "1"} for side in ("capacity", "allocatable")}
-            lab.guest.patch("Node", node["metadata"]["name"], {"status": status}, subresource="status")
         yield plan
     lab.reset()
 
@@ -53,6 +50,10 @@ class Tenant:
 
 @pytest.fixture
 def tenant(lab, pool):
+    # In place of the SR-IOV operator. A kubelet drops the VF whenever it publishes a new status.
+    for node in lab.guest.list("Node", labels=f"hypershift.openshift.io/nodePool={POOL['name']}"):
+        status = {side: {"openshift.io/n3": "1"} for side in ("capacity", "allocatable")}
+        lab.guest.patch("Node", node["metadata"]["name"], {"status": status}, subresource="status")
     made = Tenant(lab, pool)
     yield made
     for kind in ("Deployment", "StatefulSet", "DaemonSet", "Job", "ReplicaSet", "Pod"):

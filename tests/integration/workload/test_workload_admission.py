@@ -27,6 +27,7 @@ def set_project(tenant, **project):
     [
         (deployment(container(securityContext={"privileged": True})), 'violates PodSecurity "baseline'),
         (deployment(serviceAccountName="nobody"), "Add the ServiceAccount to the manifests"),
+        ({**deployment(), "kind": "Deploymnet"}, "Write 'Deployment'"),
         (pod(runtimeClassName="kata"), 'RuntimeClass "kata" not found'),
         (pod(container(comand=["x"])), 'unknown field "spec.containers[0].comand"'),
         (controller("Deployment", own={"replica": 2}), 'unknown field "spec.replica"'),

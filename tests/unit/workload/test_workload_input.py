@@ -52,6 +52,7 @@ FAULTS = {
     "another pool": (entry(pod(), pool="demo-cfn"), "Write 'demo-cnf'"),
     "no pod": (entry(SECRET), "has no manifest with a pod"),
     "letter case": (entry(definition=TEXT.replace("containers", "Containers")), "has no pod template with containers"),
+    "a kind in capitals": (entry(pod(), {**SECRET, "kind": "SECRET"}), "its kind must be spelt"),
     "a unit": (entry(pod(container(memory="1GB"))), "limits.memory of container app, '1GB', has the unit 'GB'"),
     "a bare true": (entry(pod(annotations={"cpu-quota.crio.io": True})), "put it in quotes"),
     "a count in quotes": (entry(deployment(replicas="2")), "must be a whole number"),
