@@ -2,6 +2,6 @@
 - name: Run a workload
   hosts: localhost
   gather_facts: false
-  vars_files: [vars.yml]
+  vars_files: [vars/main.yml]
   roles:
     - cnf.tuning.workload
