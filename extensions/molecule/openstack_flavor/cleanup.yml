@@ -2,7 +2,7 @@
 - name: Remove the flavors
   hosts: localhost
   gather_facts: false
-  vars_files: [vars.yml]
+  vars_files: [vars/site.yml]
   tasks:
     - name: Remove both lists
       ansible.builtin.import_role:

@@ -2,7 +2,7 @@
 - name: Use the role twice
   hosts: localhost
   gather_facts: false
-  vars_files: [vars.yml]
+  vars_files: [vars/site.yml]
   tasks:
     - name: Make a list of our own
       ansible.builtin.include_role:
