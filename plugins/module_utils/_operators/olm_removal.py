@@ -8,14 +8,43 @@ from .._kube.objects import annotations_of, describe, is_ours, name_of, plan_del
 from .._kube.resources import NAMESPACE, Resource
 from .lasting import wait
 from .namespaces import plan_namespace_removal, planned_deletions
-from .olm_survey import CATALOG_SOURCE, CSV, OPERATOR_GROUP, REMOVING, SUBSCRIPTION, Installation, is_going, survey
+from .olm_survey import (
+    BROUGHT,
+    CATALOG_SOURCE,
+    CRD,
+    CSV,
+    OPERATOR_GROUP,
+    REMOVING,
+    SUBSCRIPTION,
+    Installation,
+    is_going,
+    survey,
+)
+
+
+def _owned_kinds(csv: Object) -> list[Object]:
+    return (csv["spec"].get("customresourcedefinitions") or {}).get("owned") or []
+
+
+def _brought_crds(client: Client, found: Installation) -> list[Object]:
+    """The operator's CRDs that are no older than our Subscription, unless another installation of it needs them."""
+    if len(found.of_package) > bool(found.subscription):
+        return []
+    if found.subscription is None:
+        names = {name for csv in found.own_csvs for name in annotations_of(csv).get(BROUGHT, "").split(",") if name}
+        since = ""
+    else:
+        names = {owned["name"] for csv in found.own_csvs for owned in _owned_kinds(csv)}
+        since = found.subscription["metadata"]["creationTimestamp"]
+    present = filter(None, (client.get(CRD, name) for name in sorted(names)))
+    return [crd for crd in present if crd["metadata"]["creationTimestamp"] >= since]
 
 
 def users_of(task: Task, client: Client, found: Installation) -> list[str]:
     """The objects of the operator's kinds that will stay, but for those that it makes itself."""
     kinds = set()
     for csv in found.own_csvs:
-        for owned in (csv["spec"].get("customresourcedefinitions") or {}).get("owned") or []:
+        for owned in _owned_kinds(csv):
             plural, _dot, group = owned["name"].partition(".")
             kinds.add(Resource(f"{group}/{owned['version']}", owned["kind"], plural))
     names = {kind.kind for kind in kinds}
@@ -33,6 +62,7 @@ class Removal:
 
     def __init__(self, task: Task, client: Client, found: Installation) -> None:
         self._task, self._client, self._found = task, client, found
+        self._crds: list[str] = []
         start = len(task.plan.changes)
         self.kept_for = [] if found.foreign else users_of(task, client, found)
         if self.kept_for:
@@ -58,6 +88,7 @@ class Removal:
     def _left(self) -> list[str]:
         found = survey(self._client, self._found.operator)
         left = [describe(CSV, csv) for csv in found.own_csvs if REMOVING in annotations_of(csv)]
+        left += [f"{CRD.kind} {name}" for name in self._crds if self._client.get(CRD, name)]
         if found.namespace and is_going(found.namespace):
             conditions = found.namespace.get("status", {}).get("conditions") or []
             reasons = [entry.get("message", "") for entry in conditions if entry["status"] == "True"]
@@ -72,14 +103,18 @@ class Removal:
     def _plan_operator(self) -> None:
         """The Subscription goes first, or OLM installs again. The mark tells a rerun whose CSV is left."""
         found = self._found
+        self._crds = [name_of(crd) for crd in _brought_crds(self._client, found)]
 
         def mark(csv: Object) -> None:
-            csv["metadata"]["annotations"] = {**annotations_of(csv), REMOVING: found.operator.package}
+            marks = {REMOVING: found.operator.package, BROUGHT: ",".join(self._crds)}
+            csv["metadata"]["annotations"] = {**annotations_of(csv), **marks}
 
         if found.subscription:
             for csv in found.own_csvs:
                 plan_edit(self._task.plan, self._client, CSV, csv, mark)
             self._delete(SUBSCRIPTION, found.subscription)
+        for name in self._crds:
+            self._delete(CRD, {"metadata": {"name": name}})
         for csv in found.own_csvs:
             self._delete(CSV, csv)
 

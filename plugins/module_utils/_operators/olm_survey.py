@@ -10,6 +10,7 @@ from .._kube.resources import NAMESPACE, Resource
 from .olm_options import Operator
 
 CATALOG_SOURCE = Resource("operators.coreos.com/v1alpha1", "CatalogSource", "catalogsources")
+CRD = Resource("apiextensions.k8s.io/v1", "CustomResourceDefinition", "customresourcedefinitions", namespaced=False)
 CSV = Resource("operators.coreos.com/v1alpha1", "ClusterServiceVersion", "clusterserviceversions")
 INSTALL_PLAN = Resource("operators.coreos.com/v1alpha1", "InstallPlan", "installplans")
 OPERATOR_GROUP = Resource("operators.coreos.com/v1", "OperatorGroup", "operatorgroups")
@@ -18,6 +19,8 @@ SUBSCRIPTION = Resource("operators.coreos.com/v1alpha1", "Subscription", "subscr
 
 # Stored format: names the package on a ClusterServiceVersion whose Subscription, ours, is about to be deleted.
 REMOVING = ANNOTATION_PREFIX + "removing"
+# Beside it: the CRDs that came with that Subscription, separated by commas.
+BROUGHT = ANNOTATION_PREFIX + "removing-crds"
 
 
 def status_of(item: Object | None) -> Object:

@@ -1,5 +1,5 @@
 import pytest
-from lab.sim.kinds import CONFIG_MAP, NAMESPACE, NODE
+from lab.sim.kinds import CONFIG_MAP, CRD, NAMESPACE, NODE
 from lab.sim.knobs import FOREVER
 from lab.sim.olm import CATALOG_SOURCE, CSV, INSTALL_PLAN, OPERATOR_GROUP, PACKAGE_MANIFEST, PACKAGES, SUBSCRIPTION
 from lab.sim.sriov import PACKAGE, POLICY
@@ -221,6 +221,18 @@ def test_removal_keeps_what_another_operator_or_object_needs(guest):
     kinds = [change.split()[1] for change in guest.operator("absent", catalog_image="index:1").changes]
     assert kinds == ["ClusterServiceVersion", "Subscription", "ClusterServiceVersion"]
     assert guest.names(CSV) == PACKAGES[OVERRIDE].csvs[-1:]
+
+
+@pytest.mark.parametrize("kill_after", [None, 1, 2, 3])
+def test_removal_takes_the_crds_that_the_install_brought_and_leaves_older_ones(guest, kill_after):
+    older, brought = (owned["name"] for owned in PACKAGES[PACKAGE].owned[:2])
+    guest.add(CRD, older, None)
+    guest.world.sleep(10)
+    guest.operator()
+    guest.add(CRD, brought, None)
+    guest.operator("absent", how={"kill_after": kill_after})
+    guest.operator("absent")
+    assert guest.names(CRD) == [older]
 
 
 def test_removal_keeps_a_namespace_that_holds_anything_else(guest):

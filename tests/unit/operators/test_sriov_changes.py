@@ -46,17 +46,18 @@ def test_a_new_device_type_needs_consent_only_while_a_pod_has_the_vf():
     guest = deployed()
     assert guest.sriov(networks=NETDEVICE).result["disruptions"] == []
     add_user(guest)
-    for check in (True, False):
-        run = guest.sriov(fails=True, check=check)
-        assert "changing deviceType of the policy cnf-n3 takes VFs from 1 pod (upf/upf-0)" in run.error
-        assert run.writes == []
+    effect = "changing deviceType of the policy cnf-n3 takes VFs from 1 pod (upf/upf-0)"
+    refused, checked = guest.sriov(fails=True), guest.sriov(check=True)
+    assert effect in refused.error
+    assert checked.result["disruptions"] == [effect]
+    assert refused.writes == checked.writes == []
     assert len(guest.sriov(allow_disruption=True).result["disruptions"]) == 1
     assert guest.api.get(POLICY, "cnf-n3", HOME)["spec"]["deviceType"] == "vfio-pci"
 
 
 @pytest.mark.parametrize("change", [{"resource_name": "user_plane"}, {"id": IDS["n6"]}])
 def test_letting_go_of_a_nic_needs_consent_even_with_no_pod(change):
-    run = deployed().sriov(networks={"n3": change}, check=True, fails=True)
+    run = deployed().sriov(networks={"n3": change}, fails=True)
     assert "drains 2 nodes" in run.error
 
 
