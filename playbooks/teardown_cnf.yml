@@ -26,6 +26,14 @@
             workload_state: absent
           when: "'workloads' in preflight_result.pending"
 
+        # Before the tiers: an attachment would keep a project's namespace.
+        - name: Remove SR-IOV
+          ansible.builtin.include_role:
+            name: cnf.tuning.sriov_operator
+          vars:
+            sriov_operator_state: absent
+          when: "'sriov' in preflight_result.pending"
+
         - name: Remove the quota tiers
           ansible.builtin.include_role:
             name: cnf.tuning.quota_policy
@@ -39,13 +47,6 @@
           vars:
             resource_override_state: absent
           when: "'resource_override' in preflight_result.pending"
-
-        - name: Remove SR-IOV
-          ansible.builtin.include_role:
-            name: cnf.tuning.sriov_operator
-          vars:
-            sriov_operator_state: absent
-          when: "'sriov' in preflight_result.pending"
 
         - name: Remove the pools
           ansible.builtin.include_role:

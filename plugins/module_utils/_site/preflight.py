@@ -69,14 +69,16 @@ def rehearse(task: Task) -> dict[str, Any]:
     cloud = _rehearse_cloud(rehearsal, site, state)
     plans = _rehearse_cluster(rehearsal, site, cluster, cloud, state)
     impacts = rehearsal.results.get("pools", {}).get("impacts", [])
-    drift = rehearsal.changes
+    drift, pending = rehearsal.changes, rehearsal.pending
+    if purpose == "teardown" and pending:
+        pending = list(rehearsal.results)  # what is held back by another stage now is free once that has run
     if purpose == "verify" and plans is not None and cluster:
         drift = drift + list(dict.fromkeys(map(str, task.problems.errors)))
         task.problems.errors.clear()
     return {
         "pools": plans or [],
         "impacts": impacts,
-        "pending": rehearsal.pending,
+        "pending": pending,
         "drift": drift,
         "workloads": rehearsal.results.get("workloads", {}).get("workloads", []),
         "summary": [impact["summary"] for impact in impacts] + [_count(len(rehearsal.changes))],
