@@ -7,6 +7,8 @@
   gather_facts: false
   vars_files:
     - vars/controller.yml
+  environment:
+    CNF_TUNING_START_DIR: "{{ '.' | realpath }}"
   tasks:
     - name: Start with no results
       ansible.builtin.import_tasks: tasks/start.yml

@@ -5,6 +5,8 @@
   gather_facts: false
   vars_files:
     - vars/controller.yml
+  environment:
+    CNF_TUNING_START_DIR: "{{ '.' | realpath }}"
   tasks:
     - name: Plan
       ansible.builtin.include_role:

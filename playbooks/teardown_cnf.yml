@@ -7,6 +7,8 @@
   gather_facts: false
   vars_files:
     - vars/controller.yml
+  environment:
+    CNF_TUNING_START_DIR: "{{ '.' | realpath }}"
   tasks:
     - name: Start with no results
       ansible.builtin.import_tasks: tasks/start.yml
@@ -60,6 +62,8 @@
             name: cnf.tuning.openstack_network
           vars:
             openstack_network_state: absent
+            openstack_network_purge: "{{ preflight_result.cloud.purge }}"
+            openstack_network_keep: "{{ preflight_result.cloud.networks }}"
           when: "'networks' in preflight_result.pending"
 
         - name: Remove the flavors
@@ -67,6 +71,8 @@
             name: cnf.tuning.openstack_flavor
           vars:
             openstack_flavor_state: absent
+            openstack_flavor_purge: "{{ preflight_result.cloud.purge }}"
+            openstack_flavor_keep: "{{ preflight_result.cloud.flavors }}"
           when: "'flavors' in preflight_result.pending"
       rescue:
         - name: Keep the failure

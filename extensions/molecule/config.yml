@@ -17,6 +17,8 @@ ansible:
     OS_CLIENT_CONFIG_FILE: ${LAB_DIR}/run/clouds.yaml
 scenario:
   test_sequence:
+    - destroy  # does nothing but make Molecule forget an earlier run, after which it would skip prepare
+    - prepare
     - converge
     - idempotence
     - verify

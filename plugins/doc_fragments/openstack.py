@@ -44,6 +44,11 @@ options:
     description: With O(state=absent), also cover what carries the cluster's mark and is not listed, as after a rename.
     type: bool
     default: false
+  keep:
+    description: Names or ids that O(state=absent) leaves alone, such as those that a pool with no servers still names.
+    type: list
+    elements: str
+    default: []
   retry_timeout:
     description: Seconds for which a request is repeated while a service is busy or cannot be reached.
     type: int

@@ -86,7 +86,7 @@ def work(task: Task) -> dict[str, Any]:
     entries = [check_flavor_entry(entry, f"flavors[{index}]", task.problems) for index, entry in given]
     flavors, owner = distinct_flavors(filter(None, entries), task.problems), owner_of(task)
     task.problems.raise_errors()
-    return converge_flavors(task, cloud_of(task), flavors, owner, task.params["state"], task.params["purge"])
+    return converge_flavors(task, cloud_of(task), flavors, owner, task.params["state"])
 
 
 def main() -> None:

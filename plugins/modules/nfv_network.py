@@ -74,7 +74,7 @@ from ..module_utils._site.networks import check_networks
 def work(task: Task) -> dict[str, Any]:
     networks, owner = check_networks(task.params["networks"], "networks", task.problems), owner_of(task)
     task.problems.raise_errors()
-    return converge_networks(task, cloud_of(task), networks, owner, task.params["state"], task.params["purge"])
+    return converge_networks(task, cloud_of(task), networks, owner, task.params["state"])
 
 
 def main() -> None:

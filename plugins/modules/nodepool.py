@@ -105,6 +105,13 @@ impacts:
       description: All of this as one line.
       type: str
       sample: "demo-cnf: replaces 2 nodes because of flavor"
+cloud:
+  description:
+    - What a teardown may remove in the cloud.
+    - The C(flavors) and C(networks) that the remaining pools name must be kept. C(purge) is true if no managed pool
+      remains, so that what an earlier site named can go too.
+  returned: for O(state=absent)
+  type: dict
 ready:
   description: Whether the pools are as wanted. It can be false only in check mode.
   returned: success

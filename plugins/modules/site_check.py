@@ -93,6 +93,13 @@ pending:
   returned: success
   type: list
   elements: str
+cloud:
+  description:
+    - What a teardown may remove in the cloud.
+    - The C(flavors) and C(networks) that the remaining pools name must be kept. C(purge) is true if no managed pool
+      remains, so that what an earlier site named can go too.
+  returned: success
+  type: dict
 drift:
   description: Each difference between the site and the cloud or the clusters.
   returned: success

@@ -1,8 +1,14 @@
+import json
+import os
 import re
 import shutil
+import sys
 import tarfile
+from pathlib import Path
 
+import pytest
 import yaml
+from support import pacemaker_tools
 from support.needs import CHECKOUT
 
 # These need neither a network nor an environment of their own.
@@ -38,3 +44,36 @@ def test_the_offline_sanity_checks_pass(call, installed, tmp_path):
 def test_the_reference_and_the_changelog_are_well_formed(call, installed):
     assert call("antsibull-docs", "lint-collection-docs", "--plugin-docs", installed).strip() == ""
     assert call("antsibull-changelog", "lint-changelog-yaml", installed / "changelogs" / "changelog.yaml") == ""
+
+
+def on_bare_python(call, installed, python, module, arguments, **how):
+    """Runs a module in a Python that has only its standard library."""
+    options = ("-m", f"cnf.tuning.{module}", "-a", json.dumps(arguments), "-e", f"ansible_python_interpreter={python}")
+    env = {"ANSIBLE_COLLECTIONS_PATH": str(installed.parents[2]), **how.pop("env", {})}
+    return call("ansible", "localhost", *options, cwd=installed.parents[2], env=env, **how)
+
+
+@pytest.mark.parametrize(
+    ("module", "arguments", "library"),
+    [
+        ("node_info", {"name": "a", "kubeconfig": os.devnull}, "urllib3"),
+        ("nfv_flavor", {"cloud": "a", "cluster": {"name": "a"}, "flavors": ["a"]}, "openstacksdk"),
+    ],
+)
+def test_a_missing_library_gives_ansibles_usual_message(call, installed, bare_python, module, arguments, library):
+    output = on_bare_python(call, installed, bare_python("3.9"), module, arguments, succeeds=False)
+    assert f"Failed to import the required Python library ({library})" in output
+
+
+@pytest.mark.parametrize(
+    ("module", "arguments", "words"),
+    [
+        ("pacemaker_utilization_info", {}, '"remaining"'),
+        ("pacemaker_utilization", {"placement_strategy": "minimal"}, "CHANGED"),
+    ],
+)
+def test_the_pacemaker_modules_run_on_python_3_9(call, installed, bare_python, tmp_path, module, arguments, words):
+    """The other node-side modules do so on the real kubelet, in tests/root."""
+    cib = shutil.copy(CHECKOUT / "extensions/molecule/pacemaker_utilization/cib.xml", tmp_path)
+    env = {"PATH": f"{pacemaker_tools.require()}{os.pathsep}{Path(sys.executable).parent}{os.pathsep}{os.defpath}"}
+    assert words in on_bare_python(call, installed, bare_python("3.9"), module, {**arguments, "cib_file": cib}, env=env)

@@ -1,5 +1,6 @@
 """The example site, and runs of the playbooks on it."""
 
+import difflib
 import json
 import re
 import time
@@ -51,9 +52,10 @@ def comparable(snapshot):
     return found
 
 
-def eventually(read, wanted, seconds=60):
-    """What `read` gives once that is `wanted`, or at the time limit. Garbage collection runs behind a teardown."""
+def lasting_differences(read, wanted, seconds=30):
+    """How the mapping that `read` gives differs from `wanted`, as text. Garbage collection runs behind a playbook."""
     deadline = time.monotonic() + seconds
     while (found := read()) != wanted and time.monotonic() < deadline:
         time.sleep(1)
-    return found
+    sides = (yaml.safe_dump(side).splitlines() for side in (wanted, found))
+    return "\n".join(difflib.unified_diff(*sides, "wanted", "found", n=8, lineterm=""))

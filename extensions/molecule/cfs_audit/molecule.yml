@@ -1,3 +1,2 @@
 ---
-scenario:
-  test_sequence: [prepare, converge, idempotence, verify, cleanup]
+{}

@@ -1,6 +1,2 @@
 ---
-scenario:
-  test_sequence:
-    - converge
-    - idempotence
-    - verify
+{}

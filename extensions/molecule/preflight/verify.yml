@@ -13,4 +13,5 @@
       ansible.builtin.assert:
         that:
           - found.networks == []
-          - query('kubernetes.core.k8s', api_version='hypershift.openshift.io/v1beta1', kind='NodePool', namespace='clusters') | map(attribute='metadata.name') == ['demo']
+          - query('kubernetes.core.k8s', api_version='hypershift.openshift.io/v1beta1', kind='NodePool', namespace='clusters')
+            | map(attribute='metadata.name') == ['demo']

@@ -1,8 +1,2 @@
 ---
-scenario:
-  test_sequence:
-    - prepare
-    - converge
-    - idempotence
-    - verify
-    - cleanup
+{}

@@ -22,6 +22,7 @@ _OPTIONS: dict[str, dict[str, Any]] = {
     },
     "state": {"type": "str", "choices": ["present", "absent"], "default": "present"},
     "purge": {"type": "bool", "default": False},
+    "keep": {"type": "list", "elements": "str", "default": []},
     "retry_timeout": {"type": "int", "default": DEFAULT_PATIENCE},
 }
 

@@ -13,7 +13,7 @@ from . import marks
 from .flavor_rules import check_flavor
 from .marks import Marks
 from .session import Cloud
-from .steps import Steps, converge, some
+from .steps import Steps, converge, not_kept, some
 from .stored_flavor import PUBLIC, StoredFlavor, all_flavors
 
 Flavor = Mapping[str, Any]
@@ -27,9 +27,10 @@ _NEW_NAME = "Give the flavor a new name, which also rolls its pools onto it"
 
 
 def converge_flavors(
-    task: Task, cloud: Cloud, flavors: list[dict[str, Any]], owner: str, state: str = "present", purge: bool = False
+    task: Task, cloud: Cloud, flavors: list[dict[str, Any]], owner: str, state: str = "present"
 ) -> dict[str, Any]:
-    """With `purge`, absent also covers the flavors that carry the cluster's mark and are no longer listed."""
+    """For absent, the task's `purge` adds the flavors with the cluster's mark, and its `keep` leaves some out."""
+    purge = bool(task.params.get("purge"))
     if not flavors and not (purge and state == "absent"):
         return {"ready": True, "flavors": []}
     holder = marks.holder_of(cloud.project.project_id, owner)
@@ -140,7 +141,7 @@ def _check_specs(flavor: Flavor, stored: StoredFlavor, problems: Problems) -> No
 def _remove(task: Task, cloud: Cloud, flavors: list[dict[str, Any]], holder: str, purge: bool) -> bool:
     listed = {flavor["name"]: flavor["defined"] for flavor in flavors}
     chosen = {}
-    for found in all_flavors(cloud.admin) if cloud.has_admin else cloud.flavors():
+    for found in not_kept(task, all_flavors(cloud.admin) if cloud.has_admin else cloud.flavors()):
         own = Marks(found.get("extra_specs", {}), holder).own or found.get("description") == marks.description(holder)
         if (own and (purge or found["name"] in listed)) or (cloud.has_admin and listed.get(found["name"])):
             chosen[found["name"]] = found

@@ -13,14 +13,15 @@ from .login import Object
 from .marks import Marks
 from .network_rules import NETWORK_SETTINGS, SUBNET_SETTINGS, Network
 from .session import Cloud
-from .steps import Steps, converge, some
+from .steps import Steps, converge, not_kept, some
 from .stored_network import StoredNetwork, segments
 
 
 def converge_networks(
-    task: Task, cloud: Cloud, networks: list[dict[str, Any]], owner: str, state: str = "present", purge: bool = False
+    task: Task, cloud: Cloud, networks: list[dict[str, Any]], owner: str, state: str = "present"
 ) -> dict[str, Any]:
-    """With `purge`, absent also covers the networks that carry the cluster's mark and are no longer listed."""
+    """For absent, the task's `purge` adds the networks with the cluster's mark, and its `keep` leaves some out."""
+    purge = bool(task.params.get("purge"))
     if not networks and not (purge and state == "absent"):
         return {"ready": True, "networks": []}
     holder = marks.holder_of(cloud.project.project_id, owner)
@@ -150,7 +151,9 @@ def _remove(task: Task, cloud: Cloud, networks: list[dict[str, Any]], holder: st
     login = cloud.admin if cloud.has_admin else cloud.project
     listed = {network["name"]: network for network in networks}
     chosen = []
-    for found in login.find("network", "/networks", "networks", None if purge else {"name": list(listed)}):
+    for found in not_kept(
+        task, login.find("network", "/networks", "networks", None if purge else {"name": list(listed)})
+    ):
         network = listed.get(found["name"])
         if _is_own(found, holder) or (cloud.has_admin and network and _on_segment(found, network)):
             chosen.append(found)

@@ -158,3 +158,8 @@ def _tried(change: Change, cloud: Cloud) -> CloudError | None:
 def some(names: Iterable[str], most: int = 5) -> str:
     ordered = sorted(names)
     return ", ".join(ordered[:most]) + (f" and {len(ordered) - most} more" if len(ordered) > most else "")
+
+
+def not_kept(task: Task, found: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    keep = set(task.params.get("keep") or ())
+    return [each for each in found if keep.isdisjoint((each["name"], each["id"]))]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
@@ -9,6 +10,10 @@ from typing import Any
 from .plan import Plan
 from .problems import Failure, Problems
 from .waiting import Waiter
+
+# Ansible runs a module in its playbook's folder. For our playbooks that is inside the collection, so they set this to
+# where the user started, and relative paths mean what the user expects.
+_START_DIR_VARIABLE = "CNF_TUNING_START_DIR"
 
 
 @dataclass
@@ -35,6 +40,8 @@ class Task:
 def run(module: Any, work: Callable[[Task], dict[str, Any]]) -> None:
     """Calls `work` and exits the module. `changed`, `changes` and the diff come from the task's plan."""
     task = Task(module.params, module.check_mode)
+    if os.path.isdir(start := os.environ.get(_START_DIR_VARIABLE, "")):
+        os.chdir(start)
     try:
         result = work(task)
         task.problems.raise_errors()

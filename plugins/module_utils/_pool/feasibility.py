@@ -103,12 +103,12 @@ def check_quota(cloud: Cloud, targets: list[Target], replaced: set[str], problem
     total: Counter[str] = sum(needs.values(), Counter())
     free = cloud.headroom() if total else {}
     for unit, needed in total.items():
-        if free[unit] is not None and needed > free[unit]:
+        if (room := free[unit]) is not None and needed > room:
             growing = [target for target in targets if needs[target.name][unit] > 0]
             shares = ", ".join(f"{needs[target.name][unit]} for {target.name}" for target in growing)
             largest = max(growing, key=lambda target: needs[target.name][unit])
             reason = (
-                f"the project's quota has {free[unit]} {_UNITS[unit]} free, and {needed} more are needed "
+                f"the project's quota has {room} {_UNITS[unit]} free, and {needed} more are needed "
                 f"({shares}; a rollout's surge included)"
             )
             mend = f"Raise the quota on {unit}, or ask for fewer or smaller nodes"

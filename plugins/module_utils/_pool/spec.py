@@ -93,7 +93,7 @@ def set_size(item: Object, size: Object) -> None:
 def machine_ports(item: Object) -> list[str]:
     """The additional ports, each as `network (vnic type)`."""
     ports = item["spec"]["platform"].get("openstack", {}).get("additionalPorts") or []
-    return [f"{_port_network(port)} ({port.get('vnicType') or 'normal'})" for port in ports]
+    return [f"{port_network(port)} ({port.get('vnicType') or 'normal'})" for port in ports]
 
 
 def set_or_drop(holder: Object, key: str, value: Any) -> None:
@@ -112,7 +112,7 @@ def _network_id(network: dict[str, Any]) -> str:
     return network["id"] or network["name"]
 
 
-def _port_network(port: Object) -> str:
+def port_network(port: Object) -> str:
     network = port.get("network") or {}
     return network.get("id") or (network.get("filter") or {}).get("name") or "a filtered network"
 
@@ -122,7 +122,7 @@ def _ports(present: list[Object], networks: list[dict[str, Any]], ours: list[str
     managed = {*ours, *(network["name"] for network in networks), *map(_network_id, networks)}
     unplaced, ports = list(networks), []
     for port in present:
-        on, vnic_type = _port_network(port), port.get("vnicType") or "normal"
+        on, vnic_type = port_network(port), port.get("vnicType") or "normal"
         fitting = (each for each in unplaced if on in (each["id"], each["name"]) and vnic_type == each["vnic_type"])
         network = next(fitting, None)
         if network:

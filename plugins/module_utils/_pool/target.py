@@ -17,8 +17,6 @@ from .survey import StoredTuning, Survey
 if TYPE_CHECKING:
     from .._cloud.session import Cloud
 
-_HARDWARE = ("name", "vcpus", "ram", "extra_specs")
-
 
 @dataclass
 class Target:
@@ -105,8 +103,7 @@ def _hardware(flavor: dict[str, Any], cloud: Cloud | None, problems: Problems) -
         return None
     source = flavor if flavor["defined"] or existing is None else existing
     specs = {**(existing["extra_specs"] if existing else {}), **flavor["extra_specs"]}
-    hardware = {key: source[key] for key in _HARDWARE}
-    hardware["extra_specs"] = {key: value for key, value in specs.items() if not key.startswith("cnf_tuning:")}
+    hardware = {**{key: source[key] for key in ("name", "vcpus", "ram")}, "extra_specs": specs}
     errors_before = len(problems.errors)
     if hardware["extra_specs"] != flavor["extra_specs"]:
         check_flavor(hardware, flavor["where"], problems)

@@ -12,7 +12,7 @@ from .._kube.resources import NODE_POOL, RUNTIME_CLASS
 from .labels import plan_node_marks, put_labels, put_taints
 from .marks import PoolMark, release
 from .rollout import POLL_SECONDS, unpause
-from .spec import set_or_drop
+from .spec import port_network, set_or_drop
 from .storage import config_maps_of, plan_let_go
 from .survey import Cluster, Survey, stored_tuning
 from .target import runtime_class
@@ -48,7 +48,25 @@ def remove_pools(task: Task, cluster: Cluster, pools: list[dict[str, Any]]) -> d
             plan_let_go(task.plan, survey, config_map, leaving)
     if task.may_write():
         task.plan.apply()
-    return {"pools": [], "impacts": [], "ready": not task.check_mode or not (task.plan.changes or going)}
+    ready = not task.check_mode or not (task.plan.changes or going)
+    return {"pools": [], "impacts": [], "ready": ready, "cloud": _cloud_scope(survey, leaving, set(ours))}
+
+
+def _cloud_scope(survey: Survey, leaving: set[str], listed: set[str]) -> dict[str, Any]:
+    """A pool that stays keeps its flavor and networks, servers or not. With our last pool go those of earlier names."""
+    staying = {
+        name: pool
+        for name, pool in survey.pools.items()
+        if name not in leaving and pool["spec"]["clusterName"] == survey.cluster.name
+    }
+    machines = [pool["spec"]["platform"].get("openstack", {}) for pool in staying.values()]
+    return {
+        "purge": not any(PoolMark.read(pool) for name, pool in staying.items() if name not in listed),
+        "flavors": sorted({machine["flavor"] for machine in machines if machine}),
+        "networks": sorted(
+            {port_network(port) for machine in machines for port in machine.get("additionalPorts") or []}
+        ),
+    }
 
 
 def plan_runtime_class(plan: Plan, cluster: Cluster, gone: Object, keep: Object | None = None) -> None:

@@ -22,6 +22,8 @@ from .._workload.entries import check_workloads
 from .pools import attached_networks
 from .site import Site, check_site
 
+_STAGES = ("flavors", "networks", "pools", "sriov", "resource_override", "projects", "workloads")
+_NO_SCOPE: dict[str, Any] = {"purge": False, "flavors": [], "networks": []}
 # A stage that is in order now has to run all the same if one of these changes something under it.
 _UNSETTLED_BY = {"sriov": ("pools",), "workloads": ("pools", "sriov", "projects")}
 
@@ -44,8 +46,13 @@ class _Rehearsal:
             self.task.problems.error(subject, None, str(failure))
         return None
 
-    def stage(self, name: str, variable: str, converge: Callable[[Task], dict[str, Any]]) -> None:
-        stage = Task(self.task.params, check_mode=True, waiter=self.task.waiter, rehearsal=not self.task.check_mode)
+    def stage(self, name: str, variable: str, converge: Callable[[Task], dict[str, Any]], **settings: Any) -> None:
+        stage = Task(
+            {**self.task.params, **settings},
+            check_mode=True,
+            waiter=self.task.waiter,
+            rehearsal=not self.task.check_mode,
+        )
         self.results[name] = self.attempt(variable, lambda: converge(stage)) or {}
         self.task.problems.errors += stage.problems.errors
         self.changes += map(str, stage.plan.changes)
@@ -66,9 +73,12 @@ def rehearse(task: Task) -> dict[str, Any]:
     rehearsal = _Rehearsal(task)
     cluster = rehearsal.attempt("cnf_cluster", lambda: Cluster.connect(task.params, "cnf_cluster"))
     state = "absent" if purpose == "teardown" else "present"
-    cloud = _rehearse_cloud(rehearsal, site, state)
+    cloud = _log_in(rehearsal, site)
     plans = _rehearse_cluster(rehearsal, site, cluster, cloud, state)
-    impacts = rehearsal.results.get("pools", {}).get("impacts", [])
+    of_pools = rehearsal.results.get("pools", {})
+    impacts, scope = of_pools.get("impacts", []), of_pools.get("cloud", _NO_SCOPE)
+    if cloud and task.params["hosted_cluster"]:
+        _rehearse_cloud(rehearsal, site, cloud, state, scope)
     drift, pending = rehearsal.changes, rehearsal.pending
     if purpose == "teardown" and pending:
         pending = list(rehearsal.results)  # what is held back by another stage now is free once that has run
@@ -78,7 +88,8 @@ def rehearse(task: Task) -> dict[str, Any]:
     return {
         "pools": plans or [],
         "impacts": impacts,
-        "pending": pending,
+        "pending": [name for name in _STAGES if name in pending],
+        "cloud": scope,
         "drift": drift,
         "workloads": rehearsal.results.get("workloads", {}).get("workloads", []),
         "summary": [impact["summary"] for impact in impacts] + [_count(len(rehearsal.changes))],
@@ -89,7 +100,7 @@ def _count(changes: int) -> str:
     return f"{changes} change{'' if changes == 1 else 's'} to make" if changes else "nothing to change"
 
 
-def _rehearse_cloud(rehearsal: _Rehearsal, site: Site, state: str) -> Cloud | None:
+def _log_in(rehearsal: _Rehearsal, site: Site) -> Cloud | None:
     params = rehearsal.task.params
     if not site.flavors and not site.networks:
         return None
@@ -102,14 +113,20 @@ def _rehearse_cloud(rehearsal: _Rehearsal, site: Site, state: str) -> Cloud | No
         cloud.log_in()
         return cloud
 
-    cloud = rehearsal.attempt("cnf_openstack", log_in)
-    if cloud and params["hosted_cluster"]:
-        owner = "{namespace}/{name}".format(**params["hosted_cluster"])
-        rehearsal.stage("flavors", "cnf_pools", lambda task: converge_flavors(task, cloud, site.flavors, owner, state))
-        rehearsal.stage(
-            "networks", "cnf_networks", lambda task: converge_networks(task, cloud, site.networks, owner, state)
-        )
-    return cloud
+    return rehearsal.attempt("cnf_openstack", log_in)
+
+
+def _rehearse_cloud(rehearsal: _Rehearsal, site: Site, cloud: Cloud, state: str, scope: dict[str, Any]) -> None:
+    owner = "{namespace}/{name}".format(**rehearsal.task.params["hosted_cluster"])
+
+    def flavors(task: Task) -> dict[str, Any]:
+        return converge_flavors(task, cloud, site.flavors, owner, state)
+
+    def networks(task: Task) -> dict[str, Any]:
+        return converge_networks(task, cloud, site.networks, owner, state)
+
+    rehearsal.stage("flavors", "cnf_pools", flavors, purge=scope["purge"], keep=scope["flavors"])
+    rehearsal.stage("networks", "cnf_networks", networks, purge=scope["purge"], keep=scope["networks"])
 
 
 def _rehearse_cluster(

@@ -9,4 +9,5 @@
     flavors: "{{ openstack_flavor_flavors }}"
     state: "{{ openstack_flavor_state }}"
     purge: "{{ openstack_flavor_purge }}"
+    keep: "{{ openstack_flavor_keep }}"
   register: openstack_flavor_result

@@ -32,3 +32,8 @@ argument_specs:
         description: Whether V(absent) also covers networks that carry the cluster's mark and are not listed.
         type: bool
         default: false
+      openstack_network_keep:
+        description: The names or ids of networks that V(absent) leaves alone.
+        type: list
+        elements: str
+        default: []

@@ -9,4 +9,5 @@
     networks: "{{ openstack_network_networks }}"
     state: "{{ openstack_network_state }}"
     purge: "{{ openstack_network_purge }}"
+    keep: "{{ openstack_network_keep }}"
   register: openstack_network_result

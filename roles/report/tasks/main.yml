@@ -1,7 +1,7 @@
 ---
 - name: Write the report
   cnf.tuning.site_report:
-    dir: "{{ report_dir if report_dir is match('[/~]') else [_report_start_dir, report_dir] | path_join }}"
+    dir: "{{ report_dir | expanduser | realpath }}"
     prefix: "{{ report_prefix or omit }}"
     playbook: "{{ report_playbook }}"
     hosted_cluster: "{{ report_cluster }}"
@@ -13,8 +13,6 @@
     projects: "{{ report_projects }}"
     failure: "{{ report_failure }}"
     retry_timeout: 3
-  vars:
-    _report_start_dir: "{{ lookup('ansible.builtin.env', 'PWD') or playbook_dir }}"
   register: report_result
 
 - name: Summary

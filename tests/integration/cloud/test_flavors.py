@@ -136,5 +136,7 @@ def test_a_shared_flavor_goes_with_its_last_user(cloud, refused):
         succeed(MODULE, flavors(**user, state="absent"))
         assert cloud.access() == left
     assert "stays" in succeed(MODULE, flavors(cloud="other", admin_cloud=None, state="absent"))["warnings"][0]
-    succeed(MODULE, {**LOGINS, "cloud": "other", "flavors": [], "state": "absent", "purge": True})
+    purge = {**LOGINS, "cloud": "other", "flavors": [], "state": "absent", "purge": True}
+    assert not succeed(MODULE, {**purge, "keep": [flavors()["flavors"][0]["name"]]})["changed"]
+    succeed(MODULE, purge)
     assert cloud.is_as_at_start()

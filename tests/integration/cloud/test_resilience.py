@@ -49,7 +49,7 @@ def test_a_teardown_after_a_kill_leaves_nothing(lab, cloud, quiet, module, argum
     points = range(1, len(quiet(module, arguments, check=True)["changes"]) + 1)
     cut = Cut()
     with lab.faults(cut) as proxy:
-        for writes in points if os.environ.get("ALL_KILLS") else (1, random.Random(1).choice(points[1:])):
+        for writes in points if os.environ.get("CNF_ALL_KILLS") else (1, random.Random(1).choice(points[1:])):
             assert not cut.finishes(proxy, module, arguments, writes)
             succeed(module, {**arguments, "state": "absent"})
             assert cloud.is_as_at_start()

@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 
 from support.running import run_playbook
-from support.sites import EXAMPLES, eventually, playbook
+from support.sites import EXAMPLES, playbook
 
 POOLS = {"demo-upf", "edge-upf"}
 
@@ -40,7 +40,7 @@ def test_a_fleet_shares_a_flavor_and_a_network_and_outlives_a_failure(scratch_la
     assert pools(lab) == {"demo-upf"}, played.output
     assert cloud.compute.find_flavor("upf.large")
     assert run_playbook(playbook("teardown"), *inventory, "--limit", "demo").code == 0
-    assert eventually(lambda: pools(lab), set()) == set()
+    assert pools(lab) == set()
     assert (cloud.compute.find_flavor("upf.large"), cloud.network.find_network("n6")) == (None, None)
 
 

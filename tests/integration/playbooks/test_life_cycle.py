@@ -15,10 +15,12 @@ import yaml
 from lab.faults import at_random
 from lab.sim.knobs import Knobs
 from support.running import Played, playbook_command
-from support.sites import EXAMPLES, comparable, eventually, example_site, play, playbook, site_arguments, words
+from support.sites import EXAMPLES, comparable, example_site, lasting_differences, play, playbook, site_arguments, words
 
 SITE = example_site(replicas=4)
 DISRUPTIVE = example_site(replicas=4, profile={**SITE["cnf_pools"][0]["profile"], "reserved_count": 4})
+# What an earlier site named goes too.
+RENAMED = example_site(replicas=4, flavor={**SITE["cnf_pools"][0]["flavor"], "name": "renamed"})
 VERBOSE = ("-vvv", "--diff")
 
 
@@ -88,8 +90,8 @@ def story(lab, tmp_path_factory):
         with Knobs(lab.dir).using(lifted_quota=["cnf/none"], kubelet_config={"demo-cnf": {"reservedSystemCPUs": "0"}}):
             story.step("drifted", "verify", SITE)
         story.failed = story.report("verify")
-        story.step("teardown", "teardown", SITE, *VERBOSE)
-        story.after = eventually(lab.snapshot, story.before)
+        story.step("teardown", "teardown", RENAMED, *VERBOSE)
+        story.left_behind = lasting_differences(lab.snapshot, story.before)
         story.step("teardown again", "teardown", SITE)
         yield story
     finally:
@@ -155,7 +157,7 @@ def test_verification_reports_drift_and_wrong_nodes(story):
 def test_teardown_leaves_the_cloud_and_both_clusters_as_they_were(story):
     step = story.steps["teardown"]
     assert (step.played.code, step.boots) == (0, []), step.played.output[-6000:]
-    assert story.after == story.before
+    assert not story.left_behind, story.left_behind
 
 
 def test_no_secret_is_in_the_output_or_left_on_disk(story, lab):
@@ -209,5 +211,5 @@ def test_kills_faults_and_a_restart_end_in_the_state_of_a_clean_run(story, lab, 
     assert played.code == 0, played.output[-6000:]
     assert proxy.injected
     assert len(lab.requests.boots_since(mark)) <= 5
-    clean = comparable(story.deployed)
-    assert eventually(lambda: comparable(lab.snapshot()), clean, 20) == clean
+    differences = lasting_differences(lambda: comparable(lab.snapshot()), comparable(story.deployed))
+    assert not differences, differences

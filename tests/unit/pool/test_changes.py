@@ -240,6 +240,13 @@ def test_a_rerun_after_a_kill_at_any_write_ends_as_a_clean_run_does(before, acti
         assert (site.state(), site.world.boots("a")) == (clean.state(), clean.world.boots("a")), count
 
 
+def test_teardown_keeps_what_a_remaining_pool_names_and_purges_only_with_our_last():
+    site = hand_made(Site(), "theirs", replicas=0)
+    site.deploy(pool(replicas=0), pool("b", replicas=0, flavor=OTHER_FLAVOR))
+    assert site.teardown(pool())["cloud"] == {"purge": False, "flavors": ["nfv", "other"], "networks": ["n3", "theirs"]}
+    assert site.teardown(pool("b"))["cloud"] == {"purge": True, "flavors": ["nfv"], "networks": ["n3", "theirs"]}
+
+
 def test_a_mark_of_a_newer_release_is_refused():
     site = deployed()
     site.patch_pool({"metadata": {"annotations": {"cnf.tuning/pool": '{"version":2}'}}})

@@ -2,8 +2,8 @@
 
 import pytest
 import yaml
-from support.running import fail, succeed
-from support.sites import example_site, play
+from support.running import fail, run_playbook, succeed
+from support.sites import example_site, play, site_arguments
 
 
 def arguments(site, **more):
@@ -18,6 +18,16 @@ def test_the_playbook_draws_the_map_with_no_cluster_and_no_cloud(tmp_path):
     assert "reserved 0  reserved 1" in played.output
     assert "6 CPUs, 11188 MiB, 4 x hugepages-1Gi, 1 x openshift.io/n3" in played.output
     assert "admitted unknown, scheduled yes, pinned yes" in played.output
+
+
+def test_relative_paths_start_where_the_playbook_was_started(tmp_path):
+    spec = {"cpu": {"reserved": "0-3", "isolated": "4-7"}}
+    profile = {"apiVersion": "performance.openshift.io/v2", "kind": "PerformanceProfile", "spec": spec}
+    (tmp_path / "profile.yml").write_text(yaml.safe_dump(profile))
+    site = {**example_site(profile={"src": "profile.yml"}), "cnf_workloads": [], "cnf_manifest_dir": "out"}
+    played = run_playbook("cnf.tuning.plan_cnf", *site_arguments(site, tmp_path), cwd=tmp_path)
+    assert played.code == 0, played.output
+    assert 'reserved: "0-3"' in (tmp_path / "out/demo/configmap-demo-cnf-tuning.yaml").read_text()
 
 
 def test_manifests_are_the_same_on_each_run_and_absent_in_check_mode(tmp_path):
