@@ -4,12 +4,19 @@ import difflib
 import json
 import re
 import time
+from collections import Counter
 
 import yaml
 from support.needs import CHECKOUT
 from support.running import run_playbook
 
 EXAMPLES = CHECKOUT / "docs" / "examples"
+
+_MADE_UP = (
+    *("Node ", "Pod ", "Machine ", "Profile ", "SriovNetworkNodeState ", "ReplicaSet ", "ControllerRevision "),
+    *("EndpointSlice ", "InstallPlan ", "Secret clusters-demo/", "ConfigMap clusters-demo/status-", "server ", "port "),
+)
+_TEMPLATE_HASH = re.compile(r'(nodePoolPlatformMachineTemplate": ")[^"]*')  # it covers the networks' ids
 
 
 def example_site(**pool):
@@ -38,18 +45,15 @@ def words(played):
 
 
 def comparable(snapshot):
-    """A lab's snapshot with the names that controllers make up, and all that hangs on them, reduced to counts."""
-    made_up = ("Node ", "Pod ", "Machine ", "Profile ", "SriovNetworkNodeState ", "ReplicaSet ", "ControllerRevision ")
-    made_up += ("EndpointSlice ", "InstallPlan ", "Secret clusters-demo/", "server ", "port ")
-    found = {}
+    """A lab's snapshot without what controllers make up: objects with random names or times are only counted."""
+    counts, found = Counter(), {}
     for key, content in snapshot.items():
         where, _colon, name = key.partition(": ")
-        if name.startswith(made_up):
-            counted = f"{where}: {re.split('[ ]', name)[0]}s"
-            found[counted] = found.get(counted, 0) + 1
+        if name.startswith(_MADE_UP):
+            counts[f"{where}: {name.split()[0]}s"] += 1
         else:
-            found[key] = content
-    return found
+            found[key] = json.loads(_TEMPLATE_HASH.sub(r"\1", json.dumps(content)))
+    return {**found, **counts}
 
 
 def lasting_differences(read, wanted, seconds=30):
