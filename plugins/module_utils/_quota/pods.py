@@ -6,6 +6,7 @@ from fractions import Fraction
 from typing import Any
 
 from .._kube.client import ApiError, Client, Object
+from .._kube.dry_run import dry_run, refusal_text
 from .._kube.pods import pod_total
 from .._kube.resources import POD
 
@@ -34,17 +35,11 @@ def try_pod(client: Client, namespace: str, spec: Object) -> tuple[Object | None
     metadata = {"generateName": "cnf-tuning-dry-run-", "namespace": namespace}
     pod = {"apiVersion": "v1", "kind": "Pod", "metadata": metadata, "spec": spec}
     try:
-        # A webhook that is down answers 500, and that is a finding. Only the second try rides out other faults.
-        try:
-            return client.create(POD, pod, dry_run=True, patience=0), ""
-        except ApiError as error:
-            if _is_refusal(error):
-                raise
-            return client.create(POD, pod, dry_run=True), ""
+        return dry_run(client, POD, pod, strict=False), ""
     except ApiError as error:
         if not _is_refusal(error):
             raise
-        return None, error.message.split(" is forbidden: ", 1)[-1].split(" is invalid: ", 1)[-1]
+        return None, refusal_text(error)
 
 
 def _is_refusal(error: ApiError) -> bool:

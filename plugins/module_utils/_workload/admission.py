@@ -6,6 +6,7 @@ import copy
 
 from .._common.task import Task
 from .._kube.client import ApiError, Client, Object
+from .._kube.dry_run import dry_run, is_refusal, refusal_text
 from .._kube.objects import labels_of, name_of
 from .._kube.pods import has_ended
 from .._kube.resources import LIMIT_RANGE, POD, RESOURCE_QUOTA, RUNTIME_CLASS, SERVICE_ACCOUNT
@@ -15,7 +16,6 @@ from .policy import Policy
 from .predict import predict
 from .survey import Found
 from .templates import Template, dig, is_core, title_of
-from .trial import dry_run, is_refusal, refusal_text
 
 # It creates most pods, and has no security context constraint of its own, so OpenShift goes by the pod's account.
 _CONTROLLER = "system:serviceaccount:kube-system:replicaset-controller"

@@ -11,6 +11,7 @@ from .._common.problems import suggest
 from .._common.quantity import parse_quantity
 from .._common.task import Task
 from .._kube.client import ApiError, Client, Object
+from .._kube.dry_run import dry_run, is_refusal, refusal_text
 from .._kube.objects import annotations_of, describe, labels_of, name_of
 from .._kube.pods import has_ended
 from .._kube.resources import Resource
@@ -18,7 +19,6 @@ from .manifests import masked
 from .marks import DIGEST, owner_labels
 from .survey import Found, Item
 from .templates import dig, is_core, pod_of, title_of
-from .trial import dry_run, is_refusal, refusal_text
 
 DEFAULT_TIMEOUT = 600
 

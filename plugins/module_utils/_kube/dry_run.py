@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from .._kube.client import FIELD_MANAGER, ApiError, Client, Object
-from .._kube.resources import Resource
+from .client import FIELD_MANAGER, ApiError, Client, Object
+from .resources import Resource
 
 # The server answers 500 to these, though no second try can help.
 _LASTING = ("failed calling webhook", "failed to create typed patch object")
@@ -14,14 +14,19 @@ def is_refusal(error: ApiError) -> bool:
 
 
 def dry_run(
-    guest: Client, resource: Resource, manifest: Object, exists: bool = False, user: str | None = None
+    client: Client,
+    resource: Resource,
+    manifest: Object,
+    exists: bool = False,
+    user: str | None = None,
+    strict: bool = True,
 ) -> Object:
-    """The object as it would be stored. A misspelt field is refused, not dropped. Raises ApiError."""
+    """The object as it would be stored. With `strict`, an unknown field is refused, not dropped. Raises ApiError."""
     metadata = manifest["metadata"]
-    query = {"fieldManager": FIELD_MANAGER, "dryRun": "All", "fieldValidation": "Strict"}
+    query = {"fieldManager": FIELD_MANAGER, "dryRun": "All", "fieldValidation": "Strict" if strict else None}
 
     def send(patience: float | None) -> Object:
-        return guest.json(
+        return client.json(
             "PATCH" if exists else "POST",
             resource.path(metadata["name"] if exists else None, metadata.get("namespace")),
             manifest,
