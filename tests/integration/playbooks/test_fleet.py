@@ -22,7 +22,7 @@ def test_a_fleet_shares_a_flavor_and_a_network_and_outlives_a_failure(scratch_la
     inventory = ("-i", tmp_path / "ghost.yml", "-i", EXAMPLES / "fleet.yml")
     options = " ".join(map(str, (*inventory, "-e", f"cnf_report_dir={tmp_path}")))
     ran = subprocess.run(
-        [tools / "ansible-runner", "run", tmp_path, "--playbook", playbook("deploy"), "--cmdline", options],
+        [tools / "ansible-runner", "run", tmp_path, "--playbook", playbook("deploy"), f"--cmdline={options}"],
         env={**os.environ, "PATH": f"{tools}{os.pathsep}{os.environ['PATH']}", "ANSIBLE_NOCOLOR": "1"},
         stdin=subprocess.DEVNULL,
         capture_output=True,
