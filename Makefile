@@ -33,9 +33,9 @@ lab-down: setup
 	$(LAB) down
 
 # Much of the lab's time is spent waiting, so its suites run side by side, each on a lab of its own.
-test: setup
-	$(MAKE) lint unit
-	$(MAKE) --jobs=$(JOBS) --output-sync=target playbooks molecule integration
+test: lab-install
+	$(MAKE) --jobs=$(JOBS) --output-sync=target lint unit
+	$(MAKE) --jobs=$(JOBS) --output-sync=target molecule playbooks integration
 
 lint: setup
 	ruff check .

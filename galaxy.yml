@@ -17,6 +17,7 @@ build_ignore:
   - Makefile
   - ansible.cfg
   - changelogs/.plugin-cache.yaml
+  - changelogs/fragments
   - cnf-reports
   - extensions
   - pyproject.toml

@@ -32,5 +32,8 @@ def test_the_installed_collection_deploys_the_example(
         running_lab.reset()
     assert "Deployment of clusters/demo passed" in output
     assert "waiting for tuned nodes" in output
-    assert "DEPRECATION" not in output
+    # 2.16 warns of the task that it adds itself to every role with an argument spec.
+    assert "DEPRECATION" not in output.replace(
+        "[DEPRECATION WARNING]: Using a mapping for `action`", "", python == "3.10"
+    )
     assert len(list(tmp_path.glob("cnf-reports/*.html"))) == 1

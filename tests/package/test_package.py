@@ -11,9 +11,9 @@ import yaml
 from support import pacemaker_tools
 from support.needs import CHECKOUT
 
-# These need neither a network nor an environment of their own.
+# The others install requirements, for which ansible-test downloads a bootstrap script.
 OFFLINE_SANITY = (
-    *("action-plugin-docs", "ansible-doc", "compile", "empty-init", "ignores", "line-endings", "no-assert"),
+    *("action-plugin-docs", "compile", "empty-init", "ignores", "line-endings", "no-assert"),
     *("no-get-exception", "no-illegal-filenames", "no-smart-quotes", "replace-urlopen", "shebang", "symlinks"),
     *("use-argspec-type-path", "use-compat-six"),
 )
@@ -31,7 +31,8 @@ def test_the_tarball_holds_the_product_and_nothing_else(tarball):
 
 def test_an_execution_environment_would_get_the_python_requirements(call, installed):
     found = yaml.safe_load(call("ansible-builder", "introspect", installed.parents[2]).partition("---")[2])
-    assert found["python"]["cnf.tuning"] == (CHECKOUT / "requirements.txt").read_text().split()
+    wanted = set((CHECKOUT / "requirements.txt").read_text().split()) - {"PyYAML"}  # ansible-core brings that
+    assert {line.split()[0] for line in found["python"]} == wanted
 
 
 def test_the_offline_sanity_checks_pass(call, installed, tmp_path):

@@ -93,7 +93,11 @@ def machines_pending(pool: Object) -> list[str]:
 def nodes_pending(pool: Object, nodes: list[Object]) -> list[str]:
     available = pool.get("status", {}).get("replicas") or 0
     missing = [] if len(nodes) == available else [f"{len(nodes)} nodes have joined, of {available} machines"]
-    return missing + [f"node {name_of(node)} {trouble}" for node in nodes if (trouble := node_trouble(pool, node))]
+    return missing + node_troubles(pool, nodes)
+
+
+def node_troubles(pool: Object, nodes: list[Object]) -> list[str]:
+    return [f"node {name_of(node)} {trouble}" for node in nodes if (trouble := node_trouble(pool, node))]
 
 
 def node_trouble(pool: Object, node: Object) -> str | None:

@@ -65,16 +65,20 @@ class Witness:
             [blocker for pending in heard for blocker in pending.blockers],
         )
 
+    def awaits_a_boot(self, nodes: list[Object]) -> bool:
+        heard = [self._heard[_boot(node)] for node in nodes if _boot(node) in self._heard]
+        return any(pending.missing and valid_until > self._now() for valid_until, pending in heard)
+
     def _unbooted(self, nodes: list[Object]) -> list[str]:
         """Arguments that depend on the CPU's vendor are known only to TuneD, which says on the Node what it wants."""
         return [
             f"the node {name_of(node)} has yet to boot with {' '.join(lacking)}"
             for node in nodes
-            if (lacking := compare_cmdline([computed_cmdline(node)], self._booted[_boot(node)])[0])
+            if (lacking := compare_cmdline([_computed_cmdline(node)], self._booted[_boot(node)])[0])
         ]
 
 
-def computed_cmdline(node: Object) -> str:
+def _computed_cmdline(node: Object) -> str:
     """The arguments that TuneD wants, not those that the node booted with."""
     return annotations_of(node).get("tuned.openshift.io/bootcmdline", "")
 

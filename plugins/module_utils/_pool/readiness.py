@@ -7,13 +7,22 @@ import re
 from .._kube.client import Object
 from .._kube.objects import condition, name_of
 from .._profile.cmdline import compare_cmdline
-from .conditions import Blocker, blockers, config_hash, config_pending, machines_pending, node_trouble, nodes_pending
-from .evidence import Pending, Witness, computed_cmdline
+from .conditions import (
+    Blocker,
+    blockers,
+    config_hash,
+    config_pending,
+    machines_pending,
+    node_trouble,
+    node_troubles,
+    nodes_pending,
+)
+from .evidence import Pending, Witness
 from .marks import RolloutMark
 from .target import Target
 from .view import View, tuned_text
 
-_FOR_DIAGNOSIS = 20  # seconds that a reading may be old if it only explains a wait or ends it early
+_FOR_DIAGNOSIS = 30  # seconds that a reading may be old if it only explains a wait or ends it early
 _BY_CPU_COUNT = ("tuned.non_isolcpus=", "systemd.cpu_affinity=")
 
 
@@ -21,6 +30,7 @@ class Readiness:
     def __init__(self, target: Target, view: View, witness: Witness) -> None:
         self._target, self._view, self._witness = target, view, witness
         self._profile = target.tuning.profile if target.tuning else None
+        self._untuned_at: str | None = None
 
     def failures(self, pool: Object) -> list[Blocker]:
         """What needs a person. While machines roll, a degraded node may be an old one that is about to go."""
@@ -42,16 +52,16 @@ class Readiness:
 
     def to_unpause(self, pool: Object) -> Pending:
         """The edit should be in the pool's config before machines are replaced, so that they are replaced once."""
-        tuning, nodes = self._target.tuning, self._view.nodes(self._target.name)
+        tuning = self._target.tuning
         if tuning is None or self._profile is None:
             return Pending()
         rendering = self._view.rendering(self._target.name)
-        if rendering and not (rendering.mirrors(self._profile) and rendering.has_node_configs(tuning)):
+        if rendering is None:
+            return Pending(doubts=["giving the operator time to render the profile, which cannot be seen from here"])
+        if not (rendering.mirrors(self._profile) and rendering.has_node_configs(tuning)):
             return Pending(doubts=["the new profile is not rendered yet"])
         wanted = [argument for argument in tuning.kernel_args if not argument.startswith(_BY_CPU_COUNT)]
-        computed = [computed_cmdline(node) for node in nodes]
-        lines = [" ".join(rendering.kernel_arguments())] if rendering else computed
-        if any(compare_cmdline(wanted, line)[0] for line in lines):
+        if compare_cmdline(wanted, " ".join(rendering.kernel_arguments()))[0]:
             return Pending(doubts=["the new kernel arguments are not computed yet"])
         return Pending()
 
@@ -73,24 +83,29 @@ class Readiness:
         missing = config_pending(pool, self._profile is not None)
         if missing:
             return Pending(missing)
-        nodes = [node for node in self._view.nodes(self._target.name) if not node_trouble(pool, node)]
-        if not nodes:
-            return Pending(machines_pending(pool) or ["no node has joined yet"])
-        return self._tuned(pool, nodes)
+        nodes = self._nodes(pool)
+        sound = [node for node in nodes if not node_trouble(pool, node)]
+        if not sound:
+            return Pending(machines_pending(pool) + node_troubles(pool, nodes) or ["no node has joined yet"])
+        return self._tuned(pool, sound)
 
     def to_finish(self, pool: Object) -> Pending:
         missing = config_pending(pool, self._profile is not None) + machines_pending(pool)
         if missing:
-            nodes = self._view.nodes(self._target.name, _FOR_DIAGNOSIS)
-            troubles = [f"node {name_of(node)} {trouble}" for node in nodes if (trouble := node_trouble(pool, node))]
-            return Pending(missing + troubles)
-        nodes = self._view.nodes(self._target.name)
+            return Pending(missing + node_troubles(pool, self._view.nodes(self._target.name, _FOR_DIAGNOSIS)))
+        nodes = self._nodes(pool)
         missing = nodes_pending(pool, nodes)
         return Pending(missing) if missing else self._tuned(pool, nodes)
+
+    def _nodes(self, pool: Object) -> list[Object]:
+        """A node that has to boot again cannot do so without a change in the pool's status."""
+        still = self._untuned_at == pool["metadata"]["resourceVersion"]
+        return self._view.nodes(self._target.name, _FOR_DIAGNOSIS if still else 0)
 
     def _tuned(self, pool: Object, nodes: list[Object]) -> Pending:
         mark = RolloutMark.read(pool) or RolloutMark()
         pending = self._witness.testify(self._target, nodes, mark.previous)
+        self._untuned_at = pool["metadata"]["resourceVersion"] if self._witness.awaits_a_boot(nodes) else None
         if pending.missing:
             return pending
         if nodes and mark.config_hash and mark.config_hash == config_hash(pool):

@@ -1,5 +1,7 @@
 """Cases that need a cluster with no other projects."""
 
+import time
+
 from ansible_collections.cnf.tuning.plugins.module_utils._kube.client import Response
 from support.tenants import VF, admission, deploy, deploy_through, manifest, pod, project, size
 
@@ -43,7 +45,11 @@ def test_without_the_policy_api_quotas_do_what_they_can_and_the_rest_is_named(la
     doors = [warning.split("stays open in ")[1].split(". Kubernetes")[0] for warning in result["warnings"]]
     assert doors[0] == "old-mixed: a limit or request of 0, such as cpu: 0"
     assert [door.split(": ")[1].split()[0] for door in doors] == ["a", "pod-level", "VFs,", "a"]
-    assert admission(guest, "old-mixed", pod(size("0"))) == "Burstable"
+    # The server keeps enforcing an earlier test's policies for a moment after they are deleted.
+    deadline = time.monotonic() + 30
+    while admission(guest, "old-mixed", pod(size("0"))) != "Burstable":
+        assert time.monotonic() < deadline
+        time.sleep(0.2)
     for tier in ("free", "paid", "mixed"):
         for spec in (pod({VF: 1}), pod(size(more={"hugepages-2Mi": "2Mi"})), pod(size("50"), activeDeadlineSeconds=9)):
             assert admission(guest, f"old-{tier}", spec) is None
