@@ -38,7 +38,15 @@ def test_an_execution_environment_would_get_the_python_requirements(call, instal
 def test_the_offline_sanity_checks_pass(call, installed, tmp_path):
     copy = shutil.copytree(installed, tmp_path / "ansible_collections" / "cnf" / "tuning")
     chosen = [f"--test={name}" for name in OFFLINE_SANITY]
-    output = call("ansible-test", "sanity", "--local", "--color=no", *chosen, cwd=copy)
+    output = call(
+        "ansible-test",
+        "sanity",
+        "--local",
+        "--color=no",
+        f"--python={sys.version_info[0]}.{sys.version_info[1]}",
+        *chosen,
+        cwd=copy,
+    )
     assert set(re.findall(r'Running sanity test "([-a-z]+)"', output)) == set(OFFLINE_SANITY)
 
 

@@ -72,7 +72,7 @@ class HttpTransport:
         sent = library("urllib3._collections").HTTPHeaderDict([pair for pair in usual if pair[0] not in own] + headers)
         timeout = self._urllib3.Timeout(connect=_CONNECT_SECONDS, read=_READ_SECONDS)
         try:
-            answer = self._pool.urlopen(
+            answer = self._pool.request_encode_url(
                 method, self.host + target, body=body, headers=sent, timeout=timeout, redirect=False
             )
         except self._urllib3.exceptions.HTTPError as error:

@@ -87,7 +87,8 @@ def _build(task: Task, standalone: bool) -> Tuning:
     name = task.params["config_map_name"]
     tuning = build_tuning(task.params, "", task.problems, name=name, flavor=flavor, standalone=standalone)
     task.problems.raise_errors()
-    assert tuning is not None
+    if tuning is None:
+        raise Refused([Problem("flavor", None, "needs vcpus and ram, so that the CPUs can be planned")])
     return tuning
 
 
