@@ -8,6 +8,7 @@ import tempfile
 import time
 from pathlib import Path
 
+from benchmarks.figures import Figure, show
 from support.cgroup_trees import STATIC, Box, Layout, Node
 from support.running import run_playbook
 
@@ -73,15 +74,14 @@ def main():
         scans = [[*scan(small, 500), *scan(large, 5000)] for _ in range(_ROUNDS)]
     ping, ours = map(min, zip(*plays))
     few, _megabytes, many, megabytes = map(min, zip(*scans))
-    figures = [
-        ("playbook, 500 containers", ours, 2 * ping + 1, "s", f"ping: {ping:.2f} s"),
-        ("scan, 5000 containers", many, 12 * few, "s", f"500 containers: {few:.3f} s, x{many / few:.1f}"),
-        ("memory, 5000 containers", megabytes, _MOST_MEGABYTES, "MB", "peak resident"),
-    ]
-    for title, value, target, unit, baseline in figures:
-        mark = "ok  " if value <= target else "MISS"
-        print(f"{mark} {title}: {value:.2f} {unit} ({baseline}; target {target:.2f} {unit})")
-    return int(any(value > target for _title, value, target, _unit, _baseline in figures))
+    growth = f"500 containers: {few:.3f} s, x{many / few:.1f}"
+    return show(
+        [
+            Figure("playbook, 500 containers", ours, "s", 2 * ping + 1, f"ping: {ping:.2f} s"),
+            Figure("scan, 5000 containers", many, "s", 12 * few, growth),
+            Figure("memory, 5000 containers", megabytes, "MB", _MOST_MEGABYTES, "peak resident"),
+        ]
+    )
 
 
 if __name__ == "__main__":

@@ -12,12 +12,14 @@ import tempfile
 import time
 from pathlib import Path
 
+from benchmarks.figures import Figure, show
 from lab import launcher
 from lab.handle import Lab
 from lab.layout import without_credentials
 from support.needs import CHECKOUT
 from support.running import Played, playbook_command, succeed
 
+_ROUNDS = 3  # of a run with no change; the fastest counts, on each side
 _COMPUTE = {"requests.cpu": "4", "requests.memory": "8Gi", "limits.cpu": "8", "limits.memory": "16Gi"}
 _SIZES = {"defaults": {"cpu": "500m", "memory": "512Mi"}, "max": {"cpu": "4", "memory": "8Gi"}}
 _TIERS = [
@@ -82,36 +84,26 @@ def main():
         objects = succeed("quota_policy", arguments, check=True)["objects"]
         stock_first, _memory = play(lab, "kubernetes.core.k8s", "definition", objects, 1)
         settle(lab)
-        stock_again, _memory = play(lab, "kubernetes.core.k8s", "definition", objects, 0)
+        stock_again, _memory = min(play(lab, "kubernetes.core.k8s", "definition", objects, 0) for _ in range(_ROUNDS))
     with launcher.temporary(launcher.parse_parts("kube")) as layout:
         lab = Lab(layout)
         first, _memory = ours(lab, count, 1)
         settle(lab)
-        again, _memory = ours(lab, count, 0)
-        print(f"{count} projects, {len(objects)} objects")
+        again, _memory = min(ours(lab, count, 0) for _ in range(_ROUNDS))
+        first_times, times = f"{first:.1f} s, stock {stock_first:.1f} s", f"{again:.2f} s, stock {stock_again:.1f} s"
         figures = [
-            (f"first run {first:.1f} s, stock {stock_first:.1f} s: times as fast", stock_first / first, ">=", 2.5),
-            (f"no change {again:.1f} s, stock {stock_again:.1f} s: times as fast", stock_again / again, ">=", 7),
+            Figure(f"first run, {count} projects", stock_first / first, "times as fast", 2.5, first_times, True),
+            Figure(f"no change, {count} projects", stock_again / again, "times as fast", 7, times, True),
         ]
         if not options.no_scaling:
             succeed("quota_policy", {"kubeconfig": lab.kubeconfig("guest"), "projects": projects(tenfold)})
             settle(lab)
             large, memory = ours(lab, tenfold, 0)
             figures += [
-                (
-                    f"{tenfold} projects, no change {large:.1f} s, {count} {again:.1f} s: times as long",
-                    large / again,
-                    "<=",
-                    12,
-                ),
-                (f"{tenfold} projects, no change: MB in the largest process", memory, "<=", 500),
+                Figure(f"no change, {tenfold} projects", large / again, "times as long", 12, f"{large:.1f} s"),
+                Figure(f"memory, {tenfold} projects", memory, "MB", 500, "the largest process"),
             ]
-    missed = False
-    for label, value, sign, target in figures:
-        met = value >= target if sign == ">=" else value <= target
-        missed |= not met
-        print(f"{label}: {value:.1f} (target {sign} {target}) {'ok' if met else 'MISSED'}")
-    return int(missed)
+    return show(figures)
 
 
 if __name__ == "__main__":

@@ -3,15 +3,14 @@
 from __future__ import annotations
 
 import base64
-import os
 import ssl
 import tempfile
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from .._common.libraries import library
 from .._common.problems import Failure
+from .kubeconfig import read_kubeconfig
 
 
 @dataclass(frozen=True)
@@ -25,10 +24,10 @@ class Credentials:
 
 def load_credentials(options: Mapping[str, Any]) -> Credentials:
     """Options override the kubeconfig, which is not read at all if they name a host and a way to log in."""
-    # The loader puts embedded keys into files, as OpenSSL wants them. They last only until the context has read them.
+    # Embedded keys are on disk only until the context has read them.
     with tempfile.TemporaryDirectory(prefix="cnf-tuning-") as folder:
         stands_alone = options.get("host") and any(options.get(key) for key in ("api_key", "password", "client_key"))
-        settings = {} if stands_alone else _from_kubeconfig(options, folder)
+        settings = {} if stands_alone else read_kubeconfig(options, folder)
         settings.update({key: value for key, value in options.items() if value is not None})
         tls = _tls_context(settings)
     headers = []
@@ -45,44 +44,6 @@ def load_credentials(options: Mapping[str, Any]) -> Credentials:
     host = settings["host"].rstrip("/")
     host = host if "://" in host else f"https://{host}"
     return Credentials(host, tls, settings.get("server_name"), settings.get("proxy"), headers)
-
-
-def _from_kubeconfig(options: Mapping[str, Any], folder: str) -> dict[str, Any]:
-    config = library("kubernetes.config")
-    loaded = library("kubernetes.client").Configuration()
-    source = options.get("kubeconfig")
-    if isinstance(source, str) and "\n" in source:
-        raise Failure("kubeconfig holds a file's text. Give the file's path, or pass the text through from_yaml.")
-    how = {
-        "context": options.get("context"),
-        "client_configuration": loaded,
-        "persist_config": bool(options.get("persist_config")),
-        "temp_file_path": folder,
-    }
-    path = source or os.environ.get("KUBECONFIG") or "~/.kube/config"
-    name = "given in place" if isinstance(source, Mapping) else path
-    try:
-        if isinstance(source, Mapping):
-            config.load_kube_config_from_dict(dict(source), **how)
-        elif "KUBERNETES_SERVICE_HOST" in os.environ and not (source or how["context"] or "KUBECONFIG" in os.environ):
-            config.load_incluster_config(client_configuration=loaded)
-        else:
-            config.load_kube_config(path, **how)
-    except (config.ConfigException, OSError) as error:
-        raise Failure(f"The kubeconfig {name} cannot be used: {error}") from None
-    except (library("yaml").YAMLError, ValueError, TypeError, AttributeError) as error:
-        # A parser's message quotes the text, which holds keys.
-        raise Failure(f"The kubeconfig {name} is malformed ({type(error).__name__}).") from None
-    return {
-        "host": loaded.host,
-        "ca_cert": loaded.ssl_ca_cert,
-        "client_cert": loaded.cert_file,
-        "client_key": loaded.key_file,
-        "validate_certs": loaded.verify_ssl,
-        "server_name": getattr(loaded, "tls_server_name", None),
-        "proxy": loaded.proxy,
-        "authorization": loaded.api_key.get("BearerToken") or loaded.api_key.get("authorization"),
-    }
 
 
 def _tls_context(settings: Mapping[str, Any]) -> ssl.SSLContext:

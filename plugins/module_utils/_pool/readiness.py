@@ -23,6 +23,7 @@ from .target import Target
 from .view import View, tuned_text
 
 _FOR_DIAGNOSIS = 30  # seconds that a reading may be old if it only explains a wait or ends it early
+_WHILE_NODES_LAG = 12
 _BY_CPU_COUNT = ("tuned.non_isolcpus=", "systemd.cpu_affinity=")
 
 
@@ -31,6 +32,12 @@ class Readiness:
         self._target, self._view, self._witness = target, view, witness
         self._profile = target.tuning.profile if target.tuning else None
         self._untuned_at: str | None = None
+        self._only_nodes_lag = False
+
+    def read_pool(self) -> Object | None:
+        """Seldom while only the nodes lag behind it: it is read again before anything is called done."""
+        age, self._only_nodes_lag = _WHILE_NODES_LAG if self._only_nodes_lag else 0, False
+        return self._view.pool(self._target.name, age)
 
     def failures(self, pool: Object) -> list[Blocker]:
         """What needs a person. While machines roll, a degraded node may be an old one that is about to go."""
@@ -95,6 +102,7 @@ class Readiness:
             return Pending(missing + node_troubles(pool, self._view.nodes(self._target.name, _FOR_DIAGNOSIS)))
         nodes = self._nodes(pool)
         missing = nodes_pending(pool, nodes)
+        self._only_nodes_lag = bool(missing)
         return Pending(missing) if missing else self._tuned(pool, nodes)
 
     def _nodes(self, pool: Object) -> list[Object]:
@@ -117,6 +125,7 @@ class Readiness:
             pending.missing.append("the pool changed while its nodes were read")
         else:
             pending.missing += config_pending(last, self._profile is not None)
+            pending.missing += machines_pending(last) if not machines_pending(pool) else []
         return pending
 
     def _operator_pending(self, profile: Object, mark: RolloutMark, nodes: list[Object], pending: Pending) -> None:

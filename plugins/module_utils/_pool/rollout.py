@@ -20,7 +20,7 @@ from .spec import bounds, set_size, size_of, wanted_size
 from .target import Target
 from .view import View
 
-# A round costs one request while machines roll, and two or a little more while upstream is silent.
+# A round usually costs one request, and reading the nodes at the end takes part of the 3 s in which a wait returns.
 POLL_SECONDS = 2.4
 # How long doubts may hold back each step. Those before the last can cost at most one needless rollout.
 _DOUBT_SECONDS = {"unpause": 120, "first node": 300, "grow": 600, "finish": 600}
@@ -41,12 +41,12 @@ class Rollout:
             self._inherited = {blocker.cause for blocker in self._readiness.failures(self.target.live)}
 
     def is_finished(self) -> bool:
-        pool = self._view.pool(self.target.name)
+        pool = self._readiness.read_pool()
         return pool is not None and self._readiness.to_finish(pool) == Pending()
 
     def advance(self) -> list[str]:
         """Takes the next step if the pool is ready for it, and returns what is still missing."""
-        pool = self._view.pool(self.target.name)
+        pool = self._readiness.read_pool()
         if pool is None or "deletionTimestamp" in pool["metadata"]:
             raise Failure(f"The pool {self.target.name} was deleted while waiting for it.")
         step, check, edit = self._next_step(pool)

@@ -39,8 +39,8 @@ class View:
             known = self._read[key] = (self._round, self.now(), read())
         return known[2]
 
-    def pool(self, name: str) -> Object | None:
-        return self._get("pools", self.cluster.read_pools, 0).get(name)
+    def pool(self, name: str, age: float = 0) -> Object | None:
+        return self._get("pools", self.cluster.read_pools, age).get(name)
 
     def pool_at_last(self, name: str) -> Object | None:
         """A second reading, to be taken after the nodes'."""

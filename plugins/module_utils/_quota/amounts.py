@@ -117,7 +117,7 @@ def _check_key(key: str, where: str, problems: Problems) -> str | None:
         return key
     name = key.removeprefix("requests.").removeprefix("limits.")
     domain, _slash, last = key.rpartition("/")
-    mend = suggest(key, _PLAIN)
+    mend = ""
     if name.startswith("hugepages-") and "/" not in name:
         size = name.removeprefix("hugepages-")
         if _PAGE_SIZE.fullmatch(size):
@@ -132,5 +132,5 @@ def _check_key(key: str, where: str, problems: Problems) -> str | None:
             return key
         # The server accepts a device under any prefix, and counts it only under this one.
         return f"requests.{name}"
-    problems.error(f"{where}.{key}", None, "is not a ResourceQuota key", mend)
+    problems.error(f"{where}.{key}", None, "is not a ResourceQuota key", mend or suggest(key, _PLAIN))
     return None

@@ -183,7 +183,7 @@ def test_a_time_out_says_what_was_missing_on_which_node(knobs, words):
     assert len(site.said) >= 5
 
 
-@pytest.mark.parametrize("slow", ["machine.join", "nto.kernel_args", "hypershift.notice"])
+@pytest.mark.parametrize("slow", ["machine.join", "nto.kernel_args", "hypershift.notice", "hypershift.labels"])
 def test_a_wait_sends_at_most_one_request_a_second(slow):
     site = Site()
     site.world.knobs.set(delays={slow: 300})
