@@ -7,6 +7,7 @@ from __future__ import annotations
 DOCUMENTATION = r"""
 module: pacemaker_utilization
 short_description: Set node capacity, resource demand and the placement strategy of a Pacemaker cluster
+version_added: 1.0.0
 description:
   - Makes one atomic change of the CIB, which names only the values that differ. Whatever the options leave out stays.
   - Every change is simulated with C(crm_simulate) first. If somebody else edits the configuration meanwhile, the change

@@ -7,6 +7,7 @@ from __future__ import annotations
 DOCUMENTATION = r"""
 module: pacemaker_utilization_info
 short_description: Show the capacity of a Pacemaker cluster, and what does not fit
+version_added: 1.0.0
 description:
   - Reports each node's capacity, use and remainder, the resources that fit on no node, and settings that Pacemaker
     accepts in silence although they do not work.

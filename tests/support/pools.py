@@ -76,6 +76,7 @@ class Site:
 
     def __init__(self, seed=None, deny_control_plane=False, **settings):
         self.world, self._denied, self.kill_after = World(seed, **settings), deny_control_plane, None
+        self.networks = [{"name": "n3", "id": N3}]
 
     def deploy(self, *pools, **how):
         return self._run(lambda task, cluster: converge_pools(task, cluster, None, pools_of_task(task)), pools, **how)
@@ -107,7 +108,7 @@ class Site:
             Client(_Transport(self, self.world.transport(which, self._denied)), 0, waiter)
             for which in ("management", "guest")
         )
-        params = {"pools": copy.deepcopy(list(pools)), "networks": [{"name": "n3", "id": N3}]}
+        params = {"pools": copy.deepcopy(list(pools)), "networks": self.networks}
         task = Task({**params, "allow_disruption": allow, "timeout": timeout}, check, waiter=waiter)
         try:
             result = work(task, Cluster(management, guest, management.get(HOSTED_CLUSTER, "demo", "clusters")))

@@ -9,6 +9,7 @@ from typing import Any
 from .._common.problems import Failure
 from .._common.table import table
 from .._common.task import Task
+from .._common.words import some
 from .._kube.connection import connect
 from .._kube.names import check_name
 from .._kube.objects import labels_of
@@ -85,9 +86,8 @@ def conclude(scans: list[NodeScan], fail_on: Sequence[str]) -> dict[str, Any]:
         raise Failure(f"Nothing could be judged: {why.rstrip('.')}.", **result)
     failing = [row for row in rows if row["verdict"] in fail_on]
     if failing:
-        named = [f"{_name(row)} is {row['verdict']}" for row in failing[:_NAMED_IN_MESSAGE]]
-        more = f"; and {len(failing) - len(named)} more" if len(failing) > len(named) else ""
-        raise Failure(f"{len(failing)} of {len(rows)} containers failed the audit: {'; '.join(named)}{more}.", **result)
+        named = some((f"{_name(row)} is {row['verdict']}" for row in failing), _NAMED_IN_MESSAGE, "; ")
+        raise Failure(f"{len(failing)} of {len(rows)} containers failed the audit: {named}.", **result)
     return {**result, "passed": True}
 
 

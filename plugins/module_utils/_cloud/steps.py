@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from .._common import words
 from .._common.plan import Change
 from .._common.problems import Failure, Problems
 from .._common.task import Task
@@ -156,8 +157,7 @@ def _tried(change: Change, cloud: Cloud) -> CloudError | None:
 
 
 def some(names: Iterable[str], most: int = 5) -> str:
-    ordered = sorted(names)
-    return ", ".join(ordered[:most]) + (f" and {len(ordered) - most} more" if len(ordered) > most else "")
+    return words.some(sorted(names), most)
 
 
 def not_kept(task: Task, found: list[dict[str, Any]]) -> list[dict[str, Any]]:

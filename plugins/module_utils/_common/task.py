@@ -25,11 +25,15 @@ class Task:
     waiter: Waiter = field(default_factory=Waiter)
     rehearsal: bool = False  # check mode on behalf of a run that will write
 
+    def refuse_at_write(self, variable: str, reason: str, mend: str) -> None:
+        """An error for a run that would write. Check mode only warns, so that it can show the whole plan."""
+        report = self.problems.warn if self.check_mode and not self.rehearsal else self.problems.error
+        report(variable, None, reason, mend)
+
     def needs_consent(self, variable: str, disruption: str) -> None:
-        """An error without `allow_disruption`. A run in check mode only warns, so that it can show the whole plan."""
         if not self.params.get("allow_disruption"):
-            report = self.problems.warn if self.check_mode and not self.rehearsal else self.problems.error
-            report(variable, None, disruption, "This needs cnf_allow_disruption: true (allow_disruption on a module)")
+            mend = "This needs cnf_allow_disruption: true (allow_disruption on a module)"
+            self.refuse_at_write(variable, disruption, mend)
 
     def may_write(self) -> bool:
         """The gate between planning and writing: refuses if any error was found, and is False in check mode."""

@@ -8,6 +8,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from .problems import Failure
+from .words import some
 
 PROGRESS_FILE_VARIABLE = "CNF_TUNING_PROGRESS_FILE"
 _REMINDER_SECONDS = 45
@@ -21,11 +22,6 @@ def tell_controller(line: str) -> None:
     if path:
         with open(path, "a", encoding="utf-8") as progress:
             progress.write(" ".join(line.split()) + "\n")
-
-
-def _some(missing: Sequence[str], most: int) -> str:
-    more = f"; and {len(missing) - most} more" if len(missing) > most else ""
-    return "; ".join(missing[:most]) + more
 
 
 @dataclass
@@ -48,10 +44,10 @@ class Waiter:
             now = self.now()
             if now - started >= timeout:
                 raise Failure(
-                    f"Timed out after {timeout:g} s waiting for {what}: {_some(missing, _SHOWN_IN_TIMEOUT)}",
+                    f"Timed out after {timeout:g} s waiting for {what}: {some(missing, _SHOWN_IN_TIMEOUT, '; ')}",
                     missing=list(missing),
                 )
-            line = _some(missing, _SHOWN_IN_PROGRESS)
+            line = some(missing, _SHOWN_IN_PROGRESS, "; ")
             if line != said or now - said_at >= _REMINDER_SECONDS:
                 self.say(f"waiting for {what} ({now - started:.0f} s): {line}")
                 said, said_at = line, now

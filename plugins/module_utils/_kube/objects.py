@@ -12,7 +12,6 @@ from .resources import Resource
 
 # Stored format: objects in users' clusters carry this label, and annotations under this prefix.
 MANAGED_LABEL = "cnf.tuning/managed"
-MANAGED_SELECTOR = f"{MANAGED_LABEL}=true"
 ANNOTATION_PREFIX = "cnf.tuning/"
 
 _SERVER_METADATA = ("managedFields", "resourceVersion", "uid", "generation", "creationTimestamp")

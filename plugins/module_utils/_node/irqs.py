@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from fnmatch import fnmatchcase
 
 from .._common.cpuset import format_cpus, parse_cpus, parse_mask
+from .._common.words import some
 from .check import Check, outcome
 from .evidence import CPU_DIR, Evidence
 from .expected import Expected
@@ -86,8 +87,7 @@ def _placement(evidence: Evidence, shielded: frozenset[int], ignored: Sequence[s
             strays.append(f"IRQ {irq} ({', '.join(names)}) on {format_cpus(landing)}")
     if not seen:
         return evidence.lacking("/proc/irq" if handlers else "/proc/interrupts").check("irq.affinity", wanted)
-    more = f"; and {len(strays) - _SHOWN} more" if len(strays) > _SHOWN else ""
-    return outcome("irq.affinity", not strays, wanted, "; ".join(strays[:_SHOWN]) + more or "none", _MOVE)
+    return outcome("irq.affinity", not strays, wanted, some(strays, _SHOWN, "; ") or "none", _MOVE)
 
 
 def _handlers(interrupts: str) -> dict[str, list[str]]:

@@ -10,6 +10,7 @@ from .._common.plan import in_parallel
 from .._common.problems import Failure, Problem, Refused
 from .._common.table import table
 from .._common.task import Task
+from .._common.words import some
 from .._kube.client import ApiError, Client, Object
 from .._kube.connection import connect
 from .._kube.objects import labels_of, name_of
@@ -42,8 +43,7 @@ def verify(task: Task) -> dict[str, Any]:
         result = _result([_on_node(task, expectations)], [])
     findings = result["findings"]
     if findings and params["fail_on_findings"]:
-        more = f"; and {len(findings) - _NAMED_IN_MESSAGE} more" if len(findings) > _NAMED_IN_MESSAGE else ""
-        raise Failure(f"Verification failed: {'; '.join(map(_sentence, findings[:_NAMED_IN_MESSAGE]))}{more}", **result)
+        raise Failure(f"Verification failed: {some(map(_sentence, findings), _NAMED_IN_MESSAGE, '; ')}", **result)
     return result
 
 

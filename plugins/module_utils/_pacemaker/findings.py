@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
+from .._common import words
 from . import agents
 from .cib import STRATEGY, UTILIZATION, Cib, identify
 from .editor import describe
@@ -24,9 +25,7 @@ class Finding:
 
 
 def some(names: Iterable[str]) -> str:
-    listed = list(names)
-    more = f" and {len(listed) - _NAMES_SHOWN} more" if len(listed) > _NAMES_SHOWN else ""
-    return ", ".join(listed[:_NAMES_SHOWN]) + more
+    return words.some(names, _NAMES_SHOWN)
 
 
 def find(cib: Cib, capacity: Mapping[str, Mapping[str, int]]) -> list[Finding]:

@@ -16,7 +16,7 @@ from .._profile.compare import differences
 from .conditions import config_hash
 from .disruption import Impact, assess, check_consent
 from .evidence import Witness
-from .feasibility import check_cloud, check_cluster, check_quota, paused_by_a_person
+from .feasibility import check_cloud, check_cluster, check_ports_without_cloud, check_quota
 from .labels import plan_node_marks, taint_id
 from .marks import PauseMark, PoolMark, RolloutMark
 from .rollout import Rollout, wait_for
@@ -50,6 +50,7 @@ def converge_pools(task: Task, cluster: Cluster, cloud: Cloud | None, pools: lis
     if cloud:
         check_cloud(cloud, targets, task.problems, made_later=task.check_mode)
     elif targets:
+        check_ports_without_cloud(targets, task.problems)
         task.problems.warn("openstack", None, "is not given, so flavors, images, networks and quota are not checked")
     view, witness = View(cluster, task.waiter.now), Witness(cluster.guest, task.waiter.now)
     works = [_plan_pool(task, survey, view, target, Rollout(task, target, view, witness)) for target in targets]
@@ -80,7 +81,7 @@ def _plan_pool(task: Task, survey: Survey, view: View, target: Target, rollout: 
 
     def edit(item: Object) -> None:
         edit_pool(item, target)
-        edit_references(item, storage.reference, [name_of(dropped) for dropped in storage.dropped])
+        edit_references(item, storage.reference, storage.detached)
 
     # A pool takes the cluster's release once. Taking it again on later runs would upgrade the pool unasked.
     release_image = cluster.hosted["spec"]["release"]["image"]
@@ -117,9 +118,6 @@ def _plan_pool(task: Task, survey: Survey, view: View, target: Target, rollout: 
         plan_holder(task.plan, survey, target, storage)
     if impact.effect != "none":
         rollout.expect_mending()
-        if paused_by_a_person(target.live):
-            reason = f"is paused (ReconciliationPaused; spec.pausedUntil is {target.live['spec']['pausedUntil']})"
-            task.problems.error(f"{target.where}.name", target.name, reason, "Remove pausedUntil, then run again")
     return _Work(target, storage, impact, rollout)
 
 
@@ -178,7 +176,8 @@ def _plan_finish(task: Task, survey: Survey, work: _Work) -> list[Change]:
     for earlier in (RolloutMark.read(live) or RolloutMark()).previous:
         plan_runtime_class(task.plan, cluster, earlier, keep=target.tuning.profile if target.tuning else None)
     for dropped in work.storage.dropped:
-        plan_let_go(task.plan, survey, dropped, leaving={target.name})
+        leaving = {target.name} if name_of(dropped) in work.storage.detached else set()
+        plan_let_go(task.plan, survey, dropped, leaving)
 
     def tidy(item: Object) -> None:
         mark = PoolMark.read(item)

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from dataclasses import dataclass, field
 from typing import Any
 
 from .._common.task import Task
+from .._common.words import counted
 from .._kube.client import Object
 from .labels import taint_id
 from .spec import bounds, machine_ports, size_of, wanted_size
@@ -24,13 +26,14 @@ class Impact:
     live: list[str] = field(default_factory=list)
     ineffective: list[str] = field(default_factory=list)
     new_machines: bool = False
+    ports_in_vain: bool = False
 
     @property
     def disruptive(self) -> bool:
         return self.effect in ("replace", "reboot", "evict")
 
     def __str__(self) -> str:
-        nodes = f"{self.nodes} node{'' if self.nodes == 1 else 's'}"
+        nodes = counted(self.nodes, "node")
         verbs = {"replace": "replaces", "reboot": "reboots", "evict": "evicts pods from"}
         parts = [f"is created with {nodes}"] if self.effect == "create" else []
         if self.disruptive:
@@ -67,6 +70,7 @@ def assess(target: Target, edited: Object, storage: Storage) -> Impact:
         impact.live = machine + config + impact.live
     elif target.in_place:
         impact.causes, impact.ineffective = config, machine
+        impact.ports_in_vain = bool(Counter(machine_ports(edited)) - Counter(machine_ports(target.live)))
     else:
         impact.causes, impact.new_machines = machine + config, bool(machine)
     if impact.causes:
@@ -83,9 +87,16 @@ def check_consent(task: Task, target: Target, impact: Impact, storage: Storage) 
     if "flavor" in impact.ineffective and storage.rolls:
         reason = "an InPlace pool keeps its present servers, so they would get a profile made for another flavor"
         problems.error(f"{target.where}.flavor", None, reason, "Make a new pool, or scale this one to 0 first")
+    elif impact.ports_in_vain:
+        reason = "would not take effect: an InPlace pool keeps its present servers, which could never offer the VFs"
+        task.refuse_at_write(f"{target.where}.networks", reason, "Make a new pool, or scale this one to 0 first")
     elif impact.ineffective:
         reason = f"{', '.join(impact.ineffective)} will not take effect on the present nodes of an InPlace pool"
         problems.warn(target.where, target.name, reason, "Scale the pool to 0 and back to get new servers")
+    strategy = target.live["spec"]["management"].get("replace", {}).get("strategy") if target.live else None
+    if impact.effect == "replace" and strategy == "OnDelete":
+        reason = "has the strategy OnDelete, so a node is replaced only when its Machine is deleted"
+        problems.warn(target.where, target.name, reason, "Delete the Machines one by one while the run waits")
     if impact.disruptive:
         task.needs_consent(target.where, str(impact))
 

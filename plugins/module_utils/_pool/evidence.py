@@ -96,12 +96,22 @@ def _expected(tuning: Tuning | None, with_hardware: bool = False) -> Expected:
     return check_expectations({**given, "pools": None}, Problems())[0]
 
 
+def _described(manifest: Object) -> Tuning | None:
+    """None for a manifest so broken that it never reached a node."""
+    try:
+        tuning = describe_tuning(manifest)
+        _expected(tuning)
+    except (ValueError, TypeError, KeyError, AttributeError):
+        return None
+    return tuning
+
+
 class _Judge:
     def __init__(self, target: Target, previous: list[Object]) -> None:
         # The servers of an InPlace pool keep the flavor that they were made with.
         self._hardware_counts = target.tuning is not None and not target.in_place
         self._wanted = _expected(target.tuning, self._hardware_counts)
-        earlier = [describe_tuning(manifest) for manifest in previous]
+        earlier = [tuning for manifest in previous if (tuning := _described(manifest))]
         self._earlier = [_expected(tuning) for tuning in earlier]
         self._earlier_arguments = [argument for tuning in earlier for argument in tuning.kernel_args]
 

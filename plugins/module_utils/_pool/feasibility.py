@@ -19,6 +19,8 @@ from .target import Target
 if TYPE_CHECKING:
     from .._cloud.session import Cloud
 
+_PAUSED = "is paused (ReconciliationPaused; spec.pausedUntil is {}), so no machine would change"
+_UNPAUSE = "Remove pausedUntil, then run again"
 _UNITS = {"cores": "vCPUs", "ram": "MiB of RAM", "instances": "servers", "ports": "ports"}
 
 
@@ -26,6 +28,8 @@ def check_cluster(cluster: Cluster, targets: list[Target], problems: Problems) -
     spec, subject = cluster.hosted["spec"], f"HostedCluster {cluster.namespace}/{cluster.name}"
     if targets and spec["platform"]["type"] != "OpenStack":
         problems.error(subject, spec["platform"]["type"], "is not on the OpenStack platform")
+    if targets and paused_by_a_person(cluster.hosted):
+        problems.error(subject, None, _PAUSED.format(spec["pausedUntil"]), _UNPAUSE)
     for target in targets:
         if target.pool["networks"] and spec["platform"].get("openstack", {}).get("subnets"):
             reason = f"{subject} sets spec.platform.openstack.subnets, so HyperShift would drop every additional port"
@@ -61,6 +65,8 @@ def _check_existing(cluster: Cluster, target: Target, live: Object, problems: Pr
         problems.error(where, target.name, "is being deleted", "Run again when it is gone")
     elif PoolMark.read(live) is None and not target.pool["adopt"]:
         problems.error(where, target.name, "exists, and was not made by cnf.tuning", "Set adopt: true to take it over")
+    elif paused_by_a_person(live):
+        problems.error(where, target.name, _PAUSED.format(spec["pausedUntil"]), _UNPAUSE)
     if target.pool["upgrade_type"] not in (None, spec["management"]["upgradeType"]):
         reason = f"cannot change: the pool is {spec['management']['upgradeType']}"
         problems.error(f"{target.where}.upgrade_type", target.pool["upgrade_type"], reason, "Make a new pool")
@@ -97,6 +103,20 @@ def check_cloud(cloud: Cloud, targets: list[Target], problems: Problems, made_la
                 problems.error(f"{network['where']}.name", network["name"], reason, mend)
 
 
+def check_ports_without_cloud(targets: list[Target], problems: Problems) -> None:
+    """A port that has its network's id cannot be told from a network's name, and rewriting it rolls the pool."""
+    for target in targets:
+        machine = target.live["spec"]["platform"].get("openstack", {}) if target.live else {}
+        ids = {(port.get("network") or {}).get("id") for port in machine.get("additionalPorts") or []}
+        unclaimed = ids - {None, *(network["id"] for network in target.pool["networks"])}
+        for network in target.pool["networks"] if unclaimed else ():
+            if not network["id"]:
+                reason = f"cannot be matched with the ports of the pool {target.name}, which name networks by id"
+                problems.error(
+                    f"{network['where']}.name", network["name"], reason, "Give openstack, or the network's id"
+                )
+
+
 def check_quota(cloud: Cloud, targets: list[Target], replaced: set[str], problems: Problems) -> None:
     """All pools roll side by side, so the project needs room for all their new and surge servers at once."""
     needs = {target.name: _need(cloud, target, target.name in replaced) for target in targets}
@@ -117,7 +137,7 @@ def check_quota(cloud: Cloud, targets: list[Target], replaced: set[str], problem
 
 def _need(cloud: Cloud, target: Target, replaced: bool) -> Counter[str]:
     """What the pool holds at its peak, less what it has asked for already."""
-    if target.flavor is None:
+    if target.flavor is None or (target.live and "openstack" not in target.live["spec"]["platform"]):
         return Counter()
     wanted, ports = fewest_nodes(target.pool), 1 + len(target.pool["networks"])
     present, held = 0, Counter[str]()

@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-import re
-
 from .._kube.client import Object
 from .._kube.objects import condition, name_of
 from .._profile.cmdline import compare_cmdline
+from .._profile.kernel_args import parse_release
 from .conditions import (
     Blocker,
     blockers,
@@ -157,5 +156,5 @@ def _is_applied(state: Object) -> bool:
 
 def _renders_without_nodes(release: str | None) -> bool:
     """From 4.22 the kubelet's and the machine's config are held back until a node has computed its arguments."""
-    version = re.match(r"(\d+)\.(\d+)", release or "")
-    return version is not None and (int(version[1]), int(version[2])) < (4, 22)
+    version = parse_release(release)
+    return version is not None and version < (4, 22)

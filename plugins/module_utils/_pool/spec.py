@@ -49,7 +49,7 @@ def edit_pool(item: Object, target: Target) -> None:
     set_or_drop(
         machine, "additionalPorts", _ports(machine.get("additionalPorts") or [], pool["networks"], mark.networks)
     )
-    mark.networks = sorted({_network_id(network) for network in pool["networks"]})
+    mark.networks = sorted({key for network in pool["networks"] for key in (network["name"], _network_id(network))})
     # What leaves the spec stays in the mark until it has left the present nodes too.
     labels, taints = spec.get("nodeLabels") or {}, spec.get("taints") or []
     new_labels = [key for key, value in pool["labels"].items() if labels.get(key) != value]

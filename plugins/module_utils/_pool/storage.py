@@ -28,7 +28,8 @@ class Storage:
     holder: Object | None = None
     text: str | None = None  # None if what is stored means the same already
     shared: bool = False
-    dropped: list[Object] = field(default_factory=list)
+    dropped: list[Object] = field(default_factory=list)  # ours no longer
+    detached: list[str] = field(default_factory=list)  # those of them that hold the tuning that is to go
     previous: list[Object] = field(default_factory=list)  # the manifests in force now, if they are to change
     differences: list[Difference] = field(default_factory=list)
 
@@ -57,6 +58,10 @@ def decide_storage(survey: Survey, target: Target, problems: Problems) -> Storag
     storage.dropped = [item for item in config_maps_of(survey, target.name) if name_of(item) != kept]
     for key, other in target.stored.items():
         if other.config_map in storage.dropped:
+            if not other.alone:
+                reason = f"cannot be removed, since the ConfigMap {other.name} holds other documents too"
+                problems.error(f"{target.where}.profile", None, reason, "Move those to a ConfigMap of their own first")
+            storage.detached.append(other.name)
             storage.differences.append(Difference(_KIND_NAMES[key], "present", None, False))
             storage.previous.append(other.manifest)
         if tuning and key != tuning.key:

@@ -111,10 +111,14 @@ def _hardware(flavor: dict[str, Any], cloud: Cloud | None, problems: Problems) -
 
 
 def _tuning(target: Target, problems: Problems, release: str | None) -> Tuning | None:
-    # A stored name and selector stay, since changing either would roll the pool for nothing.
+    # A stored name, selector and KubeletConfig's metadata stay, since changing them would roll the pool for nothing.
     stored = next((found.manifest for found in target.stored.values()), {})
+    options = dict(target.pool["profile"])
+    if stored.get("kind") == "KubeletConfig" and options["kubelet_only"]:
+        for key in ("labels", "annotations"):
+            options[key] = (stored.get("metadata") or {}).get(key) if options[key] is None else options[key]
     return build_tuning(
-        target.pool["profile"],
+        options,
         f"{target.where}.profile",
         problems,
         name=(stored.get("metadata") or {}).get("name") or target.name,

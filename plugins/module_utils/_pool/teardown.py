@@ -71,7 +71,8 @@ def _cloud_scope(survey: Survey, leaving: set[str], listed: set[str]) -> dict[st
 
 def plan_runtime_class(plan: Plan, cluster: Cluster, gone: Object, keep: Object | None = None) -> None:
     """Upstream looks for a removed profile's RuntimeClass under the wrong name, and leaves it in the guest."""
-    if gone["kind"] != "PerformanceProfile" or (keep and name_of(keep) == name_of(gone)):
+    name = (gone.get("metadata") or {}).get("name")
+    if gone["kind"] != "PerformanceProfile" or not name or (keep and name_of(keep) == name):
         return
     left = cluster.guest.get(RUNTIME_CLASS, runtime_class(gone))
     if left and left.get("handler") == "high-performance":

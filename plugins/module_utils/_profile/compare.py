@@ -49,7 +49,10 @@ class Difference:
 def differences(stored: Manifest, wanted: Manifest) -> list[Difference]:
     if stored.get("kind") != wanted.get("kind"):
         return [Difference("kind", stored.get("kind"), wanted.get("kind"), False)]
-    return [Difference(".".join(path), old, new, _is_live(path)) for path, old, new in _changes(stored, wanted)]
+    # HyperShift hashes a KubeletConfig whole, its metadata included.
+    hashed = wanted.get("kind") == "KubeletConfig"
+    changes = _changes(stored, wanted)
+    return [Difference(".".join(path), old, new, not hashed and _is_live(path)) for path, old, new in changes]
 
 
 def keep_spelling(stored: Manifest, wanted: Manifest) -> Manifest:

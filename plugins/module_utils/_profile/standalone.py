@@ -6,6 +6,7 @@ import copy
 
 from .._common.quantity import parse_quantity
 from .._common.task import Task
+from .._common.words import some
 from .._kube.client import Client, Object
 from .._kube.objects import annotations_of, labels_of, name_of, plan_create, plan_delete, plan_edit
 from .._kube.resources import NODE, PERFORMANCE_PROFILE, Resource
@@ -71,8 +72,7 @@ def _selected(client: Client, profile: Object) -> dict[str, Object]:
 
 def _ask_consent(task: Task, nodes: list[str], why: str) -> None:
     if nodes:
-        more = f" and {len(nodes) - _NAMES_SHOWN} more" if len(nodes) > _NAMES_SHOWN else ""
-        task.needs_consent("name", f"this reboots the nodes {', '.join(nodes[:_NAMES_SHOWN])}{more} ({why})")
+        task.needs_consent("name", f"this reboots the nodes {some(nodes, _NAMES_SHOWN)} ({why})")
 
 
 def _check_cluster(task: Task, client: Client, profile: Object, others: list[Object]) -> None:

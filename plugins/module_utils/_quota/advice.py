@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 
 from .._common.problems import Problems
+from .._common.words import some
 from .._kube.client import Client, Object
 from .._kube.objects import describe, is_ours
 from .._kube.pods import format_amount, has_ended
@@ -41,7 +42,7 @@ def warn_of_open_doors(projects: Sequence[Project], withheld: Sequence[str], pro
     for door, affected in doors.items():
         names = [project["namespace"] for project in affected]
         if names:
-            listed = ", ".join(names[:10]) + (f" and {len(names) - 10} more" if len(names) > 10 else "")
+            listed = some(names, 10)
             reason = f"the server has no ValidatingAdmissionPolicy API, so this stays open in {listed}: {door}"
             problems.warn("projects", None, reason, "Kubernetes 1.30 (OpenShift 4.17) and later have it")
 

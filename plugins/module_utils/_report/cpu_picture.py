@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from xml.etree.ElementTree import Element
 
 from .._common.cpuset import parse_cpus
+from .._common.words import counted
 from .._kube.client import Object
 from .markup import tag
-from .words import counted
 
 # The style's class, the cell's letter and the legend's words.
 _ROLES = {

@@ -7,13 +7,14 @@ from typing import Any
 from xml.etree.ElementTree import Element, tostring
 
 from .._common.quantity import parse_quantity
+from .._common.words import counted
 from .._kube.client import Object
 from .document import SECTION_TITLES, run_title
 from .markup import badge, folded, grid, long_grid, meter, tag
 from .page_pools import pool_part
 from .sections import container_title
 from .style import STYLE
-from .words import counted, grouped_findings
+from .words import grouped_findings
 
 _POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:"
 _VERDICTS = {"ok": "Passed", "failed": "Failed", "unknown": "Not proven"}

@@ -8,11 +8,12 @@ from xml.etree.ElementTree import Element
 
 from .._common.cpuset import parse_cpus
 from .._common.quantity import parse_quantity
+from .._common.words import counted
 from .._kube.client import Object
 from .._kube.pods import format_amount
 from .cpu_picture import cpu_picture
 from .markup import badge, folded, grid, meter, tag
-from .words import as_text, counted, devices_text, pages_text, size_text
+from .words import as_text, devices_text, pages_text, size_text
 
 _ORDER = {"failed": 0, "unknown": 1, "warning": 2, "ok": 3}
 _ALL_OPEN_UP_TO = 3

@@ -7,9 +7,10 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from .._common.quantity import parse_quantity
+from .._common.words import counted
 from .._kube.client import Object
 from .live import Live
-from .words import as_text, counted
+from .words import as_text
 
 _NODE_FIELDS = ("name", "pool", "status", "checks", "topology", "hugepages", "allocatable", "assignments")
 _CFS_FIELDS = (

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import textwrap
 
+from .._common.words import counted
 from .._kube.client import Object
 from .document import SECTION_TITLES, run_title
-from .words import counted, devices_text, grouped_findings, pages_text, size_text
+from .words import devices_text, grouped_findings, pages_text, size_text
 
 VERDICTS = {"ok": "passed", "failed": "FAILED", "unknown": "is NOT PROVEN"}
 _MOST_LINES = 8

@@ -4,11 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
+from .._common.words import counted
 from .._kube.client import Object
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number} {noun}{'' if number == 1 else 's'}"
 
 
 def as_text(value: Any) -> str:

@@ -10,6 +10,7 @@ from .._cloud.networks import converge_networks
 from .._cloud.session import Cloud
 from .._common.problems import Failure, Refused
 from .._common.task import Task
+from .._common.words import counted
 from .._operators.sriov import converge_sriov
 from .._pool.deploy import converge_pools
 from .._pool.survey import Cluster
@@ -97,7 +98,7 @@ def rehearse(task: Task) -> dict[str, Any]:
 
 
 def _count(changes: int) -> str:
-    return f"{changes} change{'' if changes == 1 else 's'} to make" if changes else "nothing to change"
+    return f"{counted(changes, 'change')} to make" if changes else "nothing to change"
 
 
 def _log_in(rehearsal: _Rehearsal, site: Site) -> Cloud | None:

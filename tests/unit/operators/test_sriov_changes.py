@@ -61,6 +61,15 @@ def test_letting_go_of_a_nic_needs_consent_even_with_no_pod(change):
     assert "drains 2 nodes" in run.error
 
 
+def test_replaced_nodes_get_their_vfs():
+    guest = deployed()
+    old = set(guest.names(NODE))
+    guest.edit_pool("cnf", platform={"openstack": {"imageName": "newer"}})
+    assert guest.world.run_until(lambda: guest.world.tuned("cnf"), 600)
+    assert guest.sriov().writes == []
+    assert old.isdisjoint(guest.names(NODE))
+
+
 def test_an_edit_that_leaves_no_trace_waits_for_the_device_plugin():
     guest = Guest(1)
     guest.sriov(networks=NETDEVICE)

@@ -78,6 +78,60 @@ def test_an_in_place_pool_is_not_given_a_profile_for_a_flavor_that_its_nodes_lac
     assert site.writes == []
 
 
+def test_an_in_place_pool_is_not_given_a_port_that_its_nodes_would_lack():
+    site = deployed(pool(upgrade_type="InPlace"))
+    with pytest.raises(Failure, match="could never offer the VFs"):
+        site.deploy(pool(networks=["n3"]), allow=True)
+    assert site.writes == []
+
+
+def test_a_kubelet_configs_metadata_is_kept_and_changing_it_is_disruptive():
+    site = deployed(pool(profile={**KUBELET_ONLY, "labels": {"team": "x"}}))
+    assert site.deploy(pool(profile=KUBELET_ONLY))["changes"] == []
+    with pytest.raises(Failure, match=r"replaces 2 nodes because of metadata\.labels\.team"):
+        site.deploy(pool(profile={**KUBELET_ONLY, "labels": {"team": "y"}}))
+
+
+def test_other_documents_in_our_config_map_are_never_detached():
+    site = deployed(pool(profile=KUBELET_ONLY, replicas=0))
+    theirs = "apiVersion: machineconfiguration.openshift.io/v1\nkind: MachineConfig\nmetadata: {name: x}\nspec: {}\n"
+
+    def store(text):
+        site.world.management.patch(CONFIG_MAP, "a-kubelet", "clusters", {"data": {"config": text}})
+
+    store(f"{site.config_map('a-kubelet')['data']['config']}---\n{theirs}")
+    with pytest.raises(Failure, match="holds other documents too"):
+        site.deploy(pool(profile=None, replicas=0))
+    store(theirs)
+    site.deploy(pool(profile=None, replicas=0))
+    assert site.node_pool()["spec"]["config"] == [{"name": "a-kubelet"}]
+    assert site.config_map("a-kubelet")["data"] == {"config": theirs}
+
+
+def test_without_a_cloud_a_port_by_id_is_not_rewritten_by_name():
+    site = deployed(pool(networks=["n3"]))
+    site.networks = [{"name": "n3"}]
+    with pytest.raises(Failure, match="Give openstack, or the network's id"):
+        site.deploy(pool(networks=["n3"]), allow=True)
+    assert site.writes == []
+
+
+def test_an_adopted_port_by_name_goes_with_its_network():
+    site = hand_made(Site(), replicas=0)
+    site.deploy(pool(networks=["n3"], adopt=True, replicas=0))
+    site.deploy(pool(replicas=0))
+    assert site.node_pool()["spec"]["platform"]["openstack"]["additionalPorts"] == [
+        {"network": {"filter": {"name": "theirs"}}}
+    ]
+
+
+def test_the_plan_says_that_an_on_delete_pool_does_not_roll_by_itself():
+    site = deployed()
+    site.patch_pool({"spec": {"management": {"replace": {"strategy": "OnDelete", "rollingUpdate": None}}}})
+    site.deploy(pool(image="new"), check=True, allow=True)
+    assert "only when its Machine is deleted" in site.warnings[0]
+
+
 def test_another_spelling_or_order_is_no_change():
     pages = [{"size": "1G", "count": 2, "node": 0}, {"size": "2M", "count": 64}]
     taints = [{"key": "a"}, {"key": "b", "value": "1"}]

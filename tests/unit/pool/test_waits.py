@@ -1,5 +1,6 @@
 import pytest
 from ansible_collections.cnf.tuning.plugins.module_utils._common.problems import Failure
+from lab.sim.kinds import HOSTED_CLUSTER, NODE_POOL
 from lab.sim.knobs import FOREVER
 from support.pools import FLAVOR, Site, deployed, pool
 
@@ -146,25 +147,42 @@ def test_invalid_tuning_ends_the_wait_with_upstreams_reason():
 
 def test_a_failure_that_the_write_mends_is_given_time_to_clear():
     site = deployed()
-    broken = site.config_map()["data"]["tuning"].replace("isolated: 2-7", "isolated: 1-7")
+    broken = site.config_map()["data"]["tuning"].replace("2-7", "1-7")
     site.edit_tuning(broken)
     site.world.sleep(60)
     site.world.knobs.set(delays={"hypershift.notice": 60})
     site.deploy(pool(), allow=True)
     assert site.world.tuned("a")
-    assert site.warnings == []
+    assert any("ValidTuningConfig is False" in line for line in site.said)
 
 
-def test_a_paused_pool_is_refused_a_change_and_ends_a_wait():
+@pytest.mark.parametrize("kind", [NODE_POOL, HOSTED_CLUSTER])
+def test_a_pause_is_refused_before_any_write_to_any_pool(kind):
     site = deployed()
-    site.patch_pool({"spec": {"pausedUntil": "true"}})
+    site.world.management.patch(
+        kind, "a" if kind is NODE_POOL else "demo", "clusters", {"spec": {"pausedUntil": "true"}}
+    )
     with pytest.raises(Failure, match="is paused"):
-        site.deploy(pool(replicas=3))
+        site.deploy(pool(), pool("b"))
     assert site.writes == []
-    site.patch_pool({"spec": {"replicas": 3}})
-    with pytest.raises(Failure, match="ReconciliationPaused"):
+
+
+def test_a_pause_ends_a_wait():
+    site = deployed()
+    sleep = site.world.sleep
+    site.world.sleep = lambda seconds: (site.patch_pool({"spec": {"pausedUntil": "true"}}), sleep(seconds))
+    with pytest.raises(Failure, match="cannot go on: ReconciliationPaused"):
         site.deploy(pool(replicas=3))
-    assert site.took == 0
+    assert site.took < 30
+
+
+@pytest.mark.parametrize("broken", ["${CPU_ISOLATED}", "7-2"])
+def test_a_stored_profile_that_cannot_be_parsed_is_mended(broken):
+    site = deployed()
+    site.edit_tuning(site.config_map()["data"]["tuning"].replace("2-7", broken))
+    site.world.sleep(60)
+    site.deploy(pool(), allow=True)
+    assert site.world.tuned("a")
 
 
 @pytest.mark.parametrize(

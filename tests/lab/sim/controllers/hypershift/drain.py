@@ -4,10 +4,14 @@ from ... import names
 from ...kinds import NODE, POD
 from ...objects import labels_of
 
+# On a real cluster, DaemonSets own these.
+_SIMULATED_DAEMONS = (names.TUNED_POD, {"app": "sriov-device-plugin"})
+
 
 def _stays(pod):
     owners = pod["metadata"].get("ownerReferences") or ()
-    return names.TUNED_POD.items() <= labels_of(pod).items() or any(each["kind"] == "DaemonSet" for each in owners)
+    simulated = any(labels.items() <= labels_of(pod).items() for labels in _SIMULATED_DAEMONS)
+    return simulated or any(each["kind"] == "DaemonSet" for each in owners)
 
 
 def drain(guest, name):
