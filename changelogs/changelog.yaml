@@ -39,6 +39,13 @@ releases:
           Manager
         name: olm_operator
         namespace: ''
+      - description: Set node capacity, resource demand and the placement strategy
+          of a Pacemaker cluster
+        name: pacemaker_utilization
+        namespace: ''
+      - description: Show the capacity of a Pacemaker cluster, and what does not fit
+        name: pacemaker_utilization_info
+        namespace: ''
       - description: Plan, check and store a PerformanceProfile, before any node exists
         name: perfprofile
         namespace: ''
