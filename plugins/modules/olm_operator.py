@@ -130,7 +130,8 @@ from typing import Any
 from ..module_utils._common.task import Task, run
 from ..module_utils._kube.connection import HOSTED_CLUSTER_OPTION, connect, kube_module
 from ..module_utils._operators.lasting import DEFAULT_TIMEOUT
-from ..module_utils._operators.olm import OLM_OPTIONS, converge_operator
+from ..module_utils._operators.olm import converge_operator
+from ..module_utils._operators.olm_options import OLM_OPTIONS
 
 OPTIONS: dict[str, dict[str, Any]] = {
     **HOSTED_CLUSTER_OPTION,

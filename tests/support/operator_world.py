@@ -8,7 +8,8 @@ from ansible_collections.cnf.tuning.plugins.module_utils._common.problems import
 from ansible_collections.cnf.tuning.plugins.module_utils._common.task import Task
 from ansible_collections.cnf.tuning.plugins.module_utils._common.waiting import Waiter
 from ansible_collections.cnf.tuning.plugins.module_utils._kube.client import Client, Response
-from ansible_collections.cnf.tuning.plugins.module_utils._operators.olm import OLM_OPTIONS, converge_operator
+from ansible_collections.cnf.tuning.plugins.module_utils._operators.olm import converge_operator
+from ansible_collections.cnf.tuning.plugins.module_utils._operators.olm_options import OLM_OPTIONS
 from ansible_collections.cnf.tuning.plugins.module_utils._operators.sriov import converge_sriov
 from ansible_collections.cnf.tuning.plugins.module_utils._operators.sriov_options import check_sriov
 from ansible_collections.cnf.tuning.plugins.module_utils._site.networks import check_networks

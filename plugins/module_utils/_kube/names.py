@@ -8,6 +8,8 @@ from typing import Any
 
 from .._common.problems import Problems
 
+LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
+
 _DNS_LABEL = r"[a-z0-9](?:[-a-z0-9]{0,61}[a-z0-9])?"
 _SUBDOMAIN = re.compile(rf"{_DNS_LABEL}(?:\.{_DNS_LABEL})*")
 _LABEL_TEXT = re.compile(r"[A-Za-z0-9](?:[-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?")

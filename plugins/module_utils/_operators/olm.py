@@ -8,11 +8,9 @@ from typing import Any
 from .._common.task import Task
 from .._kube.client import Client
 from .olm_install import Install
-from .olm_options import OLM_OPTIONS, check_operator
+from .olm_options import check_operator
 from .olm_removal import Removal
 from .olm_survey import survey
-
-__all__ = ["OLM_OPTIONS", "check_operator", "converge_operator"]
 
 
 def converge_operator(

@@ -6,7 +6,7 @@ from .._common.plan import Change
 from .._common.problems import suggest
 from .._common.task import Task
 from .._kube.client import ApiError, Client, Object
-from .._kube.objects import is_ours, labels_of, name_of, new_object, plan_create, plan_delete, plan_edit
+from .._kube.objects import is_ours, name_of, new_object, plan_create, plan_delete, plan_edit
 from .._kube.resources import NAMESPACE, NODE, Resource
 from .lasting import plain, wait
 from .olm_approval import objection, versions_in, wants_a_version
@@ -24,9 +24,8 @@ from .olm_survey import (
     survey,
     unapproved_plan,
 )
+from .placement import default_selector
 
-_MASTER = "node-role.kubernetes.io/master"
-_WORKERS = {"node-role.kubernetes.io/worker": ""}
 _SOURCE_FIELDS = ("source", "sourceNamespace", "channel")
 
 
@@ -198,7 +197,7 @@ class Install:
 
     def _default_selector(self) -> dict[str, str]:
         """Many operators select the masters, and a hosted cluster has none."""
-        return {} if any(_MASTER in labels_of(node) for node in self._client.find(NODE)) else _WORKERS
+        return default_selector(self._client.find(NODE))
 
     def _check_offer(self) -> None:
         """Compares with the catalog's listing. That lags and can be down, so OLM has the last word on the rest."""

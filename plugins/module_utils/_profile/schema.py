@@ -9,7 +9,7 @@ from typing import Any
 
 from .._common.cpuset import parse_cpus
 from .._common.problems import suggest
-from .._kube.names import check_labels, is_label_key
+from .._kube.names import LAST_APPLIED, check_labels, is_label_key
 from .draft import Draft
 from .fields import CPU_SETS, SERVER_METADATA
 from .options import TOPOLOGY_POLICIES
@@ -23,7 +23,6 @@ STRICT_CPU_LIST = re.compile(r"(?:[0-9]+(?:-[0-9]+)?(?:,[0-9]+(?:-[0-9]+)?)*)?")
 _PLACEHOLDER = re.compile(r"\$\{[^}]{0,80}\}|\$\(?[A-Za-z_]\w*\)?|\{\{.{0,80}?\}\}")
 _TUNED_VARIABLE = re.compile(r"\$\{(?:f:.*|(?:not_)?isolated_\w+)\}")
 _IGNORED = {"status", *(f"metadata.{key}" for key in SERVER_METADATA)}
-_LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
 
 
 def _text(value: Any) -> str:
@@ -172,7 +171,7 @@ def _mend_mapping(draft: Draft, rule: dict[str, Any], path: str, value: Any, rep
         if key != given:
             draft.problems.warn(draft.variable(inner), None, f"was spelt '{given}', which HyperShift rejects; mended")
         if key == "annotations" and isinstance(item, Mapping):
-            item = {name: text for name, text in item.items() if name != _LAST_APPLIED} or None
+            item = {name: text for name, text in item.items() if name != LAST_APPLIED} or None
         result = None if item is None else _mend(draft, rule[key], inner, item, replaced)
         if result is not None:
             mended[key] = result

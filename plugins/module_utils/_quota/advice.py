@@ -8,9 +8,9 @@ from .._common.problems import Problems
 from .._common.words import some
 from .._kube.client import Client, Object
 from .._kube.objects import describe, is_ours
-from .._kube.pods import format_amount, has_ended
+from .._kube.pods import COMPUTE, format_amount, has_ended
 from .._kube.resources import LIMIT_RANGE, NODE, POD, RESOURCE_QUOTA
-from .amounts import COMPUTE, POD_SCOPED, amount, compute_keys
+from .amounts import POD_SCOPED, amount, compute_keys
 from .manifests import limits_for
 from .pods import charge, scopes_matching
 from .projects import BEST_EFFORT_TIERS, Project

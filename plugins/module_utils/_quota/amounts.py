@@ -10,8 +10,8 @@ from typing import Any
 from .._common.problems import Problems, suggest
 from .._common.quantity import format_quantity, millis, parse_quantity
 from .._kube.names import is_label_key
+from .._kube.pods import COMPUTE
 
-COMPUTE = ("cpu", "memory")
 # The keys that count something under a pod scope. The server refuses most others there, and ignores the rest.
 POD_SCOPED = ("pods", *(prefix + name for name in COMPUTE for prefix in ("", "requests.", "limits.")))
 DEVICE_CLASS_SUFFIX = ".deviceclass.resource.k8s.io/devices"

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from .._common.quantity import format_quantity, millis, parse_quantity
-from .amounts import COMPUTE
+from .._kube.pods import COMPUTE
 
 MEMORY_REQUEST = "memoryRequestToLimitPercent"
 CPU_LIMIT = "limitCPUToMemoryPercent"

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from .._kube.client import Object
 from .._kube.objects import ANNOTATION_PREFIX, annotations_of, labels_of
-from .amounts import COMPUTE, amount, granted
+from .._kube.pods import COMPUTE
+from .amounts import amount, granted
 from .projects import Project, limited
 
 TIER = ANNOTATION_PREFIX + "tier"

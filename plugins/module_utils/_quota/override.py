@@ -13,6 +13,7 @@ from .._kube.objects import describe, is_ours, labels_of, merge_patch, new_objec
 from .._kube.resources import NAMESPACE, NODE
 from .._operators.olm import converge_operator
 from .._operators.olm_status import pod_trouble
+from .._operators.placement import MASTER, default_selector
 from . import webhook
 from .arithmetic import FIELDS
 from .contents import reasons_to_keep
@@ -23,9 +24,6 @@ from .override_options import Settings
 from .projects import Project
 from .reading import stream
 from .webhook import CONFIGURATION, NAME, OVERRIDE, PROBE_NAMESPACE
-
-_MASTER = "node-role.kubernetes.io/master"
-_WORKERS = {"node-role.kubernetes.io/worker": ""}
 
 
 def converge_override(
@@ -126,11 +124,11 @@ def _placement(client: Client, settings: Settings, keep: bool) -> Object:
     if keep:
         return {key: value for key, value in given.items() if value}
     nodes = list(stream(client, NODE))
-    selector = given["nodeSelector"] or ({} if any(_MASTER in labels_of(node) for node in nodes) else _WORKERS)
+    selector = given["nodeSelector"] or default_selector(nodes)
     suitable = [
         node
         for node in nodes
-        if (selector or {_MASTER: ""}).items() <= labels_of(node).items()
+        if (selector or {MASTER: ""}).items() <= labels_of(node).items()
         and not (selector and _is_repelled(node, settings["tolerations"]))
     ]
     return {**given, "nodeSelector": selector, "replicas": given["replicas"] or (1 if len(suitable) == 1 else None)}

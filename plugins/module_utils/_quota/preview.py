@@ -8,7 +8,7 @@ from typing import Any
 from .._common.options import check_options
 from .._common.problems import Problems
 from .._common.quantity import parse_quantity
-from .amounts import COMPUTE
+from .._kube.pods import COMPUTE
 from .arithmetic import FIELDS, USUAL_FLOOR, overridden
 from .override_options import OVERRIDE_OPTIONS, check_percents
 

@@ -9,7 +9,8 @@ from .._common.options import check_entries
 from .._common.problems import Problems
 from .._common.quantity import parse_quantity
 from .._kube.names import check_name
-from .amounts import COMPUTE, POD_SCOPED, amount, check_amount, check_hard, compute_keys, granted
+from .._kube.pods import COMPUTE
+from .amounts import POD_SCOPED, amount, check_amount, check_hard, compute_keys, granted
 
 Project = dict[str, Any]
 

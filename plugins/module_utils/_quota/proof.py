@@ -10,8 +10,8 @@ from .._common.plan import in_parallel
 from .._common.problems import Failure, Problems
 from .._common.quantity import format_quantity, parse_quantity
 from .._kube.client import Client, Object
-from .._kube.pods import all_containers
-from .amounts import COMPUTE, amount, compute_keys, granted
+from .._kube.pods import COMPUTE, all_containers
+from .amounts import amount, compute_keys, granted
 from .manifests import limits_for, quotas_for
 from .pods import charge, pod_spec, scopes_matching, stated, try_pod
 from .projects import BEST_EFFORT_TIERS, Project, limited

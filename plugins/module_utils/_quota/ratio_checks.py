@@ -8,7 +8,8 @@ from typing import Any
 from .._common.problems import Problems
 from .._common.quantity import parse_quantity
 from .._kube.client import Object
-from .amounts import COMPUTE, amount
+from .._kube.pods import COMPUTE
+from .amounts import amount
 from .arithmetic import CPU_REQUEST, CPU_REQUEST_FROM_REQUEST, MEMORY_REQUEST, bounds, memory_percent, overridden
 from .manifests import limits_for
 from .projects import Project

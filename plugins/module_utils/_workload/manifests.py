@@ -12,6 +12,7 @@ from typing import Any
 from .._common.documents import load_documents, read_text
 from .._common.problems import Problems, Refused, closest
 from .._kube.client import Object
+from .._kube.names import LAST_APPLIED
 from .._kube.objects import name_of, shown
 from .._kube.resources import POOL_LABEL
 from .marks import WORKLOAD_LABEL, owner_labels
@@ -20,7 +21,6 @@ from .templates import dig, is_core, pod_of, shape_faults, text_faults, title_of
 HIDDEN = "(hidden)"
 _MOST_OBJECTS = 500
 _KIND = re.compile("[A-Z][A-Za-z0-9]*")
-_LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
 _NEEDS_POD = ("Deployment", "StatefulSet", "DaemonSet", "ReplicaSet", "Job", "CronJob")
 # For the manifests that are shown offline. When they are applied, the server says which kinds are cluster-wide.
 _CLUSTER_WIDE = ("Namespace", "ClusterRole", "ClusterRoleBinding", "PriorityClass", "SecurityContextConstraints")
@@ -79,7 +79,7 @@ def masked(item: Object, unlike: Object | None = None) -> Object:
 def _bare(item: Object) -> Object:
     """Without what the server adds, and without kubectl's copy of the whole object."""
     item = shown(item)
-    annotations = {key: text for key, text in item["metadata"].pop("annotations", {}).items() if key != _LAST_APPLIED}
+    annotations = {key: text for key, text in item["metadata"].pop("annotations", {}).items() if key != LAST_APPLIED}
     item["metadata"].update({"annotations": annotations} if annotations else {})
     return item
 
