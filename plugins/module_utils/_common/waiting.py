@@ -7,13 +7,19 @@ import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from .problems import Failure
+from .problems import Failure, Problems
 from .words import some
 
 PROGRESS_FILE_VARIABLE = "CNF_TUNING_PROGRESS_FILE"
 _REMINDER_SECONDS = 45
 _SHOWN_IN_PROGRESS = 4
 _SHOWN_IN_TIMEOUT = 40
+
+
+def check_timeout(seconds: float | None, variable: str, problems: Problems) -> None:
+    """Every timeout means the same: 0 looks once and does not wait, and None stands for the default."""
+    if seconds is not None and seconds < 0:
+        problems.error(variable, seconds, "is negative", "Give seconds, or 0 to look once without waiting")
 
 
 def tell_controller(line: str) -> None:
