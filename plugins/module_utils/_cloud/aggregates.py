@@ -8,11 +8,10 @@ from typing import Any
 
 from .._common.problems import suggest
 from . import marks
+from .flavor_layout import SELECTOR
 from .login import Login, Object
 from .marks import Marks
 from .steps import Marker, Steps, some
-
-SELECTOR = "aggregate_instance_extra_specs:"
 
 
 class Aggregates:

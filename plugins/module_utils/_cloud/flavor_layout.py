@@ -11,6 +11,9 @@ from .._common.cpuset import MAX_CPUS, format_cpus, parse_cpus
 from .._common.problems import Problems
 
 MAX_CELLS = 128
+SIZES = ("vcpus", "ram", "disk")
+SELECTOR = "aggregate_instance_extra_specs:"
+TRUE_WORDS = ("1", "t", "true", "on", "y", "yes")
 _PARTS = ("sockets", "cores", "threads")
 
 
@@ -25,6 +28,13 @@ class Cell(NamedTuple):
     memory_mib: int
 
 
+def as_text(values: Mapping[Any, Any] | None) -> dict[str, str]:
+    """Nova takes only text, and compares `true` by its spelling."""
+    return {
+        str(key): str(value).lower() if isinstance(value, bool) else str(value) for key, value in (values or {}).items()
+    }
+
+
 @dataclass
 class Specs:
     """A flavor's extra specs, read as Nova reads them. What is wrong with one is reported under its key."""
@@ -37,11 +47,7 @@ class Specs:
 
     @classmethod
     def of(cls, flavor: Mapping[str, Any], where: str, problems: Problems) -> Specs:
-        values = {
-            str(key): str(value).lower() if isinstance(value, bool) else str(value)
-            for key, value in (flavor.get("extra_specs") or {}).items()
-        }
-        return cls(flavor["vcpus"], flavor["ram"], values, where, problems)
+        return cls(flavor["vcpus"], flavor["ram"], as_text(flavor.get("extra_specs")), where, problems)
 
     def error(self, key: str, reason: str, mend: str = "") -> None:
         self.problems.error(f"{self.where}.extra_specs.{key}", self.values.get(key), reason, mend)
@@ -65,7 +71,7 @@ class Specs:
         return None
 
     def flag(self, key: str) -> bool:
-        return self.values.get(key, "").strip().lower() in ("1", "t", "true", "on", "y", "yes")
+        return self.values.get(key, "").strip().lower() in TRUE_WORDS
 
     def cpus(self, key: str, from_all: bool = False) -> frozenset[int] | None:
         """A list in which `^` excludes. With `from_all`, one that starts with `^` excludes from all vCPUs."""

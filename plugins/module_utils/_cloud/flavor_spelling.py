@@ -6,9 +6,9 @@ import re
 from collections.abc import Mapping
 
 from .._common.problems import closest, suggest
-from .flavor_layout import Specs
+from .flavor_layout import SELECTOR, TRUE_WORDS, Specs
 
-_AGGREGATE = "aggregate_instance_extra_specs"
+_AGGREGATE = SELECTOR.rstrip(":")
 _CHOICES = {
     "hw:cpu_policy": ("dedicated", "shared", "mixed"),
     "hw:cpu_thread_policy": ("prefer", "isolate", "require"),
@@ -26,7 +26,7 @@ _FLAGS = (
     *("hw:mem_encryption", "hw:pmu", "hw:vif_multiqueue_enabled", "hw:virtio_packed_ring", "hw_rng:allowed"),
     "hide_hypervisor_id",
 )
-_FLAG_WORDS = ("1", "t", "true", "on", "y", "yes", "0", "f", "false", "off", "n", "no")
+_FLAG_WORDS = (*TRUE_WORDS, "0", "f", "false", "off", "n", "no")
 _KEYS = (
     *_CHOICES,
     *_FLAGS,
@@ -89,9 +89,9 @@ def _check_unknown(specs: Specs, key: str, aggregate_metadata: Mapping[str, str]
     elif namespace == "hw":
         specs.warn(key, "is not a key that Nova knows", "Leave it out, unless your cloud's vendor defines it")
     elif not colon:
-        filtered = any(other.startswith(f"{_AGGREGATE}:") for other in specs.values)
+        filtered = any(other.startswith(SELECTOR) for other in specs.values)
         (specs.error if filtered else specs.warn)(
             key,
             "has no namespace, so the aggregate filter passes only hosts whose aggregate has this key",
-            f"Write '{_AGGREGATE}:{key}' if that is what you meant, or else give it a namespace of your own",
+            f"Write '{SELECTOR}{key}' if that is what you meant, or else give it a namespace of your own",
         )

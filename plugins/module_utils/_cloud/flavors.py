@@ -10,6 +10,7 @@ from typing import Any
 from .._common.problems import Problems, closest
 from .._common.task import Task
 from . import marks
+from .flavor_layout import SIZES
 from .flavor_rules import check_flavor
 from .marks import Marks
 from .session import Cloud
@@ -18,7 +19,6 @@ from .stored_flavor import PUBLIC, StoredFlavor, all_flavors
 
 Flavor = Mapping[str, Any]
 
-_SIZES = ("vcpus", "ram", "disk")
 # What the guest gets, as opposed to where it is placed.
 _HARDWARE = re.compile(
     r"(hw|hw_rng|hw_video|accel|os|pci_passthrough|quota|resources[\w-]*|vmware):|hide_hypervisor_id$"
@@ -49,12 +49,12 @@ def converge_flavors(
 def _described(cloud: Cloud, flavor: Flavor) -> dict[str, Any]:
     return cloud.flavor(flavor["name"]) or {
         "id": None,
-        **{key: flavor[key] for key in ("name", *_SIZES, "extra_specs")},
+        **{key: flavor[key] for key in ("name", *SIZES, "extra_specs")},
     }
 
 
 def _check_sizes(flavor: Flavor, found: Flavor, problems: Problems) -> None:
-    for key in _SIZES:
+    for key in SIZES:
         if found[key] != flavor[key]:
             reason = (
                 f"the flavor '{flavor['name']}' exists with {found[key]}, and resizing would leave pools of mixed sizes"
@@ -64,12 +64,11 @@ def _check_sizes(flavor: Flavor, found: Flavor, problems: Problems) -> None:
 
 def _check_existing(cloud: Cloud, flavor: Flavor, problems: Problems) -> None:
     found, where = cloud.flavor(flavor["name"]), flavor["where"]
-    ask = f"Set {cloud.admin_variable}, or ask the cloud's administrator for it"
     if found is None:
         meant = closest(flavor["name"], [each["name"] for each in cloud.flavors()], cutoff=0.8)
         define = f"Write '{meant}' if that is what you meant" if meant else "Define it with vcpus, ram and disk"
         reason = "is not a flavor that the cluster's project can use"
-        problems.error(where, flavor["name"], reason, ask if flavor["defined"] else define)
+        problems.error(where, flavor["name"], reason, cloud.ask_admin if flavor["defined"] else define)
         return
     check_flavor({**found, "aggregate": flavor["aggregate"]}, where, problems)
     if flavor["defined"]:
@@ -78,7 +77,7 @@ def _check_existing(cloud: Cloud, flavor: Flavor, problems: Problems) -> None:
             stored = found["extra_specs"].get(key)
             if stored != value:
                 reason = f"the flavor '{flavor['name']}' " + ("lacks it" if stored is None else f"has '{stored}'")
-                problems.error(f"{where}.extra_specs.{key}", value, reason, ask)
+                problems.error(f"{where}.extra_specs.{key}", value, reason, cloud.ask_admin)
         if flavor["aggregate"]:
             reason = "is unknown: only an administrator can see an aggregate"
             problems.warn(f"{where}.aggregate", flavor["aggregate"]["name"], reason)
@@ -91,7 +90,7 @@ def _plan(cloud: Cloud, flavor: Flavor, holder: str, steps: Steps) -> None:
         _check_sizes(flavor, stored.found, steps.problems)
         _check_specs(flavor, stored, steps.problems)
     else:
-        body = {key: flavor[key] for key in ("name", *_SIZES)}
+        body = {key: flavor[key] for key in ("name", *SIZES)}
         body.update({PUBLIC: flavor["public"], "description": marks.description(holder)})
         steps.add(stored.target, None, body, cloud.admin.send, "compute", "POST", "/flavors", {"flavor": body})
     public = stored.found.get(PUBLIC, flavor["public"])
@@ -171,7 +170,7 @@ def _plan_removal(cloud: Cloud, name: str, holder: str, names: set[str], gone: s
         if last:
             stored.aggregates.leave([each for each in stored.neighbours if each["name"] not in names], gone)
         if last and created:
-            before = {**{key: stored.found[key] for key in ("name", *_SIZES)}, "extra_specs": stored.specs}
+            before = {**{key: stored.found[key] for key in ("name", *SIZES)}, "extra_specs": stored.specs}
             steps.add(stored.target, before, None, cloud.admin.send, "compute", "DELETE", stored.path)
             return True
         for project in sorted(stored.marks.added("access") - stored.marks.other_projects):

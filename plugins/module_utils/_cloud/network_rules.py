@@ -78,8 +78,8 @@ def check_existing(cloud: Cloud, network: Network, problems: Problems) -> None:
     found, where = visible(cloud, network), network["where"]
     if found is None:
         key = "id" if network["id"] else "name"
-        ask = f"Set {cloud.admin_variable}, or ask the cloud's administrator for it"
-        mend = ask if network["defined"] else "Have it shared with the project, or define it with a physical_network"
+        share = "Have it shared with the project, or define it with a physical_network"
+        mend = cloud.ask_admin if network["defined"] else share
         problems.error(f"{where}.{key}", network[key], "is not a network that the cluster's project can use", mend)
         return
     subnets = cloud.project.find("network", "/subnets", "subnets", {"network_id": found["id"]})

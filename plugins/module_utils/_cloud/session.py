@@ -9,6 +9,7 @@ from urllib.parse import urlsplit
 
 from .._common.problems import Failure
 from .._common.waiting import Waiter
+from .flavor_layout import SIZES
 from .login import CloudError, Login, Object
 from .marks import without_marks
 
@@ -36,6 +37,7 @@ class Cloud:
         self.patience, self._waiter = patience, waiter or Waiter()
         self.has_admin = bool(settings.get("admin_cloud"))
         self.admin_variable = f"{self._prefix}admin_cloud"
+        self.ask_admin = f"Set {self.admin_variable}, or ask the cloud's administrator for it"
         self._read: dict[tuple[str, ...], Any] = {}
 
     @cached_property
@@ -92,7 +94,7 @@ class Cloud:
         found = self._only(self.flavors(), "flavor", name, "Use a name of its own for each")
         if found is None:
             return None
-        sizes = {key: found[key] for key in ("id", "name", "vcpus", "ram", "disk")}
+        sizes = {key: found[key] for key in ("id", "name", *SIZES)}
         return {**sizes, "extra_specs": without_marks(found.get("extra_specs") or {})}
 
     def networks(self, **query: str) -> list[Object]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+from .._cloud.flavor_layout import SELECTOR, SIZES, as_text
 from .._cloud.flavor_rules import check_flavor
 from .._common.options import check_options
 from .._common.problems import Problems
@@ -31,7 +32,6 @@ FLAVOR_OPTIONS: dict[str, dict[str, Any]] = {
         },
     },
 }
-_SIZES = ("vcpus", "ram", "disk")
 _SPEC_OF = {
     "page_size": "hw:mem_page_size",
     "numa_nodes": "hw:numa_nodes",
@@ -54,11 +54,11 @@ def check_flavor_entry(given: Any, where: str, problems: Problems) -> dict[str, 
     errors_before = len(problems.errors)
     if not options["name"].strip() or options["name"] != options["name"].strip() or len(options["name"]) > 255:
         problems.error(f"{where}.name", options["name"], "must have 1 to 255 characters, and no space at either end")
-    flavor = {key: options[key] for key in ("name", *_SIZES, "aggregate")}
+    flavor = {key: options[key] for key in ("name", *SIZES, "aggregate")}
     defined = any(value is not None for key, value in options.items() if key != "name")
     flavor.update(where=where, defined=defined, public=bool(options["public"]), extra_specs={})
     if defined:
-        for key in _SIZES:
+        for key in SIZES:
             if options[key] is None or options[key] < 1:
                 mend = "Give vcpus, ram (MiB) and disk (GiB), or only the name of a flavor that exists"
                 problems.error(f"{where}.{key}", options[key], "must be at least 1", mend)
@@ -79,15 +79,8 @@ def distinct_flavors(flavors: Iterable[dict[str, Any]], problems: Problems) -> l
     return list(by_name.values())
 
 
-def _as_text(values: Mapping[Any, Any] | None) -> dict[str, str]:
-    """Nova takes only text, and compares `true` by its spelling."""
-    return {
-        str(key): str(value).lower() if isinstance(value, bool) else str(value) for key, value in (values or {}).items()
-    }
-
-
 def _extra_specs(options: dict[str, Any], where: str, problems: Problems) -> dict[str, str]:
-    own = _as_text(options["extra_specs"])
+    own = as_text(options["extra_specs"])
     if options["page_size"] is not None:
         options["page_size"] = _NOVA_PAGE_SIZES.get(options["page_size"].lower(), options["page_size"])
     asked = {spec: str(options[key]) for key, spec in _SPEC_OF.items() if options[key] is not None}
@@ -95,8 +88,8 @@ def _extra_specs(options: dict[str, Any], where: str, problems: Problems) -> dic
         asked["hw:cpu_policy"] = "dedicated" if options["dedicated"] else "shared"
     aggregate = options["aggregate"]
     if aggregate:
-        aggregate["metadata"] = _as_text(aggregate["metadata"]) or {aggregate["name"]: "true"}
-        asked.update({f"aggregate_instance_extra_specs:{key}": value for key, value in aggregate["metadata"].items()})
+        aggregate["metadata"] = as_text(aggregate["metadata"]) or {aggregate["name"]: "true"}
+        asked.update({SELECTOR + key: value for key, value in aggregate["metadata"].items()})
     for spec in asked.keys() & own.keys():
         if asked[spec] != own[spec]:
             reason = f"contradicts the flavor's other options, which give '{asked[spec]}'"
