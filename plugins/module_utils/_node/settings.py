@@ -3,18 +3,15 @@
 from __future__ import annotations
 
 import json
-import re
 from collections.abc import Iterator, Mapping
-from fractions import Fraction
 from typing import Any
 
 from .._common.cpuset import parse_cpus
+from .._common.durations import duration_seconds
 from .._common.quantity import parse_quantity
 from .check import ROLL_OUT, Blind, Check, outcome
 from .kubelet import DEFAULTS
 
-_SECONDS = {"ns": "1e-9", "us": "1e-6", "µs": "1e-6", "ms": "1e-3", "s": "1", "m": "60", "h": "3600"}
-_DURATION = rf"([0-9]+(?:\.[0-9]+)?)({'|'.join(sorted(_SECONDS, key=len, reverse=True))})"
 _QUANTITY_FIELDS = ("kubeReserved", "systemReserved", "reservedMemory", "evictionHard", "evictionSoft")
 
 
@@ -49,8 +46,8 @@ def _meaning(field: str, value: Any) -> Any:
     try:
         if field == "reservedSystemCPUs":
             return parse_cpus(text)
-        if field not in _QUANTITY_FIELDS and re.fullmatch(f"(?:{_DURATION})+", text):
-            return sum(Fraction(amount) * Fraction(_SECONDS[unit]) for amount, unit in re.findall(_DURATION, text))
+        if field not in _QUANTITY_FIELDS and (seconds := duration_seconds(text)) is not None:
+            return seconds
         return parse_quantity(text)
     except ValueError:
         return text

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-import re
 from typing import Any
 
+from .._common.durations import duration_seconds
 from .._kube.client import Object
 from .._kube.objects import new_object
 from .._kube.resources import NODE_POOL
@@ -12,8 +12,6 @@ from .labels import put_labels, put_taints, taint_id
 from .marks import PoolMark, claim
 from .survey import REFERENCE_LISTS
 from .target import Target
-
-_SECONDS = {"h": 3600, "m": 60, "s": 1}
 
 
 def empty_pool(target: Target, cluster: str, namespace: str, release_image: str | None) -> Object:
@@ -44,7 +42,7 @@ def edit_pool(item: Object, target: Target) -> None:
         if value is not None:
             holder[key] = value
     drain = pool["node_drain_timeout"]
-    if drain and _seconds(drain) != _seconds(spec.get("nodeDrainTimeout")):
+    if drain and duration_seconds(drain) != duration_seconds(spec.get("nodeDrainTimeout")):
         spec["nodeDrainTimeout"] = drain
     set_or_drop(
         machine, "additionalPorts", _ports(machine.get("additionalPorts") or [], pool["networks"], mark.networks)
@@ -101,11 +99,6 @@ def set_or_drop(holder: Object, key: str, value: Any) -> None:
         holder[key] = value
     elif holder.get(key):
         del holder[key]
-
-
-def _seconds(duration: str | None) -> float | None:
-    parts = re.findall(r"([0-9.]+)([hms])", duration or "")
-    return sum(float(number) * _SECONDS[unit] for number, unit in parts) if parts else None
 
 
 def _network_id(network: dict[str, Any]) -> str:
