@@ -28,7 +28,6 @@ _NOT_IN_XML = re.compile("[^\t\n\r\x20-\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]
 
 def build_document(given: Mapping[str, Any], live: Live, generated_at: str) -> Object:
     """`given` holds the options of site_report. Only named fields are copied, so no task's arguments get in."""
-    plans = given.get("plans") or []
     sections = {
         "run": run_section(given.get("failure")),
         "drift": drift_section(given.get("drift")),
@@ -40,16 +39,17 @@ def build_document(given: Mapping[str, Any], live: Live, generated_at: str) -> O
     if live.pods is None and sections["nodes"].items:
         sections["nodes"].add("warning", "usage", "pods", f"The use of pages and VFs was not read: {live.pods_error}")
     findings = [{"section": name, **found} for name, section in sections.items() for found in section.findings]
+    pools = describe_pools(given.get("plans") or [], sections["nodes"].items, live.pods)
     return _printable(
         {
             "format_version": FORMAT_VERSION,
             "generated_at": generated_at,
             "playbook": given["playbook"],
-            "cluster": cluster_identity(given.get("hosted_cluster")),
-            "status": _status(sections, expects_nodes=bool(plans)),
+            "cluster": _cluster_identity(given.get("hosted_cluster")),
+            "status": _status(sections, pools),
             "sections": {name: {"status": part.status, "note": part.note} for name, part in sections.items()},
             "findings": sorted(findings, key=lambda found: SEVERITIES.index(found["severity"])),
-            "pools": describe_pools(plans, sections["nodes"].items, live.pods),
+            "pools": pools,
             "workloads": sections["workloads"].items,
             "cfs": sections["cfs"].items,
             "projects": sections["projects"].items,
@@ -57,7 +57,7 @@ def build_document(given: Mapping[str, Any], live: Live, generated_at: str) -> O
     )
 
 
-def cluster_identity(cluster: Any) -> Object:
+def _cluster_identity(cluster: Any) -> Object:
     """The name and namespace, as far as they can be told from a value that may be faulty."""
     if not isinstance(cluster, Mapping) or not isinstance(cluster.get("name"), (str, int)):
         return {"name": None, "namespace": None}
@@ -73,12 +73,16 @@ def run_title(document: Object) -> str:
     return f"{'Deployment' if document['playbook'] == 'deploy' else 'Verification'} of {cluster_title(document)}"
 
 
-def _status(sections: dict[str, Section], expects_nodes: bool) -> str:
+def _status(sections: dict[str, Section], pools: list[Object]) -> str:
     states = {section.status for name, section in sections.items() if name != "run" or section.findings}
     if "failed" in states:
         return "failed"
-    unseen_pools = expects_nodes and sections["nodes"].status == "not_checked"
+    unseen_pools = any(not pool["nodes"] and (_least_nodes(pool) or not sections["nodes"].looked) for pool in pools)
     return "unknown" if "unknown" in states or "ok" not in states or unseen_pools else "ok"
+
+
+def _least_nodes(pool: Object) -> int:
+    return (pool["autoscaling"] or {}).get("min") or pool["replicas"] or 0
 
 
 def _printable(value: Any) -> Any:

@@ -12,7 +12,7 @@ from .._kube.client import Object
 from .document import SECTION_TITLES, run_title
 from .markup import badge, folded, grid, long_grid, meter, tag
 from .page_pools import pool_part
-from .sections import container_title
+from .sections import container_status, container_title
 from .style import STYLE
 from .words import grouped_findings
 
@@ -130,19 +130,12 @@ def _pods(pods: list[Object]) -> Any:
 
 def _cfs(containers: list[Object]) -> list[Element]:
     header = ("Verdict", "Container", "Node", "Limit", "Held to")
-    states = {"ok": "ok", "unknown": "unknown", "pinned_with_quota": "warning"}
 
     def row(one: Object) -> Any:
         absent = "not known" if one["verdict"] == "unknown" else "no quota"
         limit = "none" if one["limit_millicores"] is None else f"{one['limit_millicores']}m"
         held = absent if one["effective_millicores"] is None else f"{one['effective_millicores']}m"
-        return (
-            badge(states.get(one["verdict"], "failed"), one["verdict"]),
-            container_title(one),
-            one["node"],
-            limit,
-            held,
-        )
+        return badge(container_status(one), one["verdict"]), container_title(one), one["node"], limit, held
 
     faults = [row(one) for one in containers if one["verdict"] != "ok"]
     passed = [row(one) for one in containers if one["verdict"] == "ok"]

@@ -28,15 +28,16 @@ def describe_pools(plans: list[Object], nodes: list[Object], pods: list[Object] 
 
 def _pool(plan: Object) -> Object:
     spec = (plan.get("profile") or {}).get("spec") or {}
-    flavor = plan.get("flavor")
+    flavor, kubelet = plan.get("flavor"), plan.get("kubelet") or {}
+    cpus = spec.get("cpu") or {"reserved": kubelet.get("reservedSystemCPUs")}
     return {
         "name": plan["name"],
         "replicas": plan.get("replicas"),
         "autoscaling": plan.get("autoscaling"),
         "flavor": {key: flavor.get(key) for key in ("name", "vcpus", "ram")} if flavor else None,
         "runtime_class": plan.get("runtime_class"),
-        "topology_policy": (plan.get("kubelet") or {}).get("topologyManagerPolicy"),
-        "cpus": {name: _cpu_list((spec.get("cpu") or {}).get(name)) for name in CPU_SETS},
+        "topology_policy": kubelet.get("topologyManagerPolicy"),
+        "cpus": {name: _cpu_list(cpus.get(name)) for name in CPU_SETS},
         "numa_nodes": _layout(plan.get("topology")),
         "hugepages": [
             {key: pages.get(key) for key in ("size", "count", "node")}

@@ -17,7 +17,7 @@ _CFS_FIELDS = (
     *("node", "namespace", "pod", "container", "verdict"),
     *("limit_millicores", "effective_millicores", "cause", "mend"),
 )
-_CFS_SEVERITY = {"unenforced": "failed", "too_tight": "failed", "pinned_with_quota": "warning"}
+_CFS_STATUS = {"ok": "ok", "unenforced": "failed", "too_tight": "failed", "pinned_with_quota": "warning"}
 _WORKLOAD_FIELDS = ("name", "namespace", "pool", "ready", "missing", "prediction", "pods")
 _PREDICTION_SEVERITY = {"error": "failed", "warning": "warning"}
 
@@ -83,15 +83,24 @@ def cfs_section(result: Any) -> Section:
     section = _opened(result, "containers", _CFS_FIELDS, "container")
     for container in section.items:
         if container["verdict"] != "ok":
-            severity = _CFS_SEVERITY.get(container["verdict"], "unknown")
             message = container["cause"] or container["verdict"]
-            section.add(severity, container["verdict"], container_title(container), message, container["mend"])
+            section.add(
+                container_status(container),
+                container["verdict"],
+                container_title(container),
+                message,
+                container["mend"],
+            )
     for lost in _listed(result, "unreachable_nodes"):
         section.add("unknown", "unreachable", lost["node"], lost["reason"])
     if section.items:
         passed = sum(container["verdict"] == "ok" for container in section.items)
         section.note = f"{passed} of {counted(len(section.items), 'container')} passed"
     return _closed(section, result)
+
+
+def container_status(container: Object) -> str:
+    return _CFS_STATUS.get(container["verdict"], "unknown")
 
 
 def container_title(container: Object) -> str:
@@ -126,6 +135,9 @@ def quota_section(live: Live) -> Section:
     for project in live.projects:
         if not project["quotas"]:
             section.add("failed", "quota", project["namespace"], "Has no quota", "Run deploy_cnf.yml")
+        elif not any(quota["hard"] for quota in project["quotas"]):
+            mend = "Verify again. If it stays so, look at the guest's kube-controller-manager"
+            section.add("unknown", "quota", project["namespace"], "None of its quotas is counted yet", mend)
         for quota in project["quotas"]:
             for key, hard in quota["hard"].items():
                 used = (quota["used"] or {}).get(key)
@@ -148,8 +160,16 @@ def _opened(result: Any, key: str, fields: tuple[str, ...], noun: str) -> Sectio
 
 
 def _closed(section: Section, result: Any) -> Section:
-    """A task that failed for a reason that its items do not show still fails its section."""
-    if isinstance(result, Mapping) and result.get("failed") and section.status != "failed":
-        section.add("failed", "task", "the check", as_text(result.get("msg") or "It failed"))
+    """A task that failed for a reason that its items do not show still fails its section.
+
+    One that could not reach its host has tried to look, so its section is unknown.
+    """
+    task = result if isinstance(result, Mapping) else {}
+    if task.get("unreachable"):
+        section.add("unknown", "task", "the check", f"Could not look: {as_text(task.get('msg') or 'no connection')}")
+    elif task.get("failed") and section.status != "failed":
+        section.add("failed", "task", "the check", as_text(task.get("msg") or "It failed"))
         section.note = section.note if section.items else "The check failed"
+    if section.status == "unknown" and not section.items:
+        section.note = "Could not be read"
     return section

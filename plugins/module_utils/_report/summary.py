@@ -9,7 +9,7 @@ from .._kube.client import Object
 from .document import SECTION_TITLES, run_title
 from .words import devices_text, grouped_findings, pages_text, size_text
 
-VERDICTS = {"ok": "passed", "failed": "FAILED", "unknown": "is NOT PROVEN"}
+_VERDICTS = {"ok": "passed", "failed": "FAILED", "unknown": "is NOT PROVEN"}
 _MOST_LINES = 8
 
 
@@ -18,7 +18,7 @@ def summary_lines(document: Object, page: str | None) -> list[str]:
     findings = grouped_findings(document)
     unseen = [SECTION_TITLES[name] for name, part in document["sections"].items() if part["status"] == "not_checked"]
     return [
-        f"{run_title(document)} {VERDICTS[document['status']]}",
+        f"{run_title(document)} {_VERDICTS[document['status']]}",
         *_some([_pool_line(pool) for pool in document["pools"]], "pool"),
         *_some([_workload_line(workload) for workload in document["workloads"]], "workload"),
         f"Findings: {len(document['findings']) or 'none'}",

@@ -1,4 +1,4 @@
-"""Wording that the page, the JUnit file and the summary share."""
+"""Wording that the findings, the page and the summary share."""
 
 from __future__ import annotations
 

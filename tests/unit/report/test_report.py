@@ -12,6 +12,7 @@ from ansible_collections.cnf.tuning.plugins.module_utils._report.page import ren
 from ansible_collections.cnf.tuning.plugins.module_utils._report.summary import summary_lines
 from support.reports import SHORT_OF_PAGES, document, large, small
 from support.running import fail, succeed
+from support.workloads import plan
 
 STORED = json.loads(Path(__file__).with_name("format_1.json").read_text())
 SKIPPED = {"changed": False, "skipped": True, "skip_reason": "Conditional result was False"}
@@ -117,6 +118,55 @@ def test_each_fault_reaches_the_verdict_and_all_three_forms(changes, status, wor
     built = document({**given, **changes}, live)
     assert built["status"] == status
     assert all(words in form for form in (Page(built).text, render_junit(built), str(summary_lines(built, "page"))))
+
+
+@pytest.mark.parametrize("section", ["nodes", "cfs", "workloads"])
+def test_a_check_whose_host_was_unreachable_is_unknown(section):
+    given, live = small()
+    built = document({**given, section: {"unreachable": True, "msg": "No route to host"}}, live)
+    assert built["status"] == built["sections"][section]["status"] == "unknown"
+    assert [found["message"] for found in built["findings"]] == ["Could not look: No route to host"]
+    assert junit_counts(built)[1:] == [0, 1, 0]
+
+
+def test_unreachable_nodes_are_not_said_to_have_no_container():
+    given, live = small()
+    lost = {"containers": [], "unreachable_nodes": [{"node": "n", "reason": "Timed out"}]}
+    assert document({**given, "cfs": lost}, live)["sections"]["cfs"]["note"] == "Could not be read"
+
+
+@pytest.mark.parametrize(
+    ("size", "status"),
+    [
+        ({"replicas": 1}, "unknown"),
+        ({"replicas": None, "autoscaling": {"min": 1, "max": 3}}, "unknown"),
+        ({"replicas": 0}, "ok"),
+    ],
+)
+def test_one_pools_nodes_prove_nothing_of_another_pool(size, status):
+    given, live = small()
+    assert (
+        document({**given, "plans": [*given["plans"], {**plan(), "name": "other", **size}]}, live)["status"] == status
+    )
+
+
+def test_a_quota_that_is_not_in_force_yet_is_not_passed():
+    given, live = small()
+    live.projects[0]["quotas"][0].update(hard={}, used={})
+    built = document(given, live)
+    assert built["status"] == built["sections"]["projects"]["status"] == "unknown"
+
+
+def test_a_pool_with_only_a_kubelet_config_shows_its_reserved_cpus():
+    built = document({"playbook": "deploy", "plans": [plan({"kubelet_only": True, "hugepages": None})]}, Live())
+    assert built["pools"][0]["cpus"] == {"reserved": "0-1", "isolated": "", "shared": "", "offlined": ""}
+    assert "0 reserved 1 reserved 2 in no set" in Page(built).text
+
+
+def test_a_verdict_that_is_not_known_is_unknown_on_the_page_too():
+    given, live = small()
+    given["cfs"]["containers"][0]["verdict"] = "other"
+    assert not any(attributes.get("class") == "badge failed" for _tag, attributes in Page(document(given, live)).tags)
 
 
 def test_a_report_of_nothing_proves_nothing():
