@@ -51,8 +51,9 @@ def cpu_mask(cpus: Any, grouped: bool = True) -> str:
 def cpu_list_from_mask(mask: Any) -> str:
     groups = str(mask).strip().lower().removeprefix("0x").split(",")
     digits = "".join(group.zfill(8) for group in groups)
+    aligned = all(groups) and all(len(group) <= 8 for group in groups[1:])
     # A number is refused because nothing tells whether YAML read 10 or 0x0a.
-    if not isinstance(mask, str) or not all(groups) or not re.fullmatch(f"[0-9a-f]{{1,{MAX_CPUS // 4}}}", digits):
+    if not isinstance(mask, str) or not aligned or not re.fullmatch(f"[0-9a-f]{{1,{MAX_CPUS // 4}}}", digits):
         raise AnsibleFilterError(f"'{str(mask)[:60]}' is not a hex mask, in quotes, of at most {MAX_CPUS} CPUs")
     return format_cpus(parse_mask(digits))
 

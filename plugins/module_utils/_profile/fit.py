@@ -51,7 +51,7 @@ def check_pages(draft: Draft, topology: Topology, kubelet: Mapping[str, Any]) ->
         reason = f"the kubelet's reservedMemory is on NUMA node {node}; the hardware has {format_cpus(topology.nodes)}"
         draft.error("spec.numa.topologyPolicy", reason, "Set reservedMemory in kubelet_config")
     memory, wanted = sum(topology.memory_mib.values()), pages_mib(page_totals(draft.manifest))
-    if not memory:
+    if not topology.memory_mib:
         return
     if kept_memory_mib(kubelet) >= memory:
         reason = f"the kubelet is to keep {kept_memory_mib(kubelet)} MiB back, but the node has {memory} MiB of memory"

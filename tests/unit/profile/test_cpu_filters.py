@@ -40,7 +40,7 @@ def test_what_is_not_a_list(value):
         cpu_lists.cpu_list(value)
 
 
-@pytest.mark.parametrize("value", [10, "", "0xg", "-1", "f" * 3000])
+@pytest.mark.parametrize("value", [10, "", "0xg", "-1", "1,100000000", "f" * 3000])
 def test_what_is_not_a_mask(value):
     with pytest.raises(AnsibleFilterError, match="is not a hex mask"):
         cpu_lists.cpu_list_from_mask(value)

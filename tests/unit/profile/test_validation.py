@@ -96,6 +96,7 @@ def test_pages_are_checked_against_lscpu_once_its_memory_is_given():
     assert not build(**options).errors
     assert "do not fit the 8192 MiB" in build(**options, numa_memory={0: 32768, "1": "8192"}).errors
     assert "each NUMA node (0-1)" in build(**options, numa_memory={0: 32768}).errors
+    assert "the node has 0 MiB" in build(**options, numa_memory={0: 0, 1: 0}).errors
 
 
 @pytest.mark.parametrize(
