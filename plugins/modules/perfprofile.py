@@ -264,6 +264,7 @@ kernel_args:
   description:
     - Arguments that a tuned node's command line holds. It has others too.
     - Those that depend on a O(release), a O(cpu_vendor) or hardware that was not given are left out.
+    - On a node, C(tuned.non_isolcpus) and C(systemd.cpu_affinity) may lack the CPUs that are switched off.
   returned: unless O(state=absent)
   type: list
   elements: str

@@ -10,7 +10,8 @@ from .pages import size_kib
 
 PAGE_KEYS = ("default_hugepagesz", "hugepagesz", "hugepages")
 _CPU_LISTS = ("isolcpus", "nohz_full", "rcu_nocbs", "irqaffinity", "systemd.cpu_affinity")
-# TuneD takes these from the CPUs that are online when it runs, so offlined CPUs and nosmt make them smaller.
+# TuneD makes these from the CPUs that are online when it runs, less the isolated ones (cpulist_invert). So they hold
+# offlined CPUs and nosmt's second threads at first, and lose them once TuneD runs with those switched off.
 _COMPLEMENTS = ("tuned.non_isolcpus", "systemd.cpu_affinity")
 _PROFILE_KEYS = (*PAGE_KEYS, "isolcpus", "rcu_nocbs", "nosoftlockup", "rcutree.kthread_prio", "nosmt")
 # What a tuned node may have whatever its profile says: from TuneD's parent profiles, or by its CPU's vendor and model.
