@@ -96,6 +96,18 @@ def test_exclusive_cpus_and_quotas_follow_the_static_policy(site):
     assert "entries" not in world.read(STATE)[0][STATE] and not world.guest.get(POD, "mixed", "app")
 
 
+def test_pod_level_resources_get_no_exclusive_cpus_and_overhead_joins_the_pods_quota(site):
+    world = site(replicas=1)
+    run(world, "whole", "2", resources={"limits": {"cpu": "2", "memory": "1Gi"}})
+    run(world, "boxed", "200m", overhead={"cpu": "250m"})
+    assert series(world, "container_spec_cpu_quota") == {
+        ("whole", ""): 200000,
+        ("whole", "c0"): 200000,
+        ("boxed", ""): 45000,
+        ("boxed", "c0"): 20000,
+    }
+
+
 def test_before_kubernetes_1_33_only_cri_os_annotation_lifts_a_pinned_pods_quota(site):
     world, disable = site(replicas=1, release="4.19"), {"cpu-quota.crio.io": "disable"}
     run(world, "classless", "2", annotations=disable)

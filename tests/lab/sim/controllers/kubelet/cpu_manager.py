@@ -83,7 +83,9 @@ class RunningPod:
             return math.ceil(limit / 10) * PERIOD // 100 if limit and config["cpuCFSQuota"] else None
 
         own = {name: None if lifts and name in self.cpus else quota(limit or whole) for name, limit in limits.items()}
-        return None if lifts and self.cpus else quota(whole or total * bounded), own
+        pod_limit = whole or total * bounded
+        overhead = math.ceil(quantity(dig(self.pod, "spec", "overhead", "cpu", default=0)) * 1000)
+        return None if lifts and self.cpus else quota(pod_limit and pod_limit + overhead), own
 
 
 def held_cpus(node):
@@ -92,7 +94,7 @@ def held_cpus(node):
 
 def assign_cpus(node, running):
     config = node.kubelet_config
-    if config["cpuManagerPolicy"] != "static" or running.qos != "Guaranteed":
+    if config["cpuManagerPolicy"] != "static" or running.qos != "Guaranteed" or running.pod["spec"].get("resources"):
         return
     for container in running.containers:
         count, fraction = divmod(millicores(container, "requests"), 1000)
