@@ -59,15 +59,22 @@ kubelet_version:
   sample: v1.34.3
 """
 
-from ..module_utils._common.task import run
+from typing import Any
+
+from ..module_utils._common.task import Task, run
 from ..module_utils._kube.connection import HOSTED_CLUSTER_OPTION, connect, kube_module
-from ..module_utils._node.selection import describe_node
+from ..module_utils._node.selection import check_namespaces, describe_node
+
+
+def work(task: Task) -> dict[str, Any]:
+    check_namespaces(task.params["namespaces"], task.problems)
+    task.problems.raise_errors()
+    return describe_node(connect(task.params), task.params["name"], task.params["namespaces"])
 
 
 def main() -> None:
     options = {"name": {"type": "str", "required": True}, "namespaces": {"type": "list", "elements": "str"}}
-    module = kube_module({**HOSTED_CLUSTER_OPTION, **options})
-    run(module, lambda task: describe_node(connect(task.params), task.params["name"], task.params["namespaces"]))
+    run(kube_module({**HOSTED_CLUSTER_OPTION, **options}), work)
 
 
 if __name__ == "__main__":

@@ -11,12 +11,12 @@ from .._common.table import table
 from .._common.task import Task
 from .._common.words import some
 from .._kube.connection import connect
-from .._kube.names import check_name
 from .._kube.objects import labels_of
 from .._kube.resources import POOL_LABEL
 from .._node.files import open_tree
 from .._node.kubelet import given_config
-from .._node.selection import find_nodes, no_node, node_selector, take_pods
+from .._node.pods import take_pods
+from .._node.selection import check_namespaces, find_nodes, no_node, node_selector
 from .containers import check_pods
 from .pinning import parse_version
 from .rules import VERDICTS
@@ -26,15 +26,13 @@ from .sources import scan_cluster, scan_files
 _FILE_OPTIONS = ("pods", "root", "kubelet_config", "kubelet_version")
 _API_OPTIONS = ("node_selector", "pools")
 _LONGEST_SAMPLE = 600
-_NAMED_IN_MESSAGE = 5
 
 
 def audit(task: Task) -> dict[str, Any]:
     seconds = task.params["sample_seconds"]
     if not 0 <= seconds <= _LONGEST_SAMPLE:
         task.problems.error("sample_seconds", seconds, f"must be from 0 to {_LONGEST_SAMPLE}")
-    for namespace in task.params["namespaces"] or ():
-        check_name(namespace, "namespaces", task.problems)
+    check_namespaces(task.params["namespaces"], task.problems)
     on_node = any(task.params[name] is not None for name in _FILE_OPTIONS)
     scans = [_on_node(task)] if on_node else _through_api(task)
     if seconds:
@@ -86,7 +84,7 @@ def conclude(scans: list[NodeScan], fail_on: Sequence[str]) -> dict[str, Any]:
         raise Failure(f"Nothing could be judged: {why.rstrip('.')}.", **result)
     failing = [row for row in rows if row["verdict"] in fail_on]
     if failing:
-        named = some((f"{_name(row)} is {row['verdict']}" for row in failing), _NAMED_IN_MESSAGE, "; ")
+        named = some((f"{_name(row)} is {row['verdict']}" for row in failing), separator="; ")
         raise Failure(f"{len(failing)} of {len(rows)} containers failed the audit: {named}.", **result)
     return {**result, "passed": True}
 

@@ -9,10 +9,10 @@ from typing import Any
 
 from .._common.problems import Problems
 from .._common.quantity import millis
+from .._kube.client import Object
+from .._kube.objects import annotations_of
 from .._kube.pods import all_containers, has_pod_level_resources, qos_class
-from .._node.kubelet import pod_uid
-
-Pod = Mapping[str, Any]
+from .._node.pods import container_statuses, pod_uid
 
 _RESIZING = ("PodResizePending", "PodResizeInProgress")
 
@@ -39,7 +39,7 @@ class Container:
     has_runtime_class: bool
 
 
-def check_pods(given: Sequence[Pod], problems: Problems) -> list[Container]:
+def check_pods(given: Sequence[Object], problems: Problems) -> list[Container]:
     """The running containers of the `pods` option, whose entries may also be whole lists of pods."""
     containers: list[Container] = []
     for index, entry in enumerate(given):
@@ -53,11 +53,9 @@ def check_pods(given: Sequence[Pod], problems: Problems) -> list[Container]:
     return list(dict.fromkeys(containers))
 
 
-def running_containers(pod: Pod) -> Iterator[Container]:
+def running_containers(pod: Object) -> Iterator[Container]:
     metadata, spec, status = pod["metadata"], pod["spec"], pod.get("status") or {}
-    annotations = metadata.get("annotations") or {}
-    listed = [*(status.get("initContainerStatuses") or []), *(status.get("containerStatuses") or [])]
-    statuses = {entry["name"]: entry for entry in listed}
+    annotations, statuses = annotations_of(pod), container_statuses(pod)
     members = all_containers(spec)
     # The status has what the kubelet granted, which can lag the spec.
     limits = {member["name"]: _cpu_limit(statuses.get(member["name"], {})) or _cpu_limit(member) for member in members}

@@ -11,15 +11,13 @@ from .._kube.client import Client, Object
 from .._kube.objects import name_of
 from .._node.files import NodeFiles
 from .._node.kubelet import LocalKubelet
-from .._node.remote import read_configz, read_kubelet
-from .._node.selection import PARALLEL_NODES, pods_on
+from .._node.remote import REACH_KUBELET, read_configz, read_kubelet
+from .._node.selection import PARALLEL_NODES, kubelet_version, pods_on
 from .cadvisor import CadvisorCgroups
 from .containers import Container, running_containers
 from .pinning import Kubelet, parse_version
 from .scan import NodeScan, unknown
 from .sysfs import SysfsCgroups
-
-_REACH = "Check that the node is Ready, and that the user may get nodes/proxy"
 
 
 def scan_files(
@@ -67,9 +65,9 @@ def _scan_node(client: Client, node: Object, namespaces: Sequence[str] | None, s
     try:
         config, cgroups = read_configz(client, name), read()
     except Failure as failure:
-        rows = [unknown(container, "the node's kubelet could not be read", _REACH) for container in containers]
+        rows = [unknown(container, "the node's kubelet could not be read", REACH_KUBELET) for container in containers]
         return NodeScan(name, rows, unreachable=str(failure))
-    kubelet = Kubelet(config, parse_version(node["status"].get("nodeInfo", {}).get("kubeletVersion")))
+    kubelet = Kubelet(config, parse_version(kubelet_version(node)))
     for container in containers:
         scan.add(container, cgroups, kubelet)
     if scan.absent:

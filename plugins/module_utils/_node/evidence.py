@@ -14,8 +14,9 @@ from .._kube.objects import name_of
 from .._kube.resources import TUNING_NAMESPACE
 from .check import Blind
 from .files import NodeFiles
-from .kubelet import ROOT_DIR, STATE_FILE, CpuManagerState, LocalKubelet, parse_state, pod_uid
-from .remote import HOST_ROOT, read_configz, read_files
+from .kubelet import ROOT_DIR, STATE_FILE, CpuManagerState, LocalKubelet, parse_state
+from .pods import pod_uid
+from .remote import HOST_ROOT, REACH_KUBELET, read_configz, read_files
 from .selection import pods_on
 
 CPU_DIR = "/sys/devices/system/cpu"
@@ -40,6 +41,7 @@ GLOBS = (
 
 _REMOTE_STATE = f"{HOST_ROOT}{ROOT_DIR}/{STATE_FILE}"
 _AS_ROOT = "Run as root on the node, or name its whole tree in root"
+_IN_TUNED_POD = "Check that the node's tuned pod can read it, or verify over SSH"
 
 
 @dataclass
@@ -52,9 +54,10 @@ class Evidence:
     state: CpuManagerState | None = None
     pods: dict[str, Object] = field(default_factory=dict)  # by the kubelet's UID
     no_pods: Blind | None = None
+    how_to_read: str = _AS_ROOT  # the mend for a single file that is missing
 
-    def lacking(self, path: str) -> Blind:
-        return self.no_files or Blind(f"{path} could not be read", _AS_ROOT)
+    def lacking(self, what: str) -> Blind:
+        return self.no_files or Blind(f"{what} could not be read", self.how_to_read)
 
     def assignments(self) -> list[dict[str, Any]]:
         """Who holds which CPUs. A pod that is not known is named by its UID."""
@@ -85,11 +88,12 @@ def from_files(
 
 def from_api(client: Client, node: Object, tuned_pod: Object | Blind | None) -> Evidence:
     name = name_of(node)
+    config: Mapping[str, Any] | Blind
     try:
-        evidence = Evidence(name, read_configz(client, name), node)
+        config = read_configz(client, name)
     except Failure as failure:
-        mend = "Check that the node is Ready, and that the user may get nodes/proxy"
-        evidence = Evidence(name, Blind(str(failure), mend), node)
+        config = Blind(str(failure), REACH_KUBELET)
+    evidence = Evidence(name, config, node, how_to_read=_IN_TUNED_POD)
     if not isinstance(tuned_pod, dict):
         mend = f"Look at the DaemonSet tuned in {TUNING_NAMESPACE}, or verify over SSH"
         evidence.no_files = tuned_pod or Blind("the node has no tuned pod to read its files in", mend)

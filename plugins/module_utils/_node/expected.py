@@ -90,7 +90,11 @@ def _expected(given: Mapping[str, Any], prefix: str, problems: Problems) -> Expe
         args = expected_args(profile, topology, None, None) if args is None else args
         kubelet = expected_kubelet(profile) if kubelet is None else kubelet
         # What an earlier profile may have left behind, and this one does not set.
-        options = {"full-pcpus-only": "false", **(kubelet.get("cpuManagerPolicyOptions") or {})}
+        options = kubelet.get("cpuManagerPolicyOptions") or {}
+        if isinstance(options, Mapping):
+            options = {"full-pcpus-only": "false", **options}
+        else:
+            problems.error(f"{prefix}kubelet.cpuManagerPolicyOptions", options, "must be a mapping")
         kubelet = {"memoryManagerPolicy": "None", **kubelet, "cpuManagerPolicyOptions": options} if kubelet else {}
     args = split_args(" ".join(args or []))
     for resource, count in (given["resources"] or {}).items():

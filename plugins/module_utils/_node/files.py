@@ -36,6 +36,12 @@ class NodeFiles:
     def exists(self, path: str) -> bool:
         return os.path.exists(self.root + path)
 
+    def below(self, path: str) -> list[str]:
+        """Every file at any depth in a folder, depth first and by name. Raises OSError."""
+        with os.scandir(self.root + path) as entries:
+            children = sorted((f"{path}/{entry.name}", entry.is_dir(follow_symlinks=False)) for entry in entries)
+        return [found for child, is_folder in children for found in (self.below(child) if is_folder else [child])]
+
     def folders(self, path: str) -> list[str]:
         """The names of the real folders in one; none if it has gone."""
         try:

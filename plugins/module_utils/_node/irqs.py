@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from fnmatch import fnmatchcase
 
 from .._common.cpuset import format_cpus, parse_cpus, parse_mask
 from .._common.words import some
+from .._kube.objects import annotations_of
 from .check import Check, outcome
 from .evidence import CPU_DIR, Evidence
 from .expected import Expected
 from .kubelet import STATE_FILE
+from .pods import container_statuses
 
 # /proc does not say which interrupts nobody can move, so they are told by their handlers' names: per-CPU ones, and
 # the kernel-managed ones of multi-queue storage, which with isolcpus=managed_irq fire only for their own CPU's I/O.
@@ -22,6 +24,7 @@ IMMOVABLE = (
 )
 
 _DEFAULT = "/proc/irq/default_smp_affinity"
+_ONLINE = f"{CPU_DIR}/online"
 _LINE = re.compile(r"(?m)^ *([0-9]+):[ 0-9]+(.*)")
 _TRIGGER = re.compile(r"(^| )([0-9]+-[a-z]+|Edge|Level)$")
 _SHOWN = 8
@@ -31,11 +34,10 @@ _MOVE = "Check that tuned and irqbalance run on the node. List in ignore_irqs an
 def check_irqs(expected: Expected, evidence: Evidence, ignored: Sequence[str]) -> Iterator[Check]:
     if not (expected.reserved or expected.irq_cpus or expected.irq_free):
         return
-    try:
-        default = parse_mask(evidence.files[_DEFAULT])
-        online = parse_cpus(evidence.files[f"{CPU_DIR}/online"])
-    except (KeyError, ValueError):
-        yield evidence.lacking(_DEFAULT).check("irq.default_affinity", "the interrupts' default CPUs")
+    default, online = _cpus(evidence, _DEFAULT, parse_mask), _cpus(evidence, _ONLINE)
+    if not default or not online:
+        unread = _ONLINE if default else _DEFAULT
+        yield evidence.lacking(unread).check("irq.default_affinity", "the interrupts' default CPUs")
         return
     shielded = expected.irq_free | (online - expected.irq_cpus if expected.irq_cpus else frozenset())
     asking = _asking_containers(evidence)
@@ -62,31 +64,31 @@ def _asking_containers(evidence: Evidence) -> list[tuple[str, str]]:
     """CRI-O clears a container's CPUs while it runs, if its pod asks for that and has a RuntimeClass."""
     containers = []
     for uid, pod in evidence.pods.items():
-        asked = (pod["metadata"].get("annotations") or {}).get("irq-load-balancing.crio.io") in ("disable", "true")
+        asked = annotations_of(pod).get("irq-load-balancing.crio.io") in ("disable", "true")
         if asked and pod["spec"].get("runtimeClassName") and "deletionTimestamp" not in pod["metadata"]:
-            for status in pod.get("status", {}).get("containerStatuses") or []:
-                if "running" in status.get("state", {}):
-                    containers.append((uid, status["name"]))
+            statuses = container_statuses(pod)
+            containers += [(uid, name) for name, status in statuses.items() if "running" in status.get("state", {})]
     return containers
 
 
 def _placement(evidence: Evidence, shielded: frozenset[int], ignored: Sequence[str]) -> Check:
     wanted = f"no movable interrupt on {format_cpus(shielded)}"
     handlers = _handlers(evidence.files.get("/proc/interrupts", ""))
-    strays, seen = [], 0
+    if not handlers:
+        return evidence.lacking("/proc/interrupts").check("irq.affinity", wanted)
+    strays, unread = [], []
     for irq, names in handlers.items():
-        allowed = _cpus(evidence.files.get(f"/proc/irq/{irq}/smp_affinity_list"))
-        seen += bool(allowed)
         if irq in ignored or any(fnmatchcase(name, pattern) for name in names for pattern in ignored):
             continue
+        allowed = _cpus(evidence, f"/proc/irq/{irq}/smp_affinity_list")
         # A move takes effect at the next interrupt, so a quiet one's effective CPU can lag its mask.
-        landing = (
-            allowed & shielded & (_cpus(evidence.files.get(f"/proc/irq/{irq}/effective_affinity_list")) or allowed)
-        )
-        if landing:
+        effective = _cpus(evidence, f"/proc/irq/{irq}/effective_affinity_list") or allowed
+        if not allowed:
+            unread.append(irq)
+        elif landing := allowed & effective & shielded:
             strays.append(f"IRQ {irq} ({', '.join(names)}) on {format_cpus(landing)}")
-    if not seen:
-        return evidence.lacking("/proc/irq" if handlers else "/proc/interrupts").check("irq.affinity", wanted)
+    if unread and not strays:
+        return evidence.lacking(f"the mask of IRQ {some(unread, _SHOWN)}").check("irq.affinity", wanted)
     return outcome("irq.affinity", not strays, wanted, some(strays, _SHOWN, "; ") or "none", _MOVE)
 
 
@@ -97,8 +99,9 @@ def _handlers(interrupts: str) -> dict[str, list[str]]:
     return {irq: names.split(", ") for irq, names in last_columns.items() if not _TRIGGER.search(names)}
 
 
-def _cpus(text: str | None) -> frozenset[int]:
+def _cpus(evidence: Evidence, path: str, parse: Callable[[str], frozenset[int]] = parse_cpus) -> frozenset[int]:
+    """Empty if the file is missing or malformed."""
     try:
-        return parse_cpus(text or "")
+        return parse(evidence.files.get(path, ""))
     except ValueError:
         return frozenset()

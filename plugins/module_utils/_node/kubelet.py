@@ -85,12 +85,6 @@ def parse_state(text: str | None) -> CpuManagerState | None:
         return None
 
 
-def pod_uid(pod: Mapping[str, Any]) -> str:
-    """The UID that the kubelet knows the pod by. A static pod's differs from that of its mirror in the API."""
-    annotations = pod["metadata"].get("annotations") or {}
-    return str(annotations.get("kubernetes.io/config.mirror") or pod["metadata"].get("uid") or "")
-
-
 class LocalKubelet:
     def __init__(self, files: NodeFiles) -> None:
         self._files = files
@@ -107,7 +101,7 @@ class LocalKubelet:
         drop_in_dirs = [folder] if (folder := self._path("config-dir")) else []
         if not self._running:
             main = main or next(filter(self._is_kubelet_config, _USUAL_CONFIGS), None)
-            drop_in_dirs = drop_in_dirs or list(_USUAL_DROP_INS)
+            drop_in_dirs = drop_in_dirs or list(filter(self._files.exists, _USUAL_DROP_INS))
             if not main and not self._flags.keys() & _FLAGS.keys():
                 raise Failure(f"No kubelet is running, and no configuration is at {' or '.join(_USUAL_CONFIGS)}.")
         config: dict[str, Any] = {}
@@ -125,8 +119,10 @@ class LocalKubelet:
         return self._files.exists(path) and not re.search(r"kind\W+Config\b", self._files.optional(path) or "")
 
     def _drop_ins(self, folder: str) -> list[str]:
-        nested = [path for name in self._files.folders(folder) for path in self._drop_ins(f"{folder}/{name}")]
-        return sorted(self._files.glob(f"{folder}/*.conf") + nested, key=lambda path: path.split("/"))
+        try:
+            return [path for path in self._files.below(folder) if path.endswith(".conf")]
+        except OSError as error:
+            raise _unreadable(folder, error) from None
 
 
 def read_config(files: NodeFiles, path: str, may_be_empty: bool = False) -> dict[str, Any]:
@@ -140,11 +136,13 @@ def read_config(files: NodeFiles, path: str, may_be_empty: bool = False) -> dict
         if not text.strip() and not may_be_empty:
             raise ValueError("it is empty")
         return _unwrapped(load_yaml(text) or {})
-    except OSError as error:
-        hint = " Use become." if isinstance(error, PermissionError) else ""
-        raise Failure(f"The kubelet's configuration {path} cannot be read: {error.strerror}.{hint}") from None
-    except ValueError as error:
-        raise Failure(f"The kubelet's configuration {path} cannot be read: {error}.") from None
+    except (OSError, ValueError) as error:
+        raise _unreadable(path, error) from None
+
+
+def _unreadable(path: str, error: OSError | ValueError) -> Failure:
+    hint = " Use become." if isinstance(error, PermissionError) else ""
+    return Failure(f"The kubelet's configuration {path} cannot be read: {getattr(error, 'strerror', error)}.{hint}")
 
 
 def given_config(value: Any, problems: Problems) -> dict[str, Any] | None:

@@ -26,7 +26,7 @@ def load_yaml(text: str) -> Any:
     """The first document. Raises ValueError, with the line's number, for what is malformed or not understood."""
     try:
         return json.loads(text)
-    except ValueError:
+    except (ValueError, RecursionError):
         return _Reader(text).document()
 
 

@@ -16,6 +16,7 @@ from .._kube.resources import NODE, POD, TUNING_NAMESPACE
 
 TUNED_SELECTOR = "openshift-app=tuned"
 HOST_ROOT = "/host"  # where the tuned pod mounts the node's root; /proc and /sys are the node's own there
+REACH_KUBELET = "Check that the node is Ready, and that the user may get nodes/proxy"
 
 _KUBELET_PATIENCE = 3
 _EXEC_SECONDS = 40

@@ -1,4 +1,4 @@
-"""Chooses nodes and pods in the API, and cuts them down to what the checks read."""
+"""Chooses nodes and their pods in the API."""
 
 from __future__ import annotations
 
@@ -7,13 +7,12 @@ from typing import Any
 
 from .._common.problems import Problem, Problems, Refused, suggest
 from .._kube.client import Client, Object
-from .._kube.names import check_labels, is_label_value
+from .._kube.names import check_labels, check_name, is_label_value
 from .._kube.objects import name_of
 from .._kube.resources import NODE, POD, POOL_LABEL
+from .pods import brief_pod, only
 
 PARALLEL_NODES = 16
-
-_ANNOTATION_MARKS = ("kubernetes.io/config.mirror", ".crio.io", "resources.workload.openshift.io/")
 
 
 def node_selector(selector: Any, pools: Sequence[str] | None, problems: Problems) -> str:
@@ -31,6 +30,11 @@ def node_selector(selector: Any, pools: Sequence[str] | None, problems: Problems
     if pools:
         terms.append(f"{POOL_LABEL} in ({','.join(pools)})")
     return ",".join(filter(None, terms))
+
+
+def check_namespaces(namespaces: Sequence[str] | None, problems: Problems) -> None:
+    for namespace in namespaces or ():
+        check_name(namespace, "namespaces", problems)
 
 
 def find_nodes(client: Client, selector: str) -> list[Object]:
@@ -57,8 +61,12 @@ def describe_node(client: Client, host: str, namespaces: Sequence[str] | None) -
             reason = "fits several nodes" if matching else "is neither the name nor an address of a node"
             raise Refused([Problem("name", host, reason, suggest(host, map(name_of, matching or nodes)))])
         node = matching[0]
-    version = (node.get("status") or {}).get("nodeInfo", {}).get("kubeletVersion", "")
-    return {"node": brief_node(node), "pods": pods_on(client, name_of(node), namespaces), "kubelet_version": version}
+    pods = pods_on(client, name_of(node), namespaces)
+    return {"node": brief_node(node), "pods": pods, "kubelet_version": kubelet_version(node)}
+
+
+def kubelet_version(node: Object) -> str:
+    return (node.get("status") or {}).get("nodeInfo", {}).get("kubeletVersion", "")
 
 
 def _answers_to(node: Object, host: str) -> bool:
@@ -67,42 +75,8 @@ def _answers_to(node: Object, host: str) -> bool:
     return host == name or same_but_for_domain or any(entry["address"] == host for entry in addresses)
 
 
-def take_pods(params: dict[str, Any]) -> list[Object] | None:
-    """The `pods` option, taken out of what Ansible echoes in the result: pods are large, and can hold secrets."""
-    pods = params["pods"]
-    if pods:
-        params["pods"] = [f"{len(pods)} entries, not shown"]
-    return pods
-
-
 def brief_node(node: Object) -> Object:
     return {
-        "metadata": _only(node["metadata"], "name", "labels"),
-        "status": _only(node.get("status") or {}, "allocatable", "capacity", "conditions", "nodeInfo"),
+        "metadata": only(node["metadata"], "name", "labels"),
+        "status": only(node.get("status") or {}, "allocatable", "capacity", "conditions", "nodeInfo"),
     }
-
-
-def brief_pod(pod: Object) -> Object:
-    """Without commands, environment and other annotations, any of which can hold a secret."""
-    spec, status = pod["spec"], pod.get("status") or {}
-    annotations = pod["metadata"].get("annotations") or {}
-    brief = {
-        "metadata": _only(pod["metadata"], "name", "namespace", "uid", "deletionTimestamp"),
-        "spec": _only(spec, "nodeName", "overhead", "resources", "runtimeClassName"),
-        "status": _only(status, "phase", "qosClass", "resize"),
-    }
-    brief["metadata"]["annotations"] = {
-        key: value for key, value in annotations.items() if any(mark in key for mark in _ANNOTATION_MARKS)
-    }
-    brief["status"]["conditions"] = [_only(entry, "type", "status") for entry in status.get("conditions") or []]
-    for kind, statuses in (("containers", "containerStatuses"), ("initContainers", "initContainerStatuses")):
-        brief["spec"][kind] = [_only(entry, "name", "resources", "restartPolicy") for entry in spec.get(kind) or []]
-        brief["status"][statuses] = [
-            {**_only(entry, "name", "containerID", "resources"), "state": _only(entry.get("state") or {}, "running")}
-            for entry in status.get(statuses) or []
-        ]
-    return brief
-
-
-def _only(mapping: Mapping[str, Any], *keys: str) -> Object:
-    return {key: mapping[key] for key in keys if key in mapping}

@@ -13,6 +13,13 @@ from .check import ROLL_OUT, Blind, Check, outcome
 from .kubelet import DEFAULTS
 
 _QUANTITY_FIELDS = ("kubeReserved", "systemReserved", "reservedMemory", "evictionHard", "evictionSoft")
+# A file may leave these out, and they are then on. Any other switch is then off.
+_ON_UNLESS_SET = (
+    *("cgroupsPerQOS", "enableControllerAttachDetach", "enableDebugFlagsHandler", "enableDebuggingHandlers"),
+    *("enableProfilingHandler", "enableServer", "enableSystemLogHandler", "failSwapOn"),
+    *("localStorageCapacityIsolation", "makeIPTablesUtilChains", "registerNode", "serializeImagePulls"),
+)
+_DEFAULTS = {**DEFAULTS, **dict.fromkeys(_ON_UNLESS_SET, True)}
 
 
 def check_settings(expected: Mapping[str, Any], config: Mapping[str, Any] | Blind) -> Iterator[Check]:
@@ -21,7 +28,7 @@ def check_settings(expected: Mapping[str, Any], config: Mapping[str, Any] | Blin
             yield config.check("kubelet", ", ".join(expected))
         return
     for field, wanted in expected.items():
-        found = DEFAULTS.get(field) if config.get(field) in (None, "") else config[field]
+        found = _DEFAULTS.get(field) if config.get(field) in (None, "") else config[field]
         yield outcome(f"kubelet.{field}", _satisfies(field, wanted, found), _shown(wanted), _shown(found), ROLL_OUT)
 
 
@@ -34,8 +41,9 @@ def _satisfies(field: str, wanted: Any, found: Any) -> bool:
     if isinstance(wanted, list):
         items = found if isinstance(found, list) else []
         return len(items) == len(wanted) and all(any(_satisfies(field, one, item) for item in items) for one in wanted)
-    if found is None:  # configz leaves out what is false, zero or empty
-        return _meaning(field, wanted) in (None, "", "false", 0)
+    if found is None:
+        # configz leaves out what is false, zero or empty. A gate that is left out has its release's default instead.
+        return field != "featureGates" and _meaning(field, wanted) in (None, "", "false", 0)
     return _meaning(field, wanted) == _meaning(field, found)
 
 

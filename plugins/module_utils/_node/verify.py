@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from .._common.plan import in_parallel
@@ -11,7 +11,7 @@ from .._common.problems import Failure, Problem, Refused
 from .._common.table import table
 from .._common.task import Task
 from .._common.words import some
-from .._kube.client import ApiError, Client, Object
+from .._kube.client import ApiError, Object
 from .._kube.connection import connect
 from .._kube.objects import labels_of, name_of
 from .._kube.resources import POOL_LABEL, TUNING_NAMESPACE
@@ -21,36 +21,40 @@ from .evidence import from_api, from_files
 from .expected import Expected, check_expectations
 from .files import open_tree
 from .kubelet import given_config
+from .pods import take_pods
 from .remote import tuned_pods
-from .selection import PARALLEL_NODES, find_nodes, no_node, node_selector, take_pods
+from .selection import PARALLEL_NODES, find_nodes, no_node, node_selector
 
 _FILE_OPTIONS = ("root", "node", "pods", "kubelet_config")
 _API_OPTIONS = ("pools", "node_selector", "hosted_cluster")
-_NAMED_IN_MESSAGE = 5
 _WIDEST_CELL = 60
 
 
 def verify(task: Task) -> dict[str, Any]:
-    params = task.params
+    params, pods = task.params, take_pods(task.params)
     expectations = check_expectations(params, task.problems)
-    implied = any(params[name] for name in _API_OPTIONS) and all(params[n] is None for n in _FILE_OPTIONS)
-    if params["source"] == "api" or (params["source"] is None and implied):
-        _refuse(task, _FILE_OPTIONS, "is for a node's files, not for the API")
-        selector = node_selector(params["node_selector"], [one.pool for one in expectations if one.pool], task.problems)
-        task.problems.raise_errors()
-        result = verify_cluster(connect(params), expectations, selector, params["ignore_irqs"], params["node_selector"])
+    if _source(params) == "api":
+        result = _through_api(task, expectations)
     else:
-        result = _result([_on_node(task, expectations)], [])
+        result = _result([_on_node(task, expectations, pods)], [])
     findings = result["findings"]
     if findings and params["fail_on_findings"]:
-        raise Failure(f"Verification failed: {some(map(_sentence, findings), _NAMED_IN_MESSAGE, '; ')}", **result)
+        raise Failure(f"Verification failed: {some(map(_sentence, findings), separator='; ')}", **result)
     return result
 
 
-def verify_cluster(
-    client: Client, expectations: list[Expected], selector: str, ignore_irqs: Sequence[str] = (), narrowed: Any = None
-) -> dict[str, Any]:
-    """Pools' sizes are judged unless the nodes were `narrowed` down to some."""
+def _source(params: Mapping[str, Any]) -> str:
+    implied = any(params[name] for name in _API_OPTIONS) and all(params[name] is None for name in _FILE_OPTIONS)
+    return params["source"] or ("api" if implied else "files")
+
+
+def _through_api(task: Task, expectations: list[Expected]) -> dict[str, Any]:
+    """Pools' sizes are judged unless the nodes were narrowed down to some."""
+    narrowed, ignore_irqs = task.params["node_selector"], task.params["ignore_irqs"]
+    _refuse(task, _FILE_OPTIONS, "is for a node's files, not for the API")
+    selector = node_selector(narrowed, [one.pool for one in expectations if one.pool], task.problems)
+    task.problems.raise_errors()
+    client = connect(task.params)
     nodes = find_nodes(client, selector)
     if not nodes and (narrowed or not expectations[0].pool):
         raise Failure(f"Nothing was verified: {no_node(selector)}.", **{**_result([], []), "passed": False})
@@ -81,10 +85,10 @@ def verify_cluster(
     return _result(reports, short)
 
 
-def _on_node(task: Task, expectations: list[Expected]) -> dict[str, Any]:
+def _on_node(task: Task, expectations: list[Expected], pods: list[Object] | None) -> dict[str, Any]:
     params, problems = task.params, task.problems
     _refuse(task, ["node_selector"], "is for the API, not for a node's files")
-    node, pods = params["node"], take_pods(params)
+    node = params["node"]
     if node is not None and not _is_object(node, "status"):
         problems.error("node", None, "is not a Node object", "cnf.tuning.node_info returns one")
     if not all(_is_object(pod, "spec") for pod in pods or ()):

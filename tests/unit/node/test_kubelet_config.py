@@ -87,9 +87,10 @@ def test_a_file_as_people_save_it(tmp_path, variant):
         (b"kind: Config\n", "not a KubeletConfiguration"),
         ("a: 1\n".encode("utf-16"), "not UTF-8"),
         (b"a: " + b"[" * 5000, "line 1"),
+        (b"[" * 200000, "line 1"),
         (b"#" * (2 << 20), "larger than 1 MiB"),
     ],
-    ids=range(13),
+    ids=range(14),
 )
 def test_what_cannot_be_read_is_named(tmp_path, content, message):
     (tmp_path / "config").write_bytes(content)
@@ -120,6 +121,15 @@ def test_flags_overrule_drop_ins_which_overrule_the_file(tmp_path):
         "reservedMemory": [{"numaNode": 0, "limits": {"memory": "1Gi"}}, {"numaNode": 1, "limits": {"memory": "2Gi"}}],
     }
     assert kubelet.state().shared == {0, 1, 2, 3}
+
+
+def test_drop_ins_are_never_passed_over(tmp_path):
+    write_files(tmp_path, {"/proc/812/cmdline": "kubelet\0--config=/k.yaml\0--config-dir=/k[1]\0", "/k.yaml": "a: 1"})
+    kubelet = LocalKubelet(NodeFiles(str(tmp_path)))
+    with pytest.raises(Failure, match=r"/k\[1\] cannot be read"):
+        kubelet.config()
+    write_files(tmp_path, {"/k[1]/.hidden.conf": "b: 2", "/k[1]/plain.conf": "c: 3"})
+    assert kubelet.config() == {"a": 1, "b": 2, "c": 3}
 
 
 def test_a_saved_kubeadm_tree(tmp_path):

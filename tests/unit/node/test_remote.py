@@ -7,7 +7,7 @@ from ansible_collections.cnf.tuning.plugins.module_utils._common.problems import
 from ansible_collections.cnf.tuning.plugins.module_utils._common.waiting import Waiter
 from ansible_collections.cnf.tuning.plugins.module_utils._kube.client import Client, Response
 from ansible_collections.cnf.tuning.plugins.module_utils._node import remote
-from ansible_collections.cnf.tuning.plugins.module_utils._node.selection import brief_pod
+from ansible_collections.cnf.tuning.plugins.module_utils._node.pods import brief_pod
 from support.stub_nodes import Frames
 
 POD = {"metadata": {"name": "tuned-a", "namespace": "nto"}, "spec": {"containers": [{"name": "tuned"}]}}

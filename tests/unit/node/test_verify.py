@@ -149,6 +149,18 @@ def test_kubelet_settings_are_compared_by_meaning(check, node):
     assert list(found(check(plan_with(kubelet={"reservedMemory": memory[:1]})))) == ["kubelet.reservedMemory"]
 
 
+@pytest.mark.parametrize(
+    ("wanted", "shown"),
+    [({"failSwapOn": False}, "true"), ({"featureGates": {"DisableCPUQuotaWithExclusiveCPUs": False}}, "not set")],
+)
+def test_a_switch_that_is_not_set_need_not_be_off(check, node, wanted, shown):
+    (field,) = wanted
+    node.config.pop(field, None)
+    assert found(check(plan_with(kubelet=wanted))) == {f"kubelet.{field}": ("failed", shown)}
+    node.config.update(wanted)
+    assert found(check(plan_with(kubelet=wanted))) == {}
+
+
 def test_labels_devices_and_page_capacity(check, node):
     node.labels["tier"] = "web"
     node.status = {"allocatable": {"openshift.io/n3": "0"}, "capacity": {"hugepages-2Mi": "32768Ki"}}
@@ -253,6 +265,31 @@ def test_balanced_interrupts_keep_off_only_the_cpus_of_pods_that_ask(check, node
     assert found(check(plan)) == {"irq.pods": ("unknown", "cpu_manager_state could not be read")}
 
 
+def test_a_sidecar_asks_for_no_interrupts_as_its_pod_does(check, node):
+    with_interrupts(node, "03")
+    pod = node.pods[0]
+    pod["metadata"]["annotations"]["irq-load-balancing.crio.io"] = "disable"
+    pod["spec"]["runtimeClassName"] = "performance-cnf"
+    pod["status"]["initContainerStatuses"] = pod["status"].pop("containerStatuses")
+    assert found(check(plan_with(kernel_args=WITHOUT_IRQAFFINITY))) == STRAY
+
+
+def test_an_interrupt_whose_mask_could_not_be_read_is_no_pass(check, node):
+    with_interrupts(node, "03")
+    (node.tree / "proc/irq/24/smp_affinity_list").unlink()
+    (node.tree / "proc/irq/26/smp_affinity_list").unlink()
+    assert found(check()) == STRAY
+    assert found(check(ignore_irqs=[28])) == {"irq.affinity": ("unknown", "the mask of IRQ 26 could not be read")}
+    assert found(check(ignore_irqs=[26, 28])) == {}
+
+
+def test_the_file_that_could_not_be_read_is_named_with_a_mend_for_its_source(check, node, request):
+    (node.tree / CPU[1:] / "online").unlink()
+    (finding,) = [each for each in check()["findings"] if each["check"] == "irq.default_affinity"]
+    assert finding["found"] == f"{CPU}/online could not be read"
+    assert ("tuned pod" if "api" in request.node.callspec.id else "Run as root") in finding["mend"]
+
+
 @pytest.mark.parametrize(
     ("removed", "names"),
     [
@@ -306,3 +343,17 @@ def test_every_fault_of_the_input_is_named_at_once(node):
     two = {"root": str(node.tree), "pools": [PLAN, {**PLAN, "name": "other", "kernel_args": ["nosmt"]}]}
     assert "several plans" in fail("node_verify", two)["msg"]
     succeed("node_verify", {**two, "node": node.manifest("worker-0"), "kubelet_config": node.config})
+
+
+def test_policy_options_that_are_no_mapping_are_refused(node):
+    options = {"root": str(node.tree), "profile": PROFILE, "kubelet": {"cpuManagerPolicyOptions": "full-pcpus-only"}}
+    assert (
+        "kubelet.cpuManagerPolicyOptions = 'full-pcpus-only': must be a mapping" in fail("node_verify", options)["msg"]
+    )
+
+
+@pytest.mark.parametrize("source", ["files", "api"])
+def test_the_pods_are_not_echoed(node, source):
+    node.pods[0]["spec"]["containers"][0]["env"] = [{"name": "PASSWORD", "value": "hunter2"}]
+    options = {"source": source, "root": str(node.tree), "pods": node.pods, "pools": [PLAN]}
+    assert "hunter2" not in json.dumps(run_module("node_verify", options))
