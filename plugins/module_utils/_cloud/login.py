@@ -47,12 +47,18 @@ def pause(attempt: int, error: CloudError) -> float:
     return min(max(error.retry_after, min(0.1 * 2 ** min(attempt, 6), 4) * random.uniform(0.7, 1.3)), 30)
 
 
-def _check_file(where: str) -> None:
+def _files_in_use() -> list[str]:
+    """The clouds.yaml, and the secure.yaml that may hold its passwords."""
+    loader = library("openstack.config.loader")
+    clouds = os.environ.get("OS_CLIENT_CONFIG_FILE") or next(filter(os.path.isfile, loader.CONFIG_FILES), "")
+    optional = [os.environ.get("OS_CLIENT_SECURE_FILE", ""), *loader.SECURE_FILES]  # /etc's may be root's alone
+    secure = next((path for path in optional if os.access(path, os.R_OK)), "")
+    return [path for path in (clouds, secure) if path]
+
+
+def _check_file(path: str, where: str) -> None:
     """The SDK passes over a file that it cannot read, and would take a cloud of the same name from the next one."""
-    yaml, named = library("yaml"), os.environ.get("OS_CLIENT_CONFIG_FILE")
-    path = named or next(filter(os.path.isfile, library("openstack.config.loader").CONFIG_FILES), None)
-    if not path:
-        return
+    yaml = library("yaml")
     try:
         with open(path, encoding="utf-8") as text:
             json.load(text) if path.endswith("json") else yaml.safe_load(text)
@@ -72,7 +78,8 @@ def _region(given: Any, where: str) -> Any:
     try:
         if isinstance(given, Mapping):
             return config.OpenStackConfig(load_yaml_config=False, load_envvars=False).get_one(**given)
-        _check_file(where)
+        for path in _files_in_use():
+            _check_file(path, where)
         known = config.OpenStackConfig()
         if given not in known.get_cloud_names():
             if not known.config_filename:

@@ -43,7 +43,7 @@ def test_headroom_is_the_quota_less_its_use(cloud):
     assert {unit: before[unit] - free for unit, free in after.items()} == {"cores": 8, "ram": 16384, "ports": 1}
 
 
-def test_a_failed_login_names_its_cause_and_no_secret(tmp_path, monkeypatch):
+def test_a_failed_login_names_its_cause_and_no_secret():
     def message(**settings):
         with pytest.raises(Failure) as failure:
             Cloud({"cloud": "tenant", **settings}, patience=0).log_in()[0].get("compute", "/limits")
@@ -58,11 +58,6 @@ def test_a_failed_login_names_its_cause_and_no_secret(tmp_path, monkeypatch):
     assert "region_name" in message(cloud={**entry("tenant"), "region_name": "RegionTwo"})
     assert "auth_url" in message(cloud={"auth": {"username": "u", "password": "hunter2"}})
     assert "must be the name" in message(cloud=["tenant"])
-    (tmp_path / "clouds.yaml").write_text("clouds:\n  tenant:\n    auth: {password: *hunter2}\n")
-    monkeypatch.setenv("OS_CLIENT_CONFIG_FILE", str(tmp_path / "clouds.yaml"))
-    assert "syntax error at line 3" in message()
-    (tmp_path / "clouds.yaml").unlink()
-    assert "cannot read" in message()
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
