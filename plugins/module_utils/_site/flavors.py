@@ -52,8 +52,7 @@ def check_flavor_entry(given: Any, where: str, problems: Problems) -> dict[str, 
     if options is None:
         return None
     errors_before = len(problems.errors)
-    if not options["name"].strip() or options["name"] != options["name"].strip() or len(options["name"]) > 255:
-        problems.error(f"{where}.name", options["name"], "must have 1 to 255 characters, and no space at either end")
+    _check_name(options["name"], f"{where}.name", problems)
     flavor = {key: options[key] for key in ("name", *SIZES, "aggregate")}
     defined = any(value is not None for key, value in options.items() if key != "name")
     flavor.update(where=where, defined=defined, public=bool(options["public"]), extra_specs={})
@@ -79,8 +78,20 @@ def distinct_flavors(flavors: Iterable[dict[str, Any]], problems: Problems) -> l
     return list(by_name.values())
 
 
+def _check_name(name: str, where: str, problems: Problems) -> None:
+    if not 1 <= len(name) <= 255 or name != name.strip():
+        problems.error(where, name, "must have 1 to 255 characters, and no space at either end")
+
+
+def _checked_text(values: Mapping[Any, Any] | None, where: str, problems: Problems) -> dict[str, str]:
+    for key, value in (values or {}).items():
+        if value is None or isinstance(value, (list, Mapping)):
+            problems.error(f"{where}.{key}", value, "must be one value", "Write it as Nova takes it, in quotes")
+    return as_text(values)
+
+
 def _extra_specs(options: dict[str, Any], where: str, problems: Problems) -> dict[str, str]:
-    own = as_text(options["extra_specs"])
+    own = _checked_text(options["extra_specs"], f"{where}.extra_specs", problems)
     if options["page_size"] is not None:
         options["page_size"] = _NOVA_PAGE_SIZES.get(options["page_size"].lower(), options["page_size"])
     asked = {spec: str(options[key]) for key, spec in _SPEC_OF.items() if options[key] is not None}
@@ -88,7 +99,9 @@ def _extra_specs(options: dict[str, Any], where: str, problems: Problems) -> dic
         asked["hw:cpu_policy"] = "dedicated" if options["dedicated"] else "shared"
     aggregate = options["aggregate"]
     if aggregate:
-        aggregate["metadata"] = as_text(aggregate["metadata"]) or {aggregate["name"]: "true"}
+        _check_name(aggregate["name"], f"{where}.aggregate.name", problems)
+        metadata = _checked_text(aggregate["metadata"], f"{where}.aggregate.metadata", problems)
+        aggregate.update(hosts=sorted(set(aggregate["hosts"])), metadata=metadata or {aggregate["name"]: "true"})
         asked.update({SELECTOR + key: value for key, value in aggregate["metadata"].items()})
     for spec in asked.keys() & own.keys():
         if asked[spec] != own[spec]:

@@ -102,8 +102,20 @@ def _check_definition(network: dict[str, Any], problems: Problems) -> None:
         problems.error(f"{path}.cidr", network["cidr"], str(error), "Write it like 198.51.100.0/24")
         return
     network["cidr"] = str(subnet)
+    _check_subnet(network, subnet, problems)
     if network["gateway"] is not None:
         _check_gateway(network, subnet, problems)
+
+
+def _check_subnet(network: dict[str, Any], subnet: Any, problems: Problems) -> None:
+    """Neutron would refuse these only after it has made the network."""
+    path, at_zero = network["where"], subnet.network_address.is_unspecified
+    if subnet.prefixlen == 0 or (at_zero and subnet.version == 6):
+        problems.error(f"{path}.cidr", network["cidr"], "is no subnet that Neutron takes")
+    elif network["dhcp"] and (subnet.num_addresses < 4 or at_zero or subnet.is_multicast or subnet.is_loopback):
+        problems.error(f"{path}.dhcp", True, f"Neutron serves no DHCP on {subnet}", "Leave it out, or change the cidr")
+    if subnet.version == 6 and network["mtu"] is not None and network["mtu"] < 1280:
+        problems.error(f"{path}.mtu", network["mtu"], "must be at least 1280 for IPv6")
 
 
 def _check_gateway(network: dict[str, Any], subnet: Any, problems: Problems) -> None:
@@ -116,6 +128,8 @@ def _check_gateway(network: dict[str, Any], subnet: Any, problems: Problems) -> 
     network["gateway"] = str(gateway)
     if gateway not in subnet:
         problems.error(where, given, f"is outside {subnet}")
+    elif subnet.version == 4 and gateway in (subnet.network_address, subnet.broadcast_address):
+        problems.error(where, given, "is the subnet's own or its broadcast address", "Give the router's address")
     elif network["dhcp"]:
         reason = "with DHCP gives the VF a default route, and the device plugin skips such a VF"
         problems.warn(where, given, reason, "Leave out the gateway or DHCP")

@@ -45,6 +45,14 @@ def test_a_resource_name_has_no_hyphen():
         ({"cidr": "198.51.100.7/24"}, "has host bits set"),
         ({"cidr": None}, "cidr: is required"),
         ({"gateway": "203.0.113.1"}, "is outside 198.51.100.0/24"),
+        ({"gateway": "198.51.100.0"}, "is the subnet's own or its broadcast address"),
+        ({"gateway": "198.51.100.255"}, "is the subnet's own or its broadcast address"),
+        ({"cidr": "198.51.100.0/31", "dhcp": True}, "Neutron serves no DHCP on"),
+        ({"cidr": "2001:db8::/127", "dhcp": True}, "Neutron serves no DHCP on"),
+        ({"cidr": "224.0.0.0/24", "dhcp": True}, "Neutron serves no DHCP on"),
+        ({"cidr": "0.0.0.0/0"}, "is no subnet that Neutron takes"),
+        ({"cidr": "::/64"}, "is no subnet that Neutron takes"),
+        ({"cidr": "2001:db8::/64", "mtu": 1200}, "must be at least 1280 for IPv6"),
         ({"physical_network": None}, "physical_network: is required to define"),
         ({"rdma": True}, "cannot be combined with vfio-pci"),
         ({"nic": "mellanox", "device_type": "vfio-pci"}, "Use netdevice"),
@@ -57,6 +65,18 @@ def test_a_resource_name_has_no_hyphen():
 def test_a_fault_is_named(change, words):
     _networks, problems = checked({**N3, **change})
     assert words in "\n".join(map(str, problems.errors))
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"cidr": "198.51.100.0/31"},
+        {"cidr": "198.51.100.0/30", "dhcp": True},
+        {"cidr": "2001:db8::/64", "gateway": "2001:db8::", "mtu": 1280},
+    ],
+)
+def test_what_neutron_just_takes_passes(change):
+    assert checked({**N3, **change})[1].errors == []
 
 
 @pytest.mark.parametrize(

@@ -54,6 +54,11 @@ def test_two_definitions_of_a_flavor_must_agree():
     assert "differs from the flavor of the same name in cnf_pools[0].flavor" in errors
 
 
+def test_the_order_of_an_aggregates_hosts_is_no_difference():
+    first, second = ({**FLAVOR, "aggregate": {"name": "nfv", "hosts": hosts}} for hosts in (["a", "b"], ["b", "a"]))
+    assert not checked({**POOL, "flavor": first}, {**POOL, "name": "b", "flavor": second})[1]
+
+
 def test_networks_bring_labels_and_count_their_ports():
     pools, _errors = checked({**POOL, "networks": ["n3", "n3"], "labels": {"fast": True, "rack": 3, "role": None}})
     assert pools[0]["labels"] == {
@@ -91,6 +96,10 @@ def test_networks_bring_labels_and_count_their_ports():
         ({"flavor": {"name": "nfv", "vcpus": 8}}, "flavor.ram: must be at least 1"),
         ({"flavor": {**FLAVOR, "numa_nodes": 3}}, "hw:numa_nodes"),
         ({"flavor": {**FLAVOR, "numa_nodes": 2, "extra_specs": {"hw:numa_nodes": 1}}}, "contradicts"),
+        ({"flavor": {**FLAVOR, "extra_specs": {"site:rack": None}}}, "extra_specs.site:rack: must be one value"),
+        ({"flavor": {**FLAVOR, "extra_specs": {"capabilities": {"a": "b"}}}}, "must be one value"),
+        ({"flavor": {**FLAVOR, "aggregate": {"name": "a", "metadata": {"racks": [1, 2]}}}}, "must be one value"),
+        ({"flavor": {**FLAVOR, "aggregate": {"name": "a ", "metadata": {"b": "c"}}}}, "no space at either end"),
     ],
 )
 def test_a_fault_is_named(change, words):
