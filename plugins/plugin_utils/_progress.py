@@ -9,6 +9,7 @@ from typing import IO, Any
 from ansible.plugins.action.normal import ActionModule as NormalAction
 from ansible.utils.display import Display
 
+from ..module_utils._common.bulk import collect_rarely
 from ..module_utils._common.waiting import PROGRESS_FILE_VARIABLE
 
 
@@ -16,6 +17,7 @@ class ProgressAction(NormalAction):
     """A module cannot print, so it appends to a file that this action follows. That takes a local connection."""
 
     def run(self, tmp: Any = None, task_vars: dict[str, Any] | None = None) -> dict[str, Any]:
+        collect_rarely()  # in this task's own worker process
         if self._connection.transport != "local" or self._task.async_val or self._task.no_log or self._task.become:
             return super().run(tmp, task_vars)
         finished = threading.Event()

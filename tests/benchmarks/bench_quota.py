@@ -1,6 +1,7 @@
 """quota_policy against one kubernetes.core.k8s task that is given the same objects, each as a whole ansible-playbook.
 
 Each side starts on an empty cluster. Our first run includes the wait for enforcement; the stock task waits for nothing.
+The runs with no change take turns on one cluster, so that a slow minute of the machine meets both.
 """
 
 import argparse
@@ -63,6 +64,10 @@ def ours(lab, count, changes):
     return play(lab, "cnf.tuning.quota_policy", "projects", projects(count), changes)
 
 
+def stock(lab, objects, changes):
+    return play(lab, "kubernetes.core.k8s", "definition", objects, changes)
+
+
 def settle(lab):
     """So that no run pays for what the controllers still have to do for the one before."""
     while not all(quota.get("status", {}).get("hard") for quota in lab.guest.list("ResourceQuota")):
@@ -82,14 +87,13 @@ def main():
         lab = Lab(layout)
         arguments = {"kubeconfig": lab.kubeconfig("guest"), "projects": projects(count)}
         objects = succeed("quota_policy", arguments, check=True)["objects"]
-        stock_first, _memory = play(lab, "kubernetes.core.k8s", "definition", objects, 1)
-        settle(lab)
-        stock_again, _memory = min(play(lab, "kubernetes.core.k8s", "definition", objects, 0) for _ in range(_ROUNDS))
+        stock_first, _memory = stock(lab, objects, 1)
     with launcher.temporary(launcher.parse_parts("kube")) as layout:
         lab = Lab(layout)
         first, _memory = ours(lab, count, 1)
         settle(lab)
-        again, _memory = min(ours(lab, count, 0) for _ in range(_ROUNDS))
+        rounds = [(stock(lab, objects, 0)[0], ours(lab, count, 0)[0]) for _ in range(_ROUNDS)]
+        stock_again, again = map(min, zip(*rounds))
         first_times, times = f"{first:.1f} s, stock {stock_first:.1f} s", f"{again:.2f} s, stock {stock_again:.1f} s"
         figures = [
             Figure(f"first run, {count} projects", stock_first / first, "times as fast", 2.5, first_times, True),

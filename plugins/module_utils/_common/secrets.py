@@ -9,7 +9,7 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from ansible.module_utils.basic import AnsibleModule
+from .bulk import BulkModule
 
 _HOLDERS = ("kubeconfig", "cloud", "admin_cloud")
 _SECRET_KEY = re.compile(r"token$|password$|passcode$|secret$|-data$|^value$")
@@ -27,23 +27,12 @@ def secrets_in(value: Any, inside: bool = False) -> Iterator[str]:
                 yield str(item)
 
 
-class SecretiveModule(AnsibleModule):
+class SecretiveModule(BulkModule):
     def _load_params(self) -> None:
         # Before validation, since a message about a bad option is sent with all the options.
         super()._load_params()
         self.no_log_values.update(secrets_in(self.params))
 
-    def _log_invocation(self) -> None:
-        given: dict[str, Any] = self.params
-        self.params: dict[str, Any] = _without_manifests(given)
-        super()._log_invocation()
-        self.params = given
-
-    def _return_formatted(self, kwargs: dict[str, Any]) -> None:
-        self.params = _without_manifests(self.params)
-        super()._return_formatted(kwargs)
-
-
-def _without_manifests(params: dict[str, Any]) -> dict[str, Any]:
-    """Workloads may hold Secrets, whose values are too often plain words to be blanked wherever they recur."""
-    return {**params, "workloads": "(hidden)"} if params.get("workloads") else params
+    def echoed(self) -> dict[str, Any]:
+        """Workloads may hold Secrets, whose values are too often plain words to be blanked wherever they recur."""
+        return {**super().echoed(), **({"workloads": "(hidden)"} if self.params.get("workloads") else {})}

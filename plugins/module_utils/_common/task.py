@@ -9,7 +9,7 @@ from typing import Any
 
 from .plan import Plan
 from .problems import Failure, Problems
-from .waiting import Waiter
+from .waiting import Waiter, check_timeout
 
 # Ansible runs a module in its playbook's folder. For our playbooks that is inside the collection, so they set this to
 # where the user started, and relative paths mean what the user expects.
@@ -24,6 +24,10 @@ class Task:
     plan: Plan = field(default_factory=Plan)
     waiter: Waiter = field(default_factory=Waiter)
     rehearsal: bool = False  # check mode on behalf of a run that will write
+
+    def timeout(self, default: float) -> float:
+        """The default serves a module that rehearses another's work, and so has no such option."""
+        return self.params.get("timeout", default)
 
     def refuse_at_write(self, variable: str, reason: str, mend: str) -> None:
         """An error for a run that would write. Check mode only warns, so that it can show the whole plan."""
@@ -46,6 +50,8 @@ def run(module: Any, work: Callable[[Task], dict[str, Any]]) -> None:
     task = Task(module.params, module.check_mode)
     if os.path.isdir(start := os.environ.get(_START_DIR_VARIABLE, "")):
         os.chdir(start)
+    for option in ("timeout", "retry_timeout"):
+        check_timeout(task.params.get(option), option, task.problems)
     try:
         result = work(task)
         task.problems.raise_errors()

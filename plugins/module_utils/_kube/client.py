@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import random
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, Protocol
 from urllib.parse import urlencode
@@ -17,7 +17,8 @@ Object = dict[str, Any]
 
 FIELD_MANAGER = "cnf.tuning"
 DEFAULT_PATIENCE = 90
-_PAGE_SIZE = 5000
+_PAGE_SIZE = 2000
+_METADATA_ONLY = [("Accept", "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1, application/json")]
 _CONFLICT_TRIES = 10
 _PASSING = (429, 500, 502, 503, 504)
 
@@ -112,22 +113,37 @@ class Client:
     def find(
         self, resource: Resource, namespace: str | None = None, labels: str | None = None, fields: str | None = None
     ) -> list[Object]:
-        """Every object that matches the selectors; none if the server lacks the kind."""
-        found: list[Object] = []
+        return list(self.stream(resource, namespace, labels, fields))
+
+    def stream(
+        self,
+        resource: Resource,
+        namespace: str | None = None,
+        labels: str | None = None,
+        fields: str | None = None,
+        metadata_only: bool = False,
+        patience: float | None = None,
+    ) -> Iterator[Object]:
+        """Every object that matches the selectors, a page at a time; none if the server lacks the kind.
+
+        managedFields, which are most of an object, are dropped.
+        """
         query = {"labelSelector": labels, "fieldSelector": fields, "limit": _PAGE_SIZE}
+        headers = _METADATA_ONLY if metadata_only else None
         while True:
             try:
-                page = self.json("GET", resource.path(None, namespace), query=query)
+                page = self.json("GET", resource.path(None, namespace), query=query, headers=headers, patience=patience)
             except ApiError as error:
                 if error.status == 404:
-                    return []
+                    return
                 raise
-            found += [
-                {"apiVersion": resource.api_version, "kind": resource.kind, **item} for item in page["items"] or []
-            ]
-            query["continue"] = page["metadata"].get("continue")
+            for item in page.get("items") or []:
+                item["metadata"].pop("managedFields", None)
+                item.update(apiVersion=resource.api_version, kind=resource.kind)
+                yield item
+            query["continue"] = page.get("metadata", {}).get("continue")
             if not query["continue"]:
-                return found
+                return
 
     def create(self, resource: Resource, manifest: Object, dry_run: bool = False, **options: Any) -> Object:
         name, namespace = manifest["metadata"].get("name"), manifest["metadata"].get("namespace")

@@ -39,6 +39,10 @@ def is_ours(item: Object) -> bool:
     return labels_of(item).get(MANAGED_LABEL) == "true"
 
 
+def is_terminating(item: Object) -> bool:
+    return bool(item["metadata"].get("deletionTimestamp"))
+
+
 def condition(item: Object, kind: str) -> Object:
     """The condition of that type, or an empty mapping."""
     return next((found for found in (item.get("status") or {}).get("conditions") or [] if found["type"] == kind), {})

@@ -6,7 +6,7 @@ import re
 from dataclasses import dataclass
 
 from .._kube.client import Object
-from .._kube.objects import annotations_of, condition, name_of
+from .._kube.objects import annotations_of, condition, is_terminating, name_of
 from .feasibility import paused_by_a_person
 from .spec import bounds, size_of
 
@@ -102,7 +102,7 @@ def node_troubles(pool: Object, nodes: list[Object]) -> list[str]:
 
 def node_trouble(pool: Object, node: Object) -> str | None:
     notes = annotations_of(node)
-    if "deletionTimestamp" in node["metadata"]:
+    if is_terminating(node):
         return "is being removed"
     if condition(node, "Ready").get("status") != "True":
         return "is not Ready"

@@ -186,7 +186,7 @@ def _plan_finish(task: Task, survey: Survey, work: _Work) -> list[Change]:
             mark.taints = [name for name in mark.taints if name in map(taint_id, pool["taints"])]
             mark.write(item)
         RolloutMark.erase(item)
-        if task.check_mode:
+        if task.check_mode:  # for the diff only: in a real run the wait has ended the pause
             PauseMark.erase(item)
 
     plan_edit(task.plan, cluster.management, NODE_POOL, live, tidy)

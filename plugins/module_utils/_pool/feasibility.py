@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from .._common.problems import Problems
 from .._kube.client import Object
-from .._kube.objects import condition
+from .._kube.objects import condition, is_terminating
 from .._kube.resources import POOL_LABEL
 from .._site.pools import fewest_nodes
 from .marks import PauseMark, PoolMark
@@ -61,7 +61,7 @@ def _check_existing(cluster: Cluster, target: Target, live: Object, problems: Pr
     where, spec = f"{target.where}.name", live["spec"]
     if spec["clusterName"] != cluster.name:
         problems.error(where, target.name, f"is a pool of the cluster {spec['clusterName']}", "Choose another name")
-    elif "deletionTimestamp" in live["metadata"]:
+    elif is_terminating(live):
         problems.error(where, target.name, "is being deleted", "Run again when it is gone")
     elif PoolMark.read(live) is None and not target.pool["adopt"]:
         problems.error(where, target.name, "exists, and was not made by cnf.tuning", "Set adopt: true to take it over")

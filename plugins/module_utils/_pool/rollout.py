@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterable
 from .._common.problems import Failure
 from .._common.task import Task
 from .._kube.client import Object
-from .._kube.objects import plan_edit
+from .._kube.objects import is_terminating, plan_edit
 from .._kube.resources import NODE_POOL
 from .conditions import PATIENTLY, Blocker
 from .evidence import Pending, Witness
@@ -47,7 +47,7 @@ class Rollout:
     def advance(self) -> list[str]:
         """Takes the next step if the pool is ready for it, and returns what is still missing."""
         pool = self._readiness.read_pool()
-        if pool is None or "deletionTimestamp" in pool["metadata"]:
+        if pool is None or is_terminating(pool):
             raise Failure(f"The pool {self.target.name} was deleted while waiting for it.")
         step, check, edit = self._next_step(pool)
         pending = check(pool)

@@ -7,7 +7,7 @@ from typing import Any
 from .._common.plan import Plan
 from .._common.task import Task
 from .._kube.client import Object
-from .._kube.objects import name_of, plan_delete, plan_edit
+from .._kube.objects import is_terminating, name_of, plan_delete, plan_edit
 from .._kube.resources import NODE_POOL, RUNTIME_CLASS
 from .labels import plan_node_marks, put_labels, put_taints
 from .marks import PoolMark, release
@@ -34,7 +34,7 @@ def remove_pools(task: Task, cluster: Cluster, pools: list[dict[str, Any]]) -> d
             task.problems.warn(f"{pool['where']}.name", pool["name"], "is not managed by cnf.tuning, so it stays")
         elif live and mark and not mark.created:
             _plan_release(task.plan, survey, live, mark)
-        elif live and "deletionTimestamp" not in live["metadata"]:
+        elif live and not is_terminating(live):
             plan_delete(task.plan, cluster.management, NODE_POOL, live)
     going = leaving & survey.pools.keys()
     if task.may_write():

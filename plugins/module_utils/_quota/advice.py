@@ -14,7 +14,7 @@ from .amounts import POD_SCOPED, amount, compute_keys
 from .manifests import limits_for
 from .pods import charge, scopes_matching
 from .projects import BEST_EFFORT_TIERS, Project
-from .reading import by_namespace, stream
+from .reading import by_namespace
 from .steps import Steps, hard_of, scopes_of
 
 _OPPOSITES = ({"BestEffort", "NotBestEffort"}, {"Terminating", "NotTerminating"})
@@ -22,7 +22,7 @@ _OPPOSITES = ({"BestEffort", "NotBestEffort"}, {"Terminating", "NotTerminating"}
 
 def advertised_devices(client: Client) -> list[str]:
     """The page sizes and extended resources that some node has, and the two page sizes that any may get."""
-    names = {name for node in stream(client, NODE) for name in node.get("status", {}).get("capacity") or {}}
+    names = {name for node in client.stream(NODE) for name in node.get("status", {}).get("capacity") or {}}
     return sorted({"hugepages-1Gi", "hugepages-2Mi"} | {name for name in names if "/" in name or "hugepages-" in name})
 
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection
 
 from .._common.plan import in_parallel
 from .._kube.client import ApiError, Client, Object
-from .._kube.objects import annotations_of, is_ours, labels_of, name_of
+from .._kube.objects import annotations_of, is_ours, is_terminating, labels_of, name_of
 from .._kube.resources import Resource, group_path
 from .reading import within
 
@@ -53,7 +53,7 @@ def reasons_to_keep(
 def is_content(item: Object) -> bool:
     """False for our policy, for what is being deleted, and for what the platform puts into every namespace."""
     kind, name = (item["apiVersion"], item["kind"]), name_of(item)
-    if item["metadata"].get("deletionTimestamp") or name in _AUTOMATIC.get(kind, ()):
+    if is_terminating(item) or name in _AUTOMATIC.get(kind, ()):
         return False
     if kind in (("v1", "ResourceQuota"), ("v1", "LimitRange")):
         return not is_ours(item)

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from .._common.plan import in_parallel
 from .._common.task import Task
 from .._kube.client import Client, Object
-from .._kube.objects import describe, is_ours
+from .._kube.objects import describe, is_ours, is_terminating
 from .._kube.resources import RESOURCE_QUOTA, SERVICE_ACCOUNT
 from .admission import not_in_force
 from .amounts import same_amounts
@@ -19,7 +19,7 @@ POLL_SECONDS = 0.2
 
 
 def timeout_of(task: Task) -> float:
-    return task.params.get("timeout") or DEFAULT_TIMEOUT
+    return task.timeout(DEFAULT_TIMEOUT)
 
 
 def uncounted(quotas: Sequence[Object]) -> list[str]:
@@ -37,7 +37,7 @@ def wait_until_gone(task: Task, client: Client, names: Sequence[str]) -> None:
         for name, namespace in read_namespaces(client, names).items():
             conditions = namespace.get("status", {}).get("conditions") or []
             why = [found.get("message", found["type"]) for found in conditions if found["status"] == "True"]
-            if namespace["metadata"].get("deletionTimestamp"):
+            if is_terminating(namespace):
                 missing.append(f"{name} is Terminating" + "".join(f" ({text})" for text in why))
         return missing
 

@@ -8,11 +8,9 @@ from .._kube.client import Object
 from .._kube.objects import new_object
 from .._kube.resources import LIMIT_RANGE, NAMESPACE, RESOURCE_QUOTA
 from .amounts import POD_SCOPED
+from .arithmetic import USUAL_FLOOR
 from .marks import mark
 from .projects import BEST_EFFORT_TIERS, Project, limited
-
-# Above zero, which would mean no limit, and the same as the override's own floors.
-SMALLEST = {"cpu": "1m", "memory": "1Mi"}
 
 _NO_PODS = {"pods": "0"}
 
@@ -62,7 +60,8 @@ def limits_for(project: Project) -> list[Object]:
     """A LimitRange's `spec.limits`, with what the server would fill in. Empty if the project needs none."""
     if project["tier"] in BEST_EFFORT_TIERS or not limited(project):
         return []
-    least = {name: project["min"].get(name, SMALLEST[name]) for name in limited(project)}
+    # Above zero, which would mean no limit, and no lower than the override would go.
+    least = {name: project["min"].get(name, USUAL_FLOOR[name]) for name in limited(project)}
     default = {**project["max"], **project["defaults"]}
     fields = {
         "min": least,

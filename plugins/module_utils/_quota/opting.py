@@ -8,23 +8,19 @@ from functools import partial
 from .._common.plan import Change
 from .._common.task import Task
 from .._kube.client import Client, Object
-from .._kube.objects import annotations_of, is_ours, labels_of, name_of, plan_edit
+from .._kube.objects import annotations_of, is_ours, is_terminating, labels_of, name_of, plan_edit
 from .._kube.resources import LIMIT_RANGE, NAMESPACE
 from .marks import OPT_IN, OPTED_IN_BY, TIER, is_exempt, is_opted_in, mark_overcommit, opt_in, opt_out
 from .override_options import Settings
 from .projects import NO_CNF_OVERCOMMIT, Project
 from .ratio_checks import check_limits, check_project, rejections
-from .reading import by_namespace, limits_of, read_namespaces, stream
+from .reading import by_namespace, limits_of, read_namespaces
 from .webhook import PROBE_NAMESPACE
 
 
 def opted_in(client: Client) -> dict[str, Object]:
-    found = stream(client, NAMESPACE, labels=f"{OPT_IN}=true")
-    return {
-        name_of(item): item
-        for item in found
-        if name_of(item) != PROBE_NAMESPACE and not item["metadata"].get("deletionTimestamp")
-    }
+    found = client.stream(NAMESPACE, labels=f"{OPT_IN}=true")
+    return {name_of(item): item for item in found if name_of(item) != PROBE_NAMESPACE and not is_terminating(item)}
 
 
 class Opting:

@@ -8,8 +8,19 @@ from typing import Any
 from .._common.plan import Change, in_parallel
 from .._common.problems import Failure
 from .._common.task import Task
+from .._common.words import some
 from .._kube.client import Client, Object
-from .._kube.objects import describe, is_ours, labels_of, merge_patch, new_object, plan_create, plan_delete, plan_edit
+from .._kube.objects import (
+    describe,
+    is_ours,
+    is_terminating,
+    labels_of,
+    merge_patch,
+    new_object,
+    plan_create,
+    plan_delete,
+    plan_edit,
+)
 from .._kube.resources import NAMESPACE, NODE
 from .._operators.olm import converge_operator
 from .._operators.olm_status import pod_trouble
@@ -22,7 +33,6 @@ from .marks import opt_in, opt_out
 from .opting import Opting, plan_release
 from .override_options import Settings
 from .projects import Project
-from .reading import stream
 from .webhook import CONFIGURATION, NAME, OVERRIDE, PROBE_NAMESPACE
 
 
@@ -123,7 +133,7 @@ def _placement(client: Client, settings: Settings, keep: bool) -> Object:
     }
     if keep:
         return {key: value for key, value in given.items() if value}
-    nodes = list(stream(client, NODE))
+    nodes = list(client.stream(NODE))
     selector = given["nodeSelector"] or default_selector(nodes)
     suitable = [
         node
@@ -149,7 +159,7 @@ def _plan_probe(task: Task, client: Client) -> Change | None:
         opt_in(item, "probe")
 
     live = client.get(NAMESPACE, PROBE_NAMESPACE)
-    if live and not live["metadata"].get("deletionTimestamp"):
+    if live and not is_terminating(live):
         return plan_edit(task.plan, client, NAMESPACE, live, edit)
     namespace = new_object(NAMESPACE, PROBE_NAMESPACE)
     edit(namespace)
@@ -161,9 +171,9 @@ def _remove(task: Task, client: Client, settings: Settings, projects: Sequence[P
     kept = bool(live and (staying or not is_ours(live)))
     probe = client.get(NAMESPACE, PROBE_NAMESPACE)
     if live and is_ours(live) and staying:
-        reason = f"is kept, since others opted in {', '.join(staying[:10])}"
+        reason = f"is kept, since others opted in {some(staying, 10)}"
         task.problems.warn(describe(OVERRIDE, live), None, reason, "Put them in opt_out to remove it all the same")
-    elif probe and is_ours(probe) and not probe["metadata"].get("deletionTimestamp"):
+    elif probe and is_ours(probe) and not is_terminating(probe):
         changes += filter(None, [plan_edit(task.plan, client, NAMESPACE, probe, opt_out)])
         if not reasons_to_keep(client, [PROBE_NAMESPACE])[PROBE_NAMESPACE]:
             changes.append(plan_delete(task.plan, client, NAMESPACE, probe))

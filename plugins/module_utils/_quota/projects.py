@@ -17,9 +17,9 @@ Project = dict[str, Any]
 BEST_EFFORT_TIERS = ("free", "mixed")
 DEFAULT_BEST_EFFORT_PODS = 10
 MOST_PROJECTS = 20000
+LONGEST_DEADLINE = 2**31 - 1
 NO_CNF_OVERCOMMIT = "the override would turn a cnf project's pods Burstable, and they would lose their exclusive CPUs"
 
-_LONGEST_DEADLINE = 2**31 - 1
 _SIZES = ("min", "default_requests", "defaults", "max")  # in rising order
 _PAIR = {"type": "dict", "options": {name: {"type": "raw"} for name in COMPUTE}}
 _ALLOWANCE = {"best_effort_pods": {"type": "int"}, "hard": {"type": "dict"}}
@@ -150,8 +150,8 @@ def _check_short_lived(project: Project, problems: Problems) -> None:
     errors_before = len(problems.errors)
     _check_allowance(allowance, project["tier"], where, problems)
     seconds, hard = allowance["max_deadline_seconds"], allowance["hard"]
-    if not 0 < seconds <= _LONGEST_DEADLINE:
-        problems.error(f"{where}.max_deadline_seconds", seconds, f"must be from 1 to {_LONGEST_DEADLINE}")
+    if not 0 < seconds <= LONGEST_DEADLINE:
+        problems.error(f"{where}.max_deadline_seconds", seconds, f"must be from 1 to {LONGEST_DEADLINE}")
     for key in hard:
         if key not in POD_SCOPED:
             reason = "cannot be counted apart for short-lived pods"

@@ -9,17 +9,17 @@ from .._common.options import check_options
 from .._common.plan import in_parallel
 from .._common.problems import Failure, Problems
 from .._common.quantity import format_quantity, parse_quantity
+from .._common.words import some
 from .._kube.client import Client, Object
 from .._kube.pods import COMPUTE, all_containers
 from .amounts import amount, compute_keys, granted
 from .manifests import limits_for, quotas_for
 from .pods import charge, pod_spec, scopes_matching, stated, try_pod
-from .projects import BEST_EFFORT_TIERS, Project, limited
+from .projects import BEST_EFFORT_TIERS, LONGEST_DEADLINE, Project, limited
 from .steps import hard_of, scopes_of
 
 _SMALL = {"cpu": "10m", "memory": "16Mi"}
 _HUGE = {"cpu": "100000", "memory": "1Pi"}
-_LONGEST_DEADLINE = 2**31 - 1
 
 
 def check_samples(given: Mapping[str, Any], where: str, problems: Problems) -> dict[str, Object]:
@@ -57,7 +57,7 @@ def prove(
             problems.warn("prove", None, f"{row['namespace']} {reason}")
     leaks = [f"{row['namespace']} admitted the pod '{row['pod']}', which {row['leak']}" for row in rows if row["leak"]]
     if leaks and closed:
-        raise Failure(f"The policy leaks: {'; '.join(leaks[:20])}.", proof=rows)
+        raise Failure(f"The policy leaks: {some(leaks, 20, '; ')}.", proof=rows)
     for leak in leaks:
         problems.warn("prove", None, leak)
     return rows
@@ -110,7 +110,7 @@ def _shapes(project: Project) -> dict[str, Object]:
         "pod-level requests with no limit": pod_spec(usual, resources={"requests": double}),
         "empty pod-level resources": pod_spec(fitting, resources={}),
         "short deadline": pod_spec(usual, activeDeadlineSeconds=1),
-        "endless deadline": pod_spec(usual, activeDeadlineSeconds=_LONGEST_DEADLINE),
+        "endless deadline": pod_spec(usual, activeDeadlineSeconds=LONGEST_DEADLINE),
         "huge pages": pod_spec({"limits": {**small, "hugepages-1Gi": "1Gi"}}),
         "a device that was not given": pod_spec({"limits": {**usual.get("limits", {}), "cnf.tuning/device": "1"}}),
     }

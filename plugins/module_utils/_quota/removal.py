@@ -7,15 +7,16 @@ from typing import Any
 
 from .._common.plan import Change, in_parallel
 from .._common.task import Task
+from .._common.words import some
 from .._kube.client import Client
-from .._kube.objects import is_ours, name_of, plan_delete, plan_edit
+from .._kube.objects import is_ours, is_terminating, name_of, plan_delete, plan_edit
 from .._kube.resources import LIMIT_RANGE, NAMESPACE, RESOURCE_QUOTA
 from . import admission
 from .contents import reasons_to_keep
 from .enforcement import wait_until_gone
 from .marks import TIER, unmark
 from .projects import Project
-from .reading import Live, read_projects, stream
+from .reading import Live, read_projects
 
 
 def remove_projects(task: Task, client: Client, projects: Sequence[Project]) -> dict[str, Any]:
@@ -33,12 +34,12 @@ def remove_projects(task: Task, client: Client, projects: Sequence[Project]) -> 
             writes.append([plan_delete(task.plan, client, NAMESPACE, live.namespace)])
             continue
         writes.append(_plan_release(task, client, live))
-        why = "; ".join(reasons.get(name, ["it was not created by this collection"])[:5])
+        why = some(reasons.get(name, ["it was not created by this collection"]), separator="; ")
         kept.append({"namespace": name, "reason": why})
         if name in reasons:
             task.problems.warn(f"{project['where']}.namespace", name, f"is kept, without its policy: {why}")
-    in_a_tier = stream(client, NAMESPACE, labels=TIER, metadata_only=True)
-    last = all(name_of(item) in found or item["metadata"].get("deletionTimestamp") for item in in_a_tier)
+    in_a_tier = client.stream(NAMESPACE, labels=TIER, metadata_only=True)
+    last = all(name_of(item) in found or is_terminating(item) for item in in_a_tier)
     shared = admission.plan_removal(task, client) if last else []
     ready = not (going or shared or any(writes))
     if task.may_write():

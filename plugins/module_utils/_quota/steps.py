@@ -16,7 +16,17 @@ from itertools import count
 
 from .._common.plan import Change, Plan
 from .._kube.client import Client, Object
-from .._kube.objects import describe, is_ours, merge_patch, name_of, plan_create, plan_delete, plan_edit, shown
+from .._kube.objects import (
+    describe,
+    is_ours,
+    is_terminating,
+    merge_patch,
+    name_of,
+    plan_create,
+    plan_delete,
+    plan_edit,
+    shown,
+)
 from .._kube.resources import LIMIT_RANGE, NAMESPACE, RESOURCE_QUOTA
 from .amounts import amount, same_amounts
 from .manifests import limit_range_for, namespace_for, quotas_for
@@ -151,7 +161,7 @@ def _same_limits(live: list[Object], wanted: list[Object]) -> bool:
 
 
 def _is_in_use(item: Object) -> bool:
-    return is_ours(item) and not item["metadata"].get("deletionTimestamp")
+    return is_ours(item) and not is_terminating(item)
 
 
 def _give_free_name(manifest: Object, existing: list[Object]) -> None:

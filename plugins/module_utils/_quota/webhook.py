@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 
 from .._common.task import Task
 from .._kube.client import Client, Object
-from .._kube.objects import condition
+from .._kube.objects import condition, is_terminating
 from .._kube.resources import LIMIT_RANGE, NAMESPACE, Resource
 from .amounts import amount
 from .arithmetic import FIELDS, MEMORY_REQUEST, bounds, memory_percent, overridden
@@ -40,7 +40,7 @@ def configuration_name(override: Object) -> str | None:
 
 def not_available(client: Client, override: Object | None) -> list[str]:
     """What the operator's own word lacks."""
-    if override is None or override["metadata"].get("deletionTimestamp"):
+    if override is None or is_terminating(override):
         return ["the cluster has no ClusterResourceOverride"]
     trouble, available = condition(override, "InstallReadinessFailure"), condition(override, "Available")
     if trouble.get("status") == "True" or available.get("status") != "True":
@@ -57,7 +57,7 @@ def not_serving(client: Client, override: Object | None) -> list[str]:
     """The operator's word and, where there is a namespace for it, a dry run that shows the present ratios."""
     missing = not_available(client, override)
     probe = None if missing else client.get(NAMESPACE, PROBE_NAMESPACE)
-    if not probe or not is_opted_in(probe) or probe["metadata"].get("deletionTimestamp"):
+    if not probe or not is_opted_in(probe) or is_terminating(probe):
         return missing
     pod, refusal = try_pod(client, PROBE_NAMESPACE, pod_spec(_PROBE))
     if pod is None:

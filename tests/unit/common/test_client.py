@@ -72,4 +72,4 @@ def test_an_update_starts_again_from_the_newer_object():
 def test_a_list_is_read_to_its_last_page_and_names_stay_text():
     script = Script(ok({"items": [ITEM], "metadata": {"continue": "x"}}), ok({"items": [ITEM], "metadata": {}}))
     assert len(script.client.find(CONFIG_MAP, "../b?watch=1")) == 2
-    assert script.sent[1][1] == "/api/v1/namespaces/..%2Fb%3Fwatch%3D1/configmaps?limit=5000&continue=x"
+    assert script.sent[1][1] == "/api/v1/namespaces/..%2Fb%3Fwatch%3D1/configmaps?limit=2000&continue=x"
