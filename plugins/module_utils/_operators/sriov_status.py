@@ -25,9 +25,10 @@ def check_nics(networks: list[Network], nodes: list[Node], problems: Problems) -
             problems.error(f"{network['where']}.nic", network["nic"], reason, "Set nic: mellanox")
     for node in nodes:
         taken = {net_filter(network): network for network in networks if node.serves(network)}
-        first = next((nic for nic in node.nics if nic.get("vendor") == _VIRTIO), None)
-        if first and all(nic.get("netFilter") in taken for nic in node.nics):
-            network = taken[first["netFilter"]]
+        # The primary NIC is virtio, so one of those has to stay with the kernel, whatever VFs the node has besides.
+        virtio = [nic for nic in node.nics if nic.get("vendor") == _VIRTIO]
+        if virtio and all(nic.get("netFilter") in taken for nic in virtio):
+            network = taken[virtio[0]["netFilter"]]
             reason = f"is the machine network: a policy for it would take the primary NIC of {node.name}"
             problems.error(f"{network['where']}.name", network["name"], reason, "Use a network of its own")
             return

@@ -156,6 +156,20 @@ def test_the_machine_network_is_refused():
     assert run.writes == []
 
 
+def test_the_machine_network_is_refused_beside_a_port_that_the_input_leaves_out():
+    guest = Guest(1)
+    guest.sriov()
+    guest.api.patch(NODE, guest.names(NODE)[0], None, {"metadata": {"labels": {"network.cnf.tuning/machines": "true"}}})
+    run = guest.sriov(pools={"cnf": (1, ("machines",))}, networks={"machines": {"id": MACHINE_NETWORK}}, fails=True)
+    assert "is the machine network" in run.error
+    assert run.writes == []
+
+
+def test_a_timeout_of_zero_looks_once():
+    run = Guest(1).sriov(timeout=0, fails=True)
+    assert (run.error.startswith("Timed out after 0 s"), run.seconds) == (True, 0)
+
+
 def test_mellanox_is_refused_for_vfio_and_gets_rdma_and_an_attachment():
     guest = Guest(1, mellanox=["cnf"])
     assert "Set nic: mellanox" in guest.sriov(fails=True).error
