@@ -30,7 +30,7 @@ options:
   state:
     description:
       - V(absent) removes what this collection installed, unless an object of one of the operator's kinds is left.
-      - The operator's CustomResourceDefinitions stay, as they do when OLM removes an operator.
+      - The CustomResourceDefinitions that came with this collection's Subscription go too. Older ones stay.
     type: str
     choices: [present, absent]
     default: present
@@ -68,7 +68,7 @@ options:
     type: list
     elements: dict
   timeout:
-    description: How many seconds to wait for the operator.
+    description: How many seconds to wait for the operator. V(0) looks once and does not wait.
     type: int
     default: 900
 seealso:

@@ -43,7 +43,9 @@ options:
     type: bool
     default: false
   timeout:
-    description: How many seconds each wait may take, such as that for the operator and that for the VFs.
+    description:
+      - How many seconds each wait may take, such as that for the operator and that for the VFs. V(0) looks once and
+        does not wait.
     type: int
     default: 900
 notes:
@@ -97,7 +99,8 @@ networks:
   type: list
   elements: dict
 operator:
-  description: The C(csv), C(version) and C(upgrade), as from M(cnf.tuning.olm_operator). Null with O(state=absent).
+  description: The C(csv), C(version) and C(upgrade), as from M(cnf.tuning.olm_operator). Null with O(state=absent),
+    or if no pool attaches a network.
   returned: success
   type: dict
 kept_for:

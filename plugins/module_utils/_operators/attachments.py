@@ -13,9 +13,8 @@ from typing import Any
 from .._common.plan import Change
 from .._common.task import Task
 from .._kube.client import Client, Object
-from .._kube.objects import annotations_of, is_ours, new_object, plan_create, plan_edit
+from .._kube.objects import annotations_of, is_ours, is_terminating, new_object, plan_create, plan_edit
 from .._kube.resources import NAMESPACE, Resource
-from .olm_survey import is_going
 from .sriov_survey import Network
 
 ATTACHMENT = Resource("k8s.cni.cncf.io/v1", "NetworkAttachmentDefinition", "network-attachment-definitions")
@@ -39,7 +38,7 @@ def plan_attachments(task: Task, client: Client, networks: list[Network]) -> lis
 
 def _plan_namespace(task: Task, client: Client, name: str, where: str) -> None:
     live = client.get(NAMESPACE, name)
-    if live and is_going(live):
+    if live and is_terminating(live):
         task.problems.error(f"{where}.namespace", name, "is being deleted", "Run again once it is gone")
     elif live is None and f"create Namespace {name}" not in map(str, task.plan.changes):
         plan_create(task.plan, client, NAMESPACE, new_object(NAMESPACE, name))

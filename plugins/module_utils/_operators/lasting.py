@@ -47,6 +47,5 @@ def plain(missing: Sequence[str]) -> list[str]:
 
 
 def wait(task: Task, what: str, observe: Callable[[], Sequence[str]]) -> None:
-    timeout = task.params.get("timeout")
     lasting = _Lasting(task, observe, task.waiter.now())
-    task.waiter.until(what, lasting, DEFAULT_TIMEOUT if timeout is None else timeout, interval=0.5)
+    task.waiter.until(what, lasting, task.timeout(DEFAULT_TIMEOUT), interval=0.5)

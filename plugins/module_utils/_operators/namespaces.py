@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from .._common.plan import Change
 from .._common.task import Task
+from .._common.words import some
 from .._kube.client import Client, Object
-from .._kube.objects import is_ours, name_of, plan_delete
+from .._kube.objects import is_ours, is_terminating, name_of, plan_delete
 from .._kube.resources import NAMESPACE
 from .._quota.contents import is_content, reasons_to_keep
-from .olm_survey import is_going
 
 # An operator leaves these behind, and they name no owner.
 _LITTER = ("Lease", "Endpoints")
@@ -19,18 +19,18 @@ def planned_deletions(task: Task) -> set[str]:
 
 
 def plan_namespace_removal(task: Task, client: Client, namespace: Object | None) -> Change | None:
-    if namespace is None or not is_ours(namespace) or is_going(namespace):
+    if namespace is None or not is_ours(namespace) or is_terminating(namespace):
         return None
     name, doomed = name_of(namespace), planned_deletions(task)
 
     def stays(item: Object) -> bool:
         """What has an owner goes with it, or is counted through it."""
-        if item["kind"] in _LITTER or item["metadata"].get("ownerReferences") or is_going(item):
+        if item["kind"] in _LITTER or item["metadata"].get("ownerReferences") or is_terminating(item):
             return False
         return (is_ours(item) or is_content(item)) and f"{item['kind']} {name}/{name_of(item)}" not in doomed
 
     reasons = reasons_to_keep(client, [name], stays)[name]
     if reasons:
-        task.problems.warn(f"Namespace {name}", None, f"is kept, since {', and '.join(reasons[:5])}")
+        task.problems.warn(f"Namespace {name}", None, f"is kept, since {some(reasons, separator='; ')}")
         return None
     return plan_delete(task.plan, client, NAMESPACE, namespace)

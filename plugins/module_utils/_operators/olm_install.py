@@ -5,8 +5,9 @@ from __future__ import annotations
 from .._common.plan import Change
 from .._common.problems import suggest
 from .._common.task import Task
+from .._common.words import some
 from .._kube.client import ApiError, Client, Object
-from .._kube.objects import is_ours, name_of, new_object, plan_create, plan_delete, plan_edit
+from .._kube.objects import is_ours, is_terminating, name_of, new_object, plan_create, plan_delete, plan_edit
 from .._kube.resources import NAMESPACE, NODE, Resource
 from .lasting import plain, wait
 from .olm_approval import objection, versions_in, wants_a_version
@@ -19,7 +20,6 @@ from .olm_survey import (
     OPERATOR_GROUP,
     PACKAGE_MANIFEST,
     SUBSCRIPTION,
-    is_going,
     status_of,
     survey,
     unapproved_plan,
@@ -108,7 +108,7 @@ class Install:
         if found.subscription is None and found.of_package:
             other = found.of_package[0]["metadata"]["namespace"]
             self._error("namespace", f"{self._operator.package} is already installed in '{other}'", "Name that one")
-        if found.namespace and is_going(found.namespace):
+        if found.namespace and is_terminating(found.namespace):
             self._error("namespace", "is being deleted", "Run again once it is gone")
         if not found.subscriptions and not self._client.resources(SUBSCRIPTION.api_version):
             reason = f"cannot be installed, since {self._client.transport.host} has no Operator Lifecycle Manager"
@@ -215,7 +215,7 @@ class Install:
             self._error("channel", f"is no channel of {operator.package}", f"Known: {', '.join(sorted(channels))}")
         names = [entry["name"] for entry in channels.get(operator.channel, {}).get("entries") or []]
         if names and operator.starting_csv not in (None, *names, *map(name_of, self.found.own_csvs)):
-            self._error("starting_csv", f"is not in the channel {operator.channel}", f"Known: {', '.join(names[:20])}")
+            self._error("starting_csv", f"is not in the channel {operator.channel}", f"Known: {some(names, 20)}")
 
     def _check_pin(self) -> None:
         found = self.found

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from .._common.task import Task
+from .._common.words import some
 from .._kube.client import Client, Object
-from .._kube.objects import annotations_of, describe, is_ours, name_of, plan_delete, plan_edit
+from .._kube.objects import annotations_of, describe, is_ours, is_terminating, name_of, plan_delete, plan_edit
 from .._kube.resources import NAMESPACE, Resource
 from .lasting import wait
 from .namespaces import plan_namespace_removal, planned_deletions
@@ -17,7 +18,6 @@ from .olm_survey import (
     REMOVING,
     SUBSCRIPTION,
     Installation,
-    is_going,
     survey,
 )
 
@@ -66,13 +66,13 @@ class Removal:
         start = len(task.plan.changes)
         self.kept_for = [] if found.foreign else users_of(task, client, found)
         if self.kept_for:
-            task.problems.warn(found.operator.package, None, f"is kept for {', '.join(self.kept_for[:5])}")
+            task.problems.warn(found.operator.package, None, f"is kept for {some(self.kept_for)}")
         elif not found.foreign:
             self._plan_operator()
             self._plan_surroundings()
         self.changes = task.plan.changes[start:]
         namespace = found.namespace
-        self._unfinished = bool(namespace and is_ours(namespace) and is_going(namespace))
+        self._unfinished = bool(namespace and is_ours(namespace) and is_terminating(namespace))
 
     def finish(self) -> None:
         for change in self.changes:
@@ -89,7 +89,7 @@ class Removal:
         found = survey(self._client, self._found.operator)
         left = [describe(CSV, csv) for csv in found.own_csvs if REMOVING in annotations_of(csv)]
         left += [f"{CRD.kind} {name}" for name in self._crds if self._client.get(CRD, name)]
-        if found.namespace and is_going(found.namespace):
+        if found.namespace and is_terminating(found.namespace):
             conditions = found.namespace.get("status", {}).get("conditions") or []
             reasons = [entry.get("message", "") for entry in conditions if entry["status"] == "True"]
             left.append(

@@ -27,10 +27,6 @@ def status_of(item: Object | None) -> Object:
     return (item or {}).get("status") or {}
 
 
-def is_going(item: Object) -> bool:
-    return bool(item["metadata"].get("deletionTimestamp"))
-
-
 @dataclass
 class Installation:
     """`subscriptions` are the whole cluster's; `csvs` and `groups` are those of the operator's namespace."""

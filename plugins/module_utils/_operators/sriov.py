@@ -7,14 +7,13 @@ from typing import Any
 
 from .._common.task import Task
 from .._kube.client import Client
-from .._kube.objects import name_of
+from .._kube.objects import is_terminating, name_of
 from .._kube.resources import POD
 from .attachments import plan_attachments
 from .lasting import plain, wait
 from .olm_install import Install
 from .olm_options import check_operator
 from .olm_status import pod_trouble
-from .olm_survey import is_going
 from .sriov_operator_config import daemon_trouble, plan_config
 from .sriov_policies import Policies
 from .sriov_removal import SriovRemoval
@@ -35,7 +34,7 @@ def converge_sriov(
     """
     nothing = {"ready": True, "missing": [], "postponed": [], "disruptions": [], "networks": [], "operator": None}
     if not networks:
-        return nothing
+        return nothing if state == "present" else {**nothing, "kept_for": []}
     work = (_Deployment if state == "present" else SriovRemoval)(task, guest, settings, networks)
     if task.may_write():
         work.finish()
@@ -68,7 +67,7 @@ class _Deployment:
         if self._postponed:
             reason = f"postponed until there are nodes: {', '.join(self._postponed)}"
             problems.warn("SR-IOV", None, reason, "Run again after scaling up")
-        if self._live_config and is_going(self._live_config):
+        if self._live_config and is_terminating(self._live_config):
             reason = "holds a SriovOperatorConfig that is being deleted"
             problems.error(f"{where}.namespace", self._namespace, reason, "Run again once it is gone")
         check_nics(self._networks, self._nodes, problems)

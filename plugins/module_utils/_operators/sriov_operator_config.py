@@ -7,8 +7,9 @@ from collections.abc import Mapping
 from typing import Any
 
 from .._common.plan import Change, Plan
+from .._common.problems import Failure
 from .._kube.client import Client, Object
-from .._kube.objects import ANNOTATION_PREFIX, annotations_of, is_ours, new_object, plan_create, plan_edit
+from .._kube.objects import ANNOTATION_PREFIX, annotations_of, describe, is_ours, new_object, plan_create, plan_edit
 from .sriov_survey import CONFIG_NAME, OPERATOR_CONFIG
 
 # Stored format: on somebody else's config, a JSON object of the values that were replaced; null for "was not set".
@@ -50,7 +51,7 @@ def _set(config: Object, values: Object) -> Object:
 def _borrow(config: Object, asked: Object) -> None:
     """Sets what is asked for, and gives back each value that no longer is."""
     annotations = annotations_of(config)
-    originals = json.loads(annotations.get(REPLACED, "{}"))
+    originals = _originals(config)
     for field in originals.keys() - asked.keys():
         config["spec"][field] = originals.pop(field)
         if config["spec"][field] is None:
@@ -60,6 +61,14 @@ def _borrow(config: Object, asked: Object) -> None:
         config["metadata"]["annotations"] = {**annotations, REPLACED: json.dumps(originals, sort_keys=True)}
     else:
         annotations.pop(REPLACED, None)
+
+
+def _originals(config: Object) -> Object:
+    try:
+        return {**json.loads(annotations_of(config).get(REPLACED, "{}"))}
+    except (ValueError, TypeError):
+        subject = f"The annotation {REPLACED} of {describe(OPERATOR_CONFIG, config)}"
+        raise Failure(f"{subject} is damaged. Remove it to keep the config's present values.") from None
 
 
 def daemon_trouble(config: Object | None) -> list[str]:

@@ -7,8 +7,10 @@ import re
 
 from .._common.plan import Change
 from .._common.task import Task
+from .._common.words import counted, some
 from .._kube.client import Client, Object
 from .._kube.objects import is_ours, name_of, new_object, plan_create, plan_edit
+from .._kube.pods import all_containers, amounts
 from .._kube.resources import POD
 from .sriov_survey import POLICY, Network, Node, meaning, net_filter, wanted_meaning
 
@@ -124,10 +126,10 @@ class Policies:
         # A new label has reached no node yet, and the old one leaves them before the policy can follow.
         relabelled = meaning(live["spec"])[0] != network["resource_name"]
         drained = [node.name for node in held if moved or relabelled or not node.serves(network)]
-        effects = [f"drains {_some(drained, 'node')}"] if drained else []
+        effects = [f"drains {_listed(drained, 'node')}"] if drained else []
         if drained or meaning(live["spec"]) != wanted_meaning(network):
             pods = self._users(f"openshift.io/{live['spec']['resourceName']}", {node.name for node in held})
-            effects += [f"takes VFs from {_some(pods, 'pod')}"] if pods else []
+            effects += [f"takes VFs from {_listed(pods, 'pod')}"] if pods else []
         return effects
 
     def _users(self, resource: str, nodes: set[str]) -> list[str]:
@@ -135,10 +137,7 @@ class Policies:
             f"{pod['metadata']['namespace']}/{name_of(pod)}"
             for node in sorted(nodes)
             for pod in self._client.find(POD, fields=f"spec.nodeName={node},{_RUNNING}")
-            if any(
-                resource in (container.get("resources", {}).get("limits") or {})
-                for container in (*pod["spec"]["containers"], *pod["spec"].get("initContainers", ()))
-            )
+            if any(resource in amounts(container, "limits") for container in all_containers(pod["spec"]))
         ]
 
 
@@ -146,5 +145,5 @@ def _selected(node: Node, policies: list[Object]) -> bool:
     return any(node.has(policy["spec"].get("nodeSelector")) for policy in policies)
 
 
-def _some(names: list[str], noun: str) -> str:
-    return f"{len(names)} {noun}{'s' if len(names) > 1 else ''} ({', '.join(names[:3])}{', ...' if names[3:] else ''})"
+def _listed(names: list[str], noun: str) -> str:
+    return f"{counted(len(names), noun)} ({some(names, 3)})"

@@ -7,8 +7,9 @@ from typing import Any
 
 from .._common.plan import Change
 from .._common.task import Task
+from .._common.words import some
 from .._kube.client import Client, Object
-from .._kube.objects import annotations_of, describe, is_ours, name_of, plan_delete
+from .._kube.objects import annotations_of, describe, is_ours, is_terminating, name_of, plan_delete
 from .._kube.resources import NAMESPACE
 from .attachments import ATTACHMENT, RESOURCE_ANNOTATION
 from .lasting import wait
@@ -16,7 +17,7 @@ from .namespaces import plan_namespace_removal
 from .olm_options import check_operator
 from .olm_removal import Removal, users_of
 from .olm_status import missing_from
-from .olm_survey import is_going, survey
+from .olm_survey import survey
 from .sriov_operator_config import plan_restore
 from .sriov_policies import own_policies
 from .sriov_status import is_ready, unsettled
@@ -76,7 +77,7 @@ class SriovRemoval:
                 if (item["metadata"]["namespace"], name_of(item)) in named or (item in related and not sharing):
                     self._attachments.append(plan_delete(plan, client, ATTACHMENT, item))
             if policy and users:
-                self._task.problems.warn(describe(POLICY, policy), None, f"is kept for {', '.join(users[:5])}")
+                self._task.problems.warn(describe(POLICY, policy), None, f"is kept for {some(users)}")
             elif policy:
                 self._policies.append(plan_delete(plan, client, POLICY, policy))
             if not any(
@@ -99,7 +100,7 @@ class SriovRemoval:
 
     def _held(self) -> list[str]:
         config = self._client.get(OPERATOR_CONFIG, CONFIG_NAME, self._namespace)
-        if self._found.csv is None or config is None or is_going(config):
+        if self._found.csv is None or config is None or is_terminating(config):
             return []
         policies = set(map(name_of, self._client.find(POLICY, self._namespace)))
         leaving = bool(self._policies) or bool(self._config and self._config.action == "delete")
@@ -119,7 +120,9 @@ class SriovRemoval:
             (OPERATOR_CONFIG, self._client.get(OPERATOR_CONFIG, CONFIG_NAME, self._namespace)),
             *((NAMESPACE, self._client.get(NAMESPACE, name_of(it.before or {}))) for it in self._namespaces),
         ]
-        left = [f"{describe(kind, item)} waits for its finalizers" for kind, item in going if item and is_going(item)]
+        left = [
+            f"{describe(kind, item)} waits for its finalizers" for kind, item in going if item and is_terminating(item)
+        ]
         return left and left + self._operator_trouble()
 
     def _operator_trouble(self) -> list[str]:

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from .._kube.client import Client, Object
-from .._kube.objects import labels_of, name_of
+from .._kube.objects import is_terminating, labels_of, name_of
 from .._kube.resources import NODE, POOL_LABEL, Resource
-from .olm_survey import is_going, status_of
+from .olm_survey import status_of
 
 _VERSION = "sriovnetwork.openshift.io/v1"
 NODE_STATE = Resource(_VERSION, "SriovNetworkNodeState", "sriovnetworknodestates")
@@ -76,7 +76,7 @@ class Node:
 def read_nodes(client: Client, namespace: str) -> list[Node]:
     """Starts from the Nodes, since the state of a removed one stays for half an hour."""
     states = {name_of(state): state for state in client.find(NODE_STATE, namespace)}
-    return [Node(node, states.get(name_of(node))) for node in client.find(NODE) if not is_going(node)]
+    return [Node(node, states.get(name_of(node))) for node in client.find(NODE) if not is_terminating(node)]
 
 
 def has_nodes(network: Network, nodes: list[Node]) -> bool:

@@ -39,6 +39,9 @@ def test_check_mode_on_an_empty_lab_shows_everything_and_writes_nothing(lab):
     assert "is no network of this cloud" in fail("sriov_config", SITE)["msg"]
     assert "networks[0].id: is not known" in fail("sriov_config", {**SITE, "openstack": None})["msg"]
     assert "no Operator Lifecycle Manager" in fail("olm_operator", {"package": PACKAGE, "namespace": HOME})["msg"]
+    operator = {**CLUSTER, "package": PACKAGE, "namespace": HOME}
+    for module, arguments in (("olm_operator", operator), ("sriov_config", SITE)):
+        assert "timeout = -1: is negative" in fail(module, {**arguments, "timeout": -1})["msg"]
     assert lab.requests.writes_since(mark) == []
 
 

@@ -68,6 +68,7 @@ def test_replaced_nodes_get_their_vfs():
     assert guest.world.run_until(lambda: guest.world.tuned("cnf"), 600)
     assert guest.sriov().writes == []
     assert old.isdisjoint(guest.names(NODE))
+    assert guest.allocatable() == ["1", "1"]
 
 
 def test_an_edit_that_leaves_no_trace_waits_for_the_device_plugin():
@@ -130,6 +131,19 @@ def test_somebody_elses_config_changes_only_as_asked_and_is_put_back():
     assert guest.api.get(CONFIG, "default", HOME)["spec"] == {"logLevel": 1}
     assert not guest.api.get(CONFIG, "default", HOME)["metadata"].get("annotations")
     assert guest.inventory() == before
+
+
+@pytest.mark.parametrize(("state", "text"), [("present", "{"), ("absent", "[]")])
+def test_a_damaged_record_of_replaced_values_is_named(state, text):
+    guest = installed_by_hand()
+    guest.api.patch(CONFIG, "default", HOME, {"metadata": {"annotations": {"cnf.tuning/replaced": text}}})
+    run = guest.sriov(state, fails=True)
+    assert f"cnf.tuning/replaced of SriovOperatorConfig {HOME}/default is damaged" in run.error
+    assert run.writes == []
+
+
+def test_absent_with_no_network_returns_what_it_always_does():
+    assert Guest(0, ()).sriov("absent").result["kept_for"] == []
 
 
 def test_a_config_that_keeps_the_daemon_off_the_nodes_is_named():
