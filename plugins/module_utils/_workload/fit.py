@@ -7,6 +7,7 @@ from collections import defaultdict
 from fractions import Fraction
 from typing import Any
 
+from .._common.words import counted
 from .._kube.client import Object
 from .._kube.pods import PAGES_PREFIX, Amounts, format_amount, pod_total
 from .._kube.resources import POOL_LABEL
@@ -68,10 +69,10 @@ class PoolRoom:
         if nodes is None:
             findings.add("unknown", "scheduled", "replicas", template.title, f"the size of pool {pool} is not known")
             return
-        count = nodes if template.replicas is None else template.replicas
+        count = template.count(nodes)
         if count > per_node * nodes:
             reason = f"wants {count} at once, but a node takes {per_node} (for its {scarcest}) and {pool} has {nodes}"
-            mend = f"Give the pool {math.ceil(count / per_node)} nodes, or run fewer or smaller pods"
+            mend = f"Give the pool {counted(math.ceil(count / per_node), 'node')}, or run fewer or smaller pods"
             findings.add("error", "scheduled", "replicas", template.title, reason, mend)
             return
         if count and count == per_node * nodes and _needs_a_spare_place(template.owner, count):
@@ -149,6 +150,8 @@ def _one_a_node(template: Template) -> dict[str, int]:
 
 def _needs_a_spare_place(owner: Object, replicas: int) -> bool:
     if owner["kind"] != "Deployment" or dig(owner, "spec", "strategy", "type") == "Recreate":
+        return False
+    if dig(owner, "spec", "strategy", "rollingUpdate", "maxSurge") in (0, "0%"):
         return False
     allowed: Any = dig(owner, "spec", "strategy", "rollingUpdate", "maxUnavailable")
     percent = str("25%" if allowed is None else allowed).removesuffix("%")

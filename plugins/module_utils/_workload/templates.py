@@ -38,6 +38,7 @@ class Template:
         return self.pod["metadata"].get("annotations", {})
 
     def count(self, nodes: int | None) -> int:
+        """A DaemonSet counts as ready only with a pod, so it needs a node."""
         return (nodes or 1) if self.replicas is None else self.replicas
 
 

@@ -190,6 +190,18 @@ def test_a_deployment_that_fills_the_pool_could_never_roll():
     assert of(predicted(recreating), "warning") == []
 
 
+@pytest.mark.parametrize("surge", [0, "0%"])
+def test_a_deployment_that_may_not_surge_rolls_in_a_full_pool(surge):
+    """Where both bounds come to 0, the controller takes one pod down."""
+    own = {"replicas": 2, "strategy": {"rollingUpdate": {"maxSurge": surge}}}
+    assert of(predicted(controller("Deployment", container(more={VF: 1}), own=own)), "warning") == []
+
+
+def test_a_daemon_set_needs_a_node_to_become_ready():
+    check, text = only_error(predicted(controller("DaemonSet"), pool=plan(replicas=0)))
+    assert (check, "Give the pool 1 node," in text) == ("replicas", True)
+
+
 def test_what_the_plan_does_not_tell_is_unknown():
     by_name = plan({**STRICT, "reserved_count": None, "reserved": "0-1", "isolated": "2-7"}, flavor="nfv")
     prediction = predicted(pod(container(cpu=3)), pool=by_name)
