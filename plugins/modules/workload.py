@@ -33,7 +33,7 @@ options:
     type: bool
     default: false
   timeout:
-    description: How many seconds each wait may take.
+    description: How many seconds each wait may take. V(0) looks once and does not wait.
     type: int
     default: 600
 """
@@ -77,8 +77,6 @@ from ..module_utils._workload.objects import DEFAULT_TIMEOUT
 
 def work(task: Task) -> dict[str, Any]:
     workloads = workloads_of_module(task.params, task.problems)
-    if task.params["timeout"] < 1:
-        task.problems.error("timeout", task.params["timeout"], "must be 1 or more")
     if not workloads:
         return {"ready": True, "workloads": []}
     return converge_workloads(task, connect(task.params), workloads, task.params["state"])

@@ -7,7 +7,7 @@ import copy
 from .._common.task import Task
 from .._kube.client import ApiError, Client, Object
 from .._kube.dry_run import dry_run, is_refusal, refusal_text
-from .._kube.objects import labels_of, name_of
+from .._kube.objects import is_terminating, labels_of, name_of
 from .._kube.pods import has_ended
 from .._kube.resources import LIMIT_RANGE, POD, RESOURCE_QUOTA, RUNTIME_CLASS, SERVICE_ACCOUNT
 from .._quota.policy import converge_projects
@@ -85,7 +85,7 @@ def _witness(template: Template, pods: list[Object]) -> Object | None:
         if (name_of(pod) == owner if bare else name_of(pod).startswith(f"{owner[:40]}"))
         and labels.items() <= labels_of(pod).items()
         and containers <= {container["name"] for container in pod["spec"]["containers"]}
-        and not (has_ended(pod) or pod["metadata"].get("deletionTimestamp"))
+        and not (has_ended(pod) or is_terminating(pod))
     )
     return next(fitting, None)
 

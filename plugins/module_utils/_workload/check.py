@@ -7,11 +7,9 @@ from typing import Any
 from .._common.problems import Problems, Refused
 from .._common.task import Task
 from .._kube.connection import connect
-from .answers import report_findings
 from .deploy import plan_workloads
-from .entries import workloads_of_module
-from .policy import Policy
-from .predict import predict, prediction_lines
+from .entries import predict_offline, workloads_of_module
+from .predict import prediction_lines
 from .survey import survey
 
 
@@ -24,9 +22,7 @@ def check(task: Task) -> dict[str, Any]:
         trial = Task({**task.params, "allow_disruption": True}, check_mode=True, problems=problems, waiter=task.waiter)
         plan_workloads(trial, guest, survey(guest, workloads))
     else:
-        predict(workloads, {one["namespace"]: Policy.of_project(one["project"]) for one in workloads})
-        for workload in workloads:
-            report_findings(workload, problems)
+        predict_offline(workloads, problems)
     result = {
         "passed": not problems.errors,
         "workloads": [

@@ -9,8 +9,9 @@ from typing import Any
 from .._common.plan import Change, in_parallel
 from .._common.problems import Failure
 from .._common.task import Task
+from .._common.words import some
 from .._kube.client import Client
-from .._kube.objects import labels_of, plan_create, plan_edit
+from .._kube.objects import is_terminating, labels_of, plan_create, plan_edit
 from .._kube.resources import NAMESPACE
 from .admission import needed_first, predict_live
 from .answers import report_findings
@@ -78,7 +79,7 @@ def plan_workloads(task: Task, guest: Client, all_found: list[Found]) -> Writes:
 
 def _plan_namespace(task: Task, guest: Client, name: str, tenants: list[Found], writes: Writes) -> None:
     live, workloads = tenants[0].namespace, [found.workload for found in tenants]
-    if live and live["metadata"].get("deletionTimestamp"):
+    if live and is_terminating(live):
         task.problems.error(f"{workloads[0]['where']}.namespace", name, "is being deleted", "Wait until it has gone")
     if live:
         change = plan_edit(task.plan, guest, NAMESPACE, live, partial(enter, workloads=workloads))
@@ -97,7 +98,7 @@ def _plan_namespace(task: Task, guest: Client, name: str, tenants: list[Found], 
 def _plan_objects(planner: ObjectPlanner, with_pods: bool, writes: Writes) -> None:
     found = planner.found
     # What has left the manifests goes first, to make room.
-    strays = [stray for stray in found.strays if with_pods and not stray[1]["metadata"].get("deletionTimestamp")]
+    strays = [stray for stray in found.strays if with_pods and not is_terminating(stray[1])]
     changes = [planner.remove(*stray, why="is no longer in the manifests") for stray in strays]
     # The server lets only those bind a role that does not exist yet who may bind any.
     for item in sorted(found.items, key=lambda item: item.manifest["kind"].endswith("Binding")):
@@ -116,7 +117,7 @@ def _apply(task: Task, guest: Client, all_found: list[Found], writes: Writes) ->
     if writes.pending:
         for found in all_found:
             found.namespace = found.namespace or guest.get(NAMESPACE, found.workload["namespace"])
-        deadline = task.waiter.now() + min(_CACHE_SECONDS, task.params.get("timeout") or DEFAULT_TIMEOUT)
+        deadline = task.waiter.now() + min(_CACHE_SECONDS, task.timeout(DEFAULT_TIMEOUT))
         predict_live(task, guest, all_found, {})
         while (
             any(found.workload["prediction"]["admitted"] == "no" for found in all_found)
@@ -146,14 +147,14 @@ def _wait(task: Task, guest: Client, all_found: list[Found]) -> None:
         found.missing = not_ready(found)
         lines = [f"{found.workload['name']}: {line}" for line in found.missing]
         if lines and is_hopeless(found, failed_before):
-            raise Failure(f"A workload cannot start: {'; '.join(lines[:10])}")
+            raise Failure(f"A workload cannot start: {some(lines, 10, '; ')}")
         return lines
 
     def observe() -> list[str]:
         return [line for lines in in_parallel(look, all_found) for line in lines]
 
     try:
-        task.waiter.until("the workloads", observe, task.params.get("timeout") or DEFAULT_TIMEOUT, 0.5)
+        task.waiter.until("the workloads", observe, task.timeout(DEFAULT_TIMEOUT), 0.5)
     except Failure as failure:
         events: list[str] = []
         for found in (found for found in all_found if found.missing):

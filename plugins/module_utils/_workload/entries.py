@@ -55,10 +55,14 @@ def check_workloads(
     """Each entry with its `manifests` and `prediction`. What is to be removed needs neither its files nor its pool."""
     workloads = load_workloads(value, plans, projects, where, problems, state)
     if state == "present":
-        predict(workloads, {one["namespace"]: Policy.of_project(one["project"]) for one in workloads})
-        for workload in workloads:
-            report_findings(workload, problems)
+        predict_offline(workloads, problems)
     return workloads
+
+
+def predict_offline(workloads: list[Workload], problems: Problems) -> None:
+    predict(workloads, {one["namespace"]: Policy.of_project(one["project"]) for one in workloads})
+    for workload in workloads:
+        report_findings(workload, problems)
 
 
 def workloads_of_module(params: Mapping[str, Any], problems: Problems) -> list[Workload]:

@@ -11,6 +11,7 @@ from typing import Any
 
 from .._common.documents import load_documents, read_text
 from .._common.problems import Problems, Refused, closest
+from .._common.words import some
 from .._kube.client import Object
 from .._kube.names import LAST_APPLIED
 from .._kube.objects import name_of, shown
@@ -21,6 +22,9 @@ from .templates import dig, is_core, pod_of, shape_faults, text_faults, title_of
 HIDDEN = "(hidden)"
 _MOST_OBJECTS = 500
 _KIND = re.compile("[A-Z][A-Za-z0-9]*")
+_NEARLY = 0.8
+_SECRET_SECTIONS = ("data", "stringData")
+_SECRET_FIELDS = ("apiVersion", "kind", "metadata", "type", "immutable", "status", *_SECRET_SECTIONS)
 _NEEDS_POD = ("Deployment", "StatefulSet", "DaemonSet", "ReplicaSet", "Job", "CronJob")
 # For the manifests that are shown offline. When they are applied, the server says which kinds are cluster-wide.
 _CLUSTER_WIDE = ("Namespace", "ClusterRole", "ClusterRoleBinding", "PriorityClass", "SecurityContextConstraints")
@@ -97,7 +101,8 @@ def _faults(manifest: Object, entry: Object) -> Iterator[str]:
     meant = closest(manifest["kind"], ("Pod", "Secret", "Namespace", *_NEEDS_POD), cutoff=1) or manifest["kind"]
     if meant != manifest["kind"] or not _KIND.fullmatch(meant):
         yield "its kind must be spelt as Kubernetes does, as in ConfigMap or Deployment"
-    if is_core(manifest, "Secret"):
+    # The groups of custom kinds have a dot.
+    if "." not in manifest["apiVersion"] and closest(manifest["kind"], ["Secret"], _NEARLY):
         yield from _secret_faults(manifest)
     pod = pod_of(manifest)
     if pod is not manifest:
@@ -109,7 +114,14 @@ def _faults(manifest: Object, entry: Object) -> Iterator[str]:
 
 
 def _secret_faults(secret: Object) -> Iterator[str]:
-    for section in ("data", "stringData"):
+    """Values are hidden only where a Secret keeps them, so one that is miswritten must get no further."""
+    if not is_core(secret, "Secret"):
+        yield "a Secret has apiVersion: v1 and kind: Secret"
+    misplaced = [key for key in secret if key not in _SECRET_FIELDS]
+    misplaced += [f"metadata.{key}" for key in _SECRET_SECTIONS if key in secret["metadata"]]
+    if misplaced:
+        yield f"a Secret has no {some(misplaced)}. Check the spelling and indentation of data and stringData"
+    for section in _SECRET_SECTIONS:
         values = secret.get(section, {})
         if not isinstance(values, dict) or not all(isinstance(value, str) for value in values.values()):
             yield f"{section} must map keys to text, so put the values in quotes"

@@ -12,11 +12,12 @@ from .._common.quantity import parse_quantity
 from .._common.task import Task
 from .._kube.client import ApiError, Client, Object
 from .._kube.dry_run import dry_run, is_refusal, refusal_text
-from .._kube.objects import annotations_of, describe, labels_of, name_of
+from .._kube.objects import annotations_of, describe, is_terminating, labels_of, name_of
 from .._kube.pods import has_ended
 from .._kube.resources import Resource
 from .manifests import masked
 from .marks import DIGEST, owner_labels
+from .status import has_failed
 from .survey import Found, Item
 from .templates import dig, is_core, pod_of, title_of
 
@@ -37,7 +38,7 @@ class ObjectPlanner:
         if not owner_labels(self.workload).items() <= labels_of(live).items():
             self._refuse(manifest, "exists, and is not this workload's", "Delete it, or take it out of the manifests")
             return []
-        if live["metadata"].get("deletionTimestamp") or _has_failed(live):
+        if is_terminating(live) or has_failed(live):
             return self._replace(resource, live, manifest, "it has failed")
         same = annotations_of(live).get(DIGEST) == annotations_of(manifest)[DIGEST]
         if is_core(manifest, "Pod"):
@@ -125,24 +126,17 @@ class ObjectPlanner:
             return [f"{title_of(live)} is terminating"] if now else []
 
         def create() -> None:
-            self.task.waiter.until("its place", still_there, self.task.params.get("timeout") or DEFAULT_TIMEOUT, 0.5)
+            self.task.waiter.until("its place", still_there, self.task.timeout(DEFAULT_TIMEOUT), 0.5)
             self._write(resource, manifest)
 
-        leaving = live["metadata"].get("deletionTimestamp")
+        leaving = is_terminating(live)
         removal = [] if leaving else [self.remove(resource, live, f"has to be replaced since {why}")]
         self._valid(resource, manifest)
         return [*removal, self.task.plan.add(describe(resource, manifest), None, masked(manifest), create)]
 
 
-def _has_failed(live: Object) -> bool:
-    if live["kind"] == "Job":
-        conditions = dig(live, "status", "conditions") or []
-        return any(one["type"] == "Failed" and one["status"] == "True" for one in conditions)
-    return is_core(live, "Pod") and dig(live, "status", "phase") == "Failed"
-
-
 def _running_pods(owner: Object, pods: list[Object]) -> list[str]:
-    """A pod that is on a node is in service, or about to be."""
+    """A Pending pod serves nobody yet, so one that cannot start may be mended without consent."""
     if is_core(owner, "Pod"):
         own = [owner]
     else:

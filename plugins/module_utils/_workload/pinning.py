@@ -6,6 +6,7 @@ import math
 from collections.abc import Iterator
 
 from .._common.problems import suggest
+from .._common.words import counted
 from .._kube.client import Object
 from .._kube.pods import (
     COMPUTE,
@@ -119,7 +120,7 @@ def _check_threads(subject: str, name: str, count: int, shape: NodeShape, findin
         return
     below = count - count % threads
     mend = "Ask for " + " or ".join(str(number) for number in (below, below + threads) if number) + " CPUs"
-    asked = f"container {name} asks for {count} CPU{'' if count == 1 else 's'} on cores of {threads} threads"
+    asked = f"container {name} asks for {counted(count, 'CPU')} on cores of {threads} threads"
     if shape.whole_cores_only:
         reason = f"{asked}, so the kubelet will refuse the pod with SMTAlignmentError"
         findings.add("error", "pinned", "smt_alignment", subject, reason, mend)

@@ -6,8 +6,9 @@ from functools import partial
 from typing import Any
 
 from .._common.task import Task
+from .._common.words import some
 from .._kube.client import Client, Object
-from .._kube.objects import describe, labels_of, name_of, plan_delete, plan_edit, shown
+from .._kube.objects import describe, is_terminating, labels_of, name_of, plan_delete, plan_edit, shown
 from .._kube.resources import NAMESPACE
 from .._quota.contents import reasons_to_keep
 from .._quota.marks import TIER
@@ -29,9 +30,9 @@ def remove_workloads(task: Task, guest: Client, workloads: list[Workload]) -> di
     for found in recorded:
         planner = ObjectPlanner(task, guest, found)
         for resource, live in sorted(found.strays, key=lambda stray: not pod_of(stray[1])):
-            if not live["metadata"].get("deletionTimestamp"):
+            if not is_terminating(live):
                 planner.remove(resource, live)
-    timeout = task.params.get("timeout") or DEFAULT_TIMEOUT
+    timeout = task.timeout(DEFAULT_TIMEOUT)
     if task.may_write() and recorded:
         task.plan.apply()
         task.waiter.until("the workloads to go", lambda: _left(survey(guest, emptied)), timeout, 0.5)
@@ -66,6 +67,6 @@ def _plan_namespace(task: Task, guest: Client, namespace: Object, workloads: lis
         if not reasons:
             plan_delete(task.plan, guest, NAMESPACE, namespace)
             return True
-        task.problems.warn("namespace", name, f"was made for workloads, and is kept: {'; '.join(reasons[:5])}")
+        task.problems.warn("namespace", name, f"was made for workloads, and is kept: {some(reasons, separator='; ')}")
     plan_edit(task.plan, guest, NAMESPACE, namespace, partial(leave, names=names))
     return False

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from .._kube.client import Client, Object
-from .._kube.objects import condition, name_of
+from .._kube.objects import condition, is_terminating, name_of
 from .._kube.resources import EVENT, Resource
 from .marks import WORKLOAD_LABEL
 from .survey import Found
@@ -30,13 +30,16 @@ def not_ready(found: Found) -> list[str]:
 
 
 def is_hopeless(found: Found, failed_before: set[str]) -> bool:
-    lives = [item.live for item in found.items if item.live]
     new_pods = [pod for pod in found.pods if pod["metadata"]["uid"] not in failed_before]
-    return (
-        any(is_core(live, "Pod") and dig(live, "status", "phase") == "Failed" for live in lives)
-        or any(live["kind"] == "Job" and condition(live, "Failed").get("status") == "True" for live in lives)
-        or any(dig(pod, "status", "reason") in _REFUSED for pod in new_pods)
-    )
+    refused = any(dig(pod, "status", "reason") in _REFUSED for pod in new_pods)
+    return refused or any(has_failed(item.live) for item in found.items if item.live)
+
+
+def has_failed(live: Object) -> bool:
+    """Whether it is a bare pod or a Job that nothing will start again."""
+    if live["kind"] == "Job":
+        return condition(live, "Failed").get("status") == "True"
+    return is_core(live, "Pod") and dig(live, "status", "phase") == "Failed"
 
 
 def _lacks(live: Object, pods: list[Object]) -> Iterator[str]:
@@ -44,9 +47,8 @@ def _lacks(live: Object, pods: list[Object]) -> Iterator[str]:
     if is_core(live, "Pod"):
         yield from _pod_trouble(live)
     elif kind == "Job":
-        failed = condition(live, "Failed")
         if condition(live, "Complete").get("status") != "True" and not dig(live, "spec", "suspend"):
-            yield f"has failed: {failed.get('message')}" if failed.get("status") == "True" else "is not complete"
+            yield f"has failed: {condition(live, 'Failed').get('message')}" if has_failed(live) else "is not complete"
     elif kind in (*_SCALED, "DaemonSet"):
         yield from _rollout(live, status)
     elif kind != "CronJob":
@@ -79,7 +81,7 @@ def _rollout(live: Object, status: Object) -> Iterator[str]:
 
 def _pod_trouble(pod: Object) -> Iterator[str]:
     status = pod.get("status") or {}
-    if pod["metadata"].get("deletionTimestamp"):
+    if is_terminating(pod):
         yield "is terminating"
     elif status.get("phase") != "Succeeded" and condition(pod, "Ready").get("status") != "True":
         causes = [_cause(status), _cause(condition(pod, "PodScheduled"))]

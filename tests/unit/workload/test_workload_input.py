@@ -109,6 +109,30 @@ def test_no_result_holds_a_secrets_value(cpu):
     assert not re.search("hunter2|aHVudGVyMg|c2VzYW1l", json.dumps([result, checked(*arguments["workloads"])[0]]))
 
 
+@pytest.mark.parametrize(
+    "slip",
+    [
+        {"apiVersion": "apps/v1"},
+        {"kind": "Secrets"},
+        {"stringdata": SECRET["stringData"]},
+        {"metadata": {"name": "login", "stringData": SECRET["stringData"]}},
+    ],
+)
+def test_a_miswritten_secret_is_refused_and_not_shown(slip):
+    workloads, problems = checked(entry(pod(), {**SECRET, **slip}))
+    assert "hunter2" not in f"{workloads} {problems}"
+    assert len(problems.errors) == 1
+
+
+def test_an_operators_own_kind_may_be_called_secret():
+    assert errors(entry(pod(), {**simple("Secret", "login", spec={}), "apiVersion": "vault.example.com/v1"})) == []
+
+
+def test_a_timeout_may_be_zero_but_not_negative():
+    assert succeed("workload", {"workloads": [], "timeout": 0})["ready"]
+    assert "timeout = -1: is negative" in fail("workload", {"workloads": [], "timeout": -1})["msg"]
+
+
 def test_a_check_can_be_asked_not_to_fail():
     arguments = {"workloads": [entry(pod(container(cpu=8)))], "pools": [PLAN], "admission": False}
     result = succeed("workload_check", {**arguments, "fail_on_errors": False})
