@@ -35,10 +35,7 @@ EXAMPLES = r"""
 
 RETURN = r"""
 pools:
-  description:
-    - The plan of each pool, for M(cnf.tuning.node_verify) and M(cnf.tuning.workload).
-    - It has C(name), C(replicas), C(autoscaling), C(flavor), C(topology), C(profile), C(kubelet), C(kernel_args),
-      C(labels), C(taints), C(runtime_class), C(resources) and C(networks).
+  description: The plan of each pool, as in RV(cnf.tuning.nodepool#module:pools).
   returned: success
   type: list
   elements: dict
