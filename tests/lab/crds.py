@@ -19,6 +19,7 @@ class Custom(NamedTuple):
     plural: str
     scope: str = "Namespaced"
     status: bool = True
+    upstream: bool = True  # ../shared/crds has it
 
     @property
     def name(self):
@@ -28,16 +29,16 @@ class Custom(NamedTuple):
 _HYPERSHIFT = "hypershift.openshift.io/v1beta1"
 _OLM = "operators.coreos.com/v1alpha1"
 _SRIOV = "sriovnetwork.openshift.io/v1"
-_INFRASTRUCTURE = Custom("config.openshift.io/v1", "Infrastructure", "infrastructures", "Cluster")
+_INFRASTRUCTURE = Custom("config.openshift.io/v1", "Infrastructure", "infrastructures", "Cluster", upstream=False)
 
 # "sriov" and "override" are absent from a guest until OLM installs their operator.
 SETS = {
     "management": (
         Custom(_HYPERSHIFT, "HostedCluster", "hostedclusters"),
         Custom(_HYPERSHIFT, "NodePool", "nodepools"),
-        Custom("cluster.x-k8s.io/v1beta1", "Machine", "machines"),
-        Custom("cluster.x-k8s.io/v1beta1", "MachineSet", "machinesets"),
-        Custom("cluster.x-k8s.io/v1beta1", "MachineDeployment", "machinedeployments"),
+        Custom("cluster.x-k8s.io/v1beta1", "Machine", "machines", upstream=False),
+        Custom("cluster.x-k8s.io/v1beta1", "MachineSet", "machinesets", upstream=False),
+        Custom("cluster.x-k8s.io/v1beta1", "MachineDeployment", "machinedeployments", upstream=False),
         _INFRASTRUCTURE,
     ),
     "guest": (
@@ -49,7 +50,7 @@ SETS = {
         Custom(_OLM, "InstallPlan", "installplans"),
         Custom(_OLM, "Subscription", "subscriptions"),
         Custom("operators.coreos.com/v1", "OperatorGroup", "operatorgroups"),
-        Custom("packages.operators.coreos.com/v1", "PackageManifest", "packagemanifests", status=False),
+        Custom("packages.operators.coreos.com/v1", "PackageManifest", "packagemanifests", status=False, upstream=False),
         Custom("k8s.cni.cncf.io/v1", "NetworkAttachmentDefinition", "network-attachment-definitions", status=False),
         _INFRASTRUCTURE,
     ),
@@ -104,8 +105,9 @@ def _upstream(name):
 
 def manifests(which):
     """The CRDs of one of SETS."""
-    if os.environ.get("CI") == "true" and not UPSTREAM.is_dir():
-        raise LabError("../shared/crds is missing, and CI requires it")
+    lacking = [custom.name for custom in SETS[which] if custom.upstream and not _upstream(custom.name)]
+    if lacking and os.environ.get("CI") == "true":
+        raise LabError(f"../shared/crds lacks {', '.join(lacking)}, and CI requires upstream's CRDs")
     return [copy.deepcopy(_upstream(custom.name)) or own(custom) for custom in SETS[which]]
 
 
