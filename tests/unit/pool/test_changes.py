@@ -69,6 +69,11 @@ def test_the_plan_says_what_happens_and_disruption_needs_consent(kind, change, s
         with pytest.raises(Failure, match=f"{summary}.*cnf_allow_disruption"):
             site.deploy(pool("b"), pool(**change))
         assert site.writes == []
+    elif kind == "Replace":
+        nodes = {node["metadata"]["name"] for node in site.nodes()}
+        site.deploy(pool(**change))
+        site.world.settle()
+        assert len(nodes & {node["metadata"]["name"] for node in site.nodes()}) == min(change.get("replicas", 2), 2)
 
 
 def test_an_in_place_pool_is_not_given_a_profile_for_a_flavor_that_its_nodes_lack():

@@ -96,7 +96,7 @@ def test_an_unchanged_pool_beside_a_changed_one_is_untouched():
     before = site.node_pool("b"), site.config_map("b-tuning"), site.world.boots("b")
     site.deploy(pool("a", MORE_RESERVED), pool("b"), allow=True)
     assert (site.node_pool("b"), site.config_map("b-tuning"), site.world.boots("b")) == before
-    assert not any(" b: " in line for line in site.said)
+    assert [name for name in "ab" if any(f" {name}: " in line for line in site.said)] == ["a"]
 
 
 def test_a_degraded_node_of_another_pool_does_not_stop_this_one():
