@@ -2,54 +2,32 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-
 from .._common.documents import dump_document, load_documents
 from .._common.problems import Refused
 from .._common.task import Task
 from .._kube.client import Client, Object
-from .._kube.objects import MANAGED_LABEL, describe, is_ours, name_of, new_object, plan_create, plan_delete, plan_edit
-from .._kube.resources import CONFIG_MAP, NODE_POOL, Resource
+from .._kube.objects import MANAGED_LABEL, is_terminating, name_of, new_object, plan_create, plan_delete, plan_edit
+from .._kube.resources import CONFIG_MAP, NODE_POOL
 from .._pool.survey import REFERENCE_LISTS, stored_tuning
 from .build import Tuning
 from .compare import Difference, differences, keep_spelling
-
-
-@dataclass(frozen=True)
-class Stored:
-    """What the cluster holds once the plan is applied, and how that differs from what it held."""
-
-    manifest: Object
-    config_map: Object | None
-    differences: list[Difference]
+from .stored import Stored, check_owner, check_staying, mark_as_ours, rolling
 
 
 def new_config_map(tuning: Tuning, name: str, namespace: str) -> Object:
     return new_object(CONFIG_MAP, name, namespace, data={tuning.key: dump_document(tuning.manifest)})
 
 
-def check_owner(task: Task, resource: Resource, live: Object) -> None:
-    if not is_ours(live) and not task.params["adopt"]:
-        reason = f"the {describe(resource, live)} was not made by cnf.tuning"
-        task.problems.error("name", name_of(live), reason, "Set adopt: true to take it over")
-
-
-def mark_as_ours(item: Object) -> None:
-    item["metadata"]["labels"] = {**(item["metadata"].get("labels") or {}), MANAGED_LABEL: "true"}
-
-
-def rolling(found: list[Difference]) -> str:
-    """The changes that need a rollout, as text."""
-    return "; ".join(str(difference)[:200] for difference in found if not difference.live)
-
-
 def plan_config_map(task: Task, client: Client, tuning: Tuning, name: str, namespace: str) -> Stored:
     live, users = client.get(CONFIG_MAP, name, namespace), _users(client, name, namespace)
+    check_staying(task, CONFIG_MAP, live)
     stored = stored_tuning(live, tuning.key)
     manifest = keep_spelling(stored.manifest, tuning.manifest) if stored else tuning.manifest
     found = differences(stored.manifest if stored else {}, tuning.manifest)
     text = stored.config_map["data"][tuning.key] if stored and not found else dump_document(manifest)
-    replaced = [key for key in REFERENCE_LISTS if key != tuning.key and found and stored_tuning(live, key)]
+    replaced = {
+        key: old for key in REFERENCE_LISTS if key != tuning.key and found and (old := stored_tuning(live, key))
+    }
     if found:
         _check_users(task, client, tuning, name, users, found)
     if replaced and users:
@@ -67,13 +45,15 @@ def plan_config_map(task: Task, client: Client, tuning: Tuning, name: str, names
         check_owner(task, CONFIG_MAP, live)
         if found:
             _check_content(task, live, tuning.key, tuning.manifest["kind"])
+        for key, old in replaced.items():
+            _check_content(task, live, key, old.manifest["kind"])
         plan_edit(task.plan, client, CONFIG_MAP, live, edit)
     return Stored(manifest, new_object(CONFIG_MAP, name, namespace, data={tuning.key: text}), found)
 
 
 def plan_config_map_removal(task: Task, client: Client, name: str, namespace: str) -> None:
     live = client.get(CONFIG_MAP, name, namespace)
-    if live is None:
+    if live is None or is_terminating(live):
         return
     check_owner(task, CONFIG_MAP, live)
     users = _users(client, name, namespace)

@@ -10,17 +10,18 @@ from .._common.options import check_options
 from .._common.problems import Failure, Problem, Refused
 from .._common.task import Task
 from .._kube.client import Client
-from .._kube.connection import connect_management
+from .._kube.connection import CLUSTER_OPTIONS, connect_management
 from .._kube.names import check_name
 from .._kube.objects import name_of
 from .._kube.resources import NODE_POOL, PERFORMANCE_PROFILE
 from .build import Tuning, build_tuning
 from .capacity import left_for_pods
-from .config_map import Stored, new_config_map, plan_config_map, plan_config_map_removal
+from .config_map import new_config_map, plan_config_map, plan_config_map_removal
 from .cpu_map import cpu_map
 from .importing import Imported, import_profile
 from .kernel_args import expected_args, parse_release
 from .standalone import plan_resource, plan_resource_removal
+from .stored import Stored
 
 _FLAVOR_OPTIONS: dict[str, dict[str, Any]] = {
     "vcpus": {"type": "int", "required": True},
@@ -32,7 +33,7 @@ _NOVA_KEYS = (
     *("description", "disk", "ephemeral", "id", "is_disabled", "is_public", "links", "location", "name"),
     *("original_name", "rxtx_factor", "swap"),
 )
-_USUAL_NAMESPACE = "clusters"
+_USUAL_NAMESPACE = CLUSTER_OPTIONS["namespace"]["default"]
 
 
 def manage_profile(task: Task) -> dict[str, Any]:

@@ -8,22 +8,22 @@ from .._common.quantity import parse_quantity
 from .._common.task import Task
 from .._common.words import some
 from .._kube.client import Client, Object
-from .._kube.objects import annotations_of, labels_of, name_of, plan_create, plan_delete, plan_edit
+from .._kube.objects import annotations_of, is_terminating, labels_of, name_of, plan_create, plan_delete, plan_edit
 from .._kube.resources import NODE, PERFORMANCE_PROFILE, Resource
 from .compare import differences, keep_spelling
-from .config_map import Stored, check_owner, mark_as_ours, rolling
 from .draft import Draft
 from .fields import affects_nodes, cpus_of, written
 from .rules import check_architecture
+from .stored import Stored, check_owner, check_staying, mark_as_ours, rolling
 
 _INFRASTRUCTURE = Resource("config.openshift.io/v1", "Infrastructure", "infrastructures", namespaced=False)
-_NAMES_SHOWN = 5
 
 
 def plan_resource(task: Task, client: Client, profile: Object) -> Stored:
     name = name_of(profile)
     others = {name_of(item): item for item in client.find(PERFORMANCE_PROFILE)}
     live = others.pop(name, None)
+    check_staying(task, PERFORMANCE_PROFILE, live)
     found = differences(live, _beside_others(live, profile)) if live else differences({}, profile)
     if found:
         nodes = _selected(client, profile)
@@ -48,7 +48,7 @@ def plan_resource(task: Task, client: Client, profile: Object) -> Stored:
 
 def plan_resource_removal(task: Task, client: Client, name: str) -> None:
     live = client.get(PERFORMANCE_PROFILE, name)
-    if live and not live["metadata"].get("deletionTimestamp"):
+    if live and not is_terminating(live):
         check_owner(task, PERFORMANCE_PROFILE, live)
         _ask_consent(task, sorted(_selected(client, live)), "the profile is removed")
         plan_delete(task.plan, client, PERFORMANCE_PROFILE, live)
@@ -72,7 +72,7 @@ def _selected(client: Client, profile: Object) -> dict[str, Object]:
 
 def _ask_consent(task: Task, nodes: list[str], why: str) -> None:
     if nodes:
-        task.needs_consent("name", f"this reboots the nodes {some(nodes, _NAMES_SHOWN)} ({why})")
+        task.needs_consent("name", f"this reboots the nodes {some(nodes)} ({why})")
 
 
 def _check_cluster(task: Task, client: Client, profile: Object, others: list[Object]) -> None:

@@ -151,6 +151,33 @@ def test_a_tuned_is_never_overwritten_or_deleted(lab, management):
         assert "something other than" in fail("perfprofile", {**ABSENT, "adopt": True})["msg"]
 
 
+@pytest.mark.parametrize(
+    ("key", "kind", "kubelet_only"), [("config", "KubeletConfig", False), ("tuning", "PerformanceProfile", True)]
+)
+def test_a_change_of_kind_never_drops_the_objects_beside_the_old_one(lab, management, key, kind, kubelet_only):
+    add_config_map(management, **{key: f"kind: {kind}\n---\nkind: MachineConfig\n"})
+    with no_write(lab):
+        refusal = fail("perfprofile", {**PLANNED, "adopt": True, "kubelet_only": kubelet_only})["msg"]
+    assert f"holds {kind}, MachineConfig under the key '{key}', which would be lost" in refusal
+
+
+@contextlib.contextmanager
+def being_deleted(api, kind, *namespace):
+    api.patch(kind, "edge", {"metadata": {"finalizers": ["example.com/hold"]}}, *namespace)
+    api.delete(kind, "edge", *namespace)
+    try:
+        yield
+    finally:
+        api.patch(kind, "edge", {"metadata": {"finalizers": None}}, *namespace)
+
+
+def test_a_config_map_that_is_being_deleted_is_not_present(lab, management):
+    succeed("perfprofile", PLANNED)
+    with being_deleted(management, "ConfigMap", NAMESPACE), no_write(lab):
+        assert "is being deleted" in fail("perfprofile", PLANNED)["msg"]
+        assert not succeed("perfprofile", ABSENT)["changed"]
+
+
 def test_a_pool_never_gets_both_a_profile_and_a_kubelet_config(lab, management):
     kubelet = {**PLANNED, "kubelet_only": True}
     succeed("perfprofile", PLANNED)
@@ -201,6 +228,13 @@ def test_a_resources_life_on_a_standalone_cluster(lab, standalone):
     assert (stored["metadata"]["labels"]["team"], stored["metadata"]["annotations"]) == ("a", {"note": "b"})
     succeed("perfprofile", {**standalone, "state": "absent", "allow_disruption": True})
     assert lab.guest.get("PerformanceProfile", "edge") is None
+
+
+def test_a_resource_that_is_being_deleted_is_not_present(lab, standalone):
+    succeed("perfprofile", standalone)
+    with being_deleted(lab.guest, "PerformanceProfile"), no_write(lab):
+        assert "is being deleted" in fail("perfprofile", standalone)["msg"]
+        assert not succeed("perfprofile", {**standalone, "state": "absent"})["changed"]
 
 
 def test_a_standalone_profile_is_checked_against_its_nodes(lab, standalone):

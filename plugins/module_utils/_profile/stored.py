@@ -1,0 +1,42 @@
+"""What keeping a profile in a ConfigMap and keeping it as a resource have in common."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from .._common.task import Task
+from .._kube.client import Object
+from .._kube.objects import MANAGED_LABEL, describe, is_ours, is_terminating, labels_of, name_of
+from .._kube.resources import Resource
+from .compare import Difference
+
+
+@dataclass(frozen=True)
+class Stored:
+    """What the cluster holds once the plan is applied, and how that differs from what it held."""
+
+    manifest: Object
+    config_map: Object | None
+    differences: list[Difference]
+
+
+def check_owner(task: Task, resource: Resource, live: Object) -> None:
+    if not is_ours(live) and not task.params["adopt"]:
+        reason = f"the {describe(resource, live)} was not made by cnf.tuning"
+        task.problems.error("name", name_of(live), reason, "Set adopt: true to take it over")
+
+
+def check_staying(task: Task, resource: Resource, live: Object | None) -> None:
+    """A finalizer, such as the operator's, keeps a deleted object readable for a while."""
+    if live and is_terminating(live):
+        reason = f"the {describe(resource, live)} is being deleted"
+        task.problems.error("name", name_of(live), reason, "Run again when it is gone")
+
+
+def mark_as_ours(item: Object) -> None:
+    item["metadata"]["labels"] = {**labels_of(item), MANAGED_LABEL: "true"}
+
+
+def rolling(found: list[Difference]) -> str:
+    """The changes that need a rollout, as text."""
+    return "; ".join(str(difference)[:200] for difference in found if not difference.live)
