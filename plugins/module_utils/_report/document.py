@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from .._kube.client import Object
+from .._kube.connection import CLUSTER_OPTIONS
 from .live import Live
 from .pools import describe_pools
 from .sections import Section, cfs_section, drift_section, nodes_section, quota_section, run_section, workloads_section
@@ -61,7 +62,8 @@ def _cluster_identity(cluster: Any) -> Object:
     """The name and namespace, as far as they can be told from a value that may be faulty."""
     if not isinstance(cluster, Mapping) or not isinstance(cluster.get("name"), (str, int)):
         return {"name": None, "namespace": None}
-    return {"name": str(cluster["name"]), "namespace": str(cluster.get("namespace") or "clusters")}
+    namespace = cluster.get("namespace") or CLUSTER_OPTIONS["namespace"]["default"]
+    return {"name": str(cluster["name"]), "namespace": str(namespace)}
 
 
 def cluster_title(document: Object) -> str:
