@@ -9,7 +9,12 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from .bulk import BulkModule
+from ansible.module_utils.basic import AnsibleModule
+
+try:
+    from ansible.module_utils.secrets import register_secrets
+except ImportError:  # ansible-core has it from 2.22, and from then on ignores `no_log_values`
+    register_secrets = None
 
 _HOLDERS = ("kubeconfig", "cloud", "admin_cloud")
 _SECRET_KEY = re.compile(r"token$|password$|passcode$|secret$|-data$|^value$")
@@ -27,12 +32,29 @@ def secrets_in(value: Any, inside: bool = False) -> Iterator[str]:
                 yield str(item)
 
 
-class SecretiveModule(BulkModule):
+class SecretiveModule(AnsibleModule):
     def _load_params(self) -> None:
         # Before validation, since a message about a bad option is sent with all the options.
         super()._load_params()
         self.no_log_values.update(secrets_in(self.params))
+        if register_secrets:
+            register_secrets(self.no_log_values)
 
-    def echoed(self) -> dict[str, Any]:
-        """Workloads may hold Secrets, whose values are too often plain words to be blanked wherever they recur."""
-        return {**super().echoed(), **({"workloads": "(hidden)"} if self.params.get("workloads") else {})}
+    def _log_invocation(self) -> None:
+        given: dict[str, Any] = self.params
+        self.params: dict[str, Any] = self._echo()
+        super()._log_invocation()
+        self.params = given
+
+    def _return_formatted(self, kwargs: dict[str, Any]) -> None:
+        self.params = self._echo()
+        super()._return_formatted(kwargs)
+
+    def _echo(self) -> dict[str, Any]:
+        """The options for the log and for `invocation`. Ansible may leave a short secret unmasked, so none is there.
+
+        Workloads may hold Secrets, whose values are too often plain words to be blanked wherever they recur.
+        """
+        hidden = [name for name, value in self.params.items() if any(secrets_in({name: value}))]
+        hidden += ["workloads"] if self.params.get("workloads") else []
+        return {**self.params, **dict.fromkeys(hidden, "(hidden)")}
