@@ -3,8 +3,12 @@
 
 from __future__ import annotations
 
-from ..plugin_utils._progress import ProgressAction
+from ..modules import quota_policy
+from ..plugin_utils._in_process import InProcessAction
 
 
-class ActionModule(ProgressAction):
+class ActionModule(InProcessAction):
     """Prints which quotas and policies are not enforced yet."""
+
+    options = quota_policy.OPTIONS
+    work = quota_policy.work

@@ -143,6 +143,15 @@ from ..module_utils._quota.policy import converge_projects
 from ..module_utils._quota.projects import check_projects
 from ..module_utils._quota.proof import check_samples
 
+OPTIONS: dict[str, dict[str, Any]] = {
+    **HOSTED_CLUSTER_OPTION,
+    "projects": {"type": "list", "elements": "dict", "required": True},
+    "state": {"type": "str", "choices": ["present", "absent"], "default": "present"},
+    "prove": {"type": "bool", "default": False},
+    "sample_pods": {"type": "dict"},
+    "timeout": {"type": "int", "default": DEFAULT_TIMEOUT},
+}
+
 
 def work(task: Task) -> dict[str, Any]:
     params = task.params
@@ -157,15 +166,7 @@ def work(task: Task) -> dict[str, Any]:
 
 
 def main() -> None:
-    options = {
-        **HOSTED_CLUSTER_OPTION,
-        "projects": {"type": "list", "elements": "dict", "required": True},
-        "state": {"type": "str", "choices": ["present", "absent"], "default": "present"},
-        "prove": {"type": "bool", "default": False},
-        "sample_pods": {"type": "dict"},
-        "timeout": {"type": "int", "default": DEFAULT_TIMEOUT},
-    }
-    run(kube_module(options), work)
+    run(kube_module(OPTIONS), work)
 
 
 if __name__ == "__main__":

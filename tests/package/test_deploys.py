@@ -4,7 +4,10 @@ import shutil
 
 import pytest
 from lab.handle import open_lab
+from support.both_ways import assert_the_same_both_ways
 from support.needs import CHECKOUT, missing
+
+OLDEST = "ansible-core==2.16.*"
 
 
 @pytest.fixture(scope="module")
@@ -14,7 +17,7 @@ def running_lab():
 
 
 @pytest.mark.parametrize(
-    ("source", "python", "core"), [("tarball", "3.10", "ansible-core==2.16.*"), ("git", "3.13", "ansible-core>=2.22")]
+    ("source", "python", "core"), [("tarball", "3.10", OLDEST), ("git", "3.13", "ansible-core>=2.22")]
 )
 def test_the_installed_collection_deploys_the_example(
     running_lab, call, controller, tarball, tmp_path, source, python, core
@@ -28,12 +31,14 @@ def test_the_installed_collection_deploys_the_example(
     try:
         output = call(tools / "ansible-playbook", "cnf.tuning.deploy_cnf", "-e", "@site.yml", cwd=tmp_path, env=env)
         assert [pod["status"]["phase"] for pod in running_lab.guest.list("Pod", "cnf")] == ["Running"]
+        assert_the_same_both_ways(
+            lambda *arguments: call(tools / "ansible-playbook", *arguments, env=env), running_lab, tmp_path
+        )
     finally:
         running_lab.reset()
     assert "Deployment of clusters/demo passed" in output
     assert "waiting for tuned nodes" in output
     # 2.16 warns of the task that it adds itself to every role with an argument spec.
-    assert "DEPRECATION" not in output.replace(
-        "[DEPRECATION WARNING]: Using a mapping for `action`", "", python == "3.10"
-    )
+    excused = 1 if core == OLDEST else 0
+    assert "DEPRECATION" not in output.replace("[DEPRECATION WARNING]: Using a mapping for `action`", "", excused)
     assert len(list(tmp_path.glob("cnf-reports/*.html"))) == 1

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import os
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -14,6 +15,8 @@ from .waiting import Waiter, check_timeout
 # Ansible runs a module in its playbook's folder. For our playbooks that is inside the collection, so they set this to
 # where the user started, and relative paths mean what the user expects.
 _START_DIR_VARIABLE = "CNF_TUNING_START_DIR"
+# Parsed JSON has no cycles, yet at Python's usual threshold its growth has the whole heap searched many times.
+_ALLOCATIONS_BETWEEN_COLLECTIONS = 200_000
 
 
 @dataclass
@@ -46,8 +49,16 @@ class Task:
 
 
 def run(module: Any, work: Callable[[Task], dict[str, Any]]) -> None:
-    """Calls `work` and exits the module. `changed`, `changes` and the diff come from the task's plan."""
-    task = Task(module.params, module.check_mode)
+    """Performs `work` and exits the module."""
+    result = perform(Task(module.params, module.check_mode), work, module._diff)
+    for warning in result.pop("warnings", ()):
+        module.warn(warning)
+    (module.fail_json if result.pop("failed", False) else module.exit_json)(**result)
+
+
+def perform(task: Task, work: Callable[[Task], dict[str, Any]], diff: bool) -> dict[str, Any]:
+    """The task's result, failed or not. `changed`, `changes` and the diff come from its plan."""
+    gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS)
     if os.path.isdir(start := os.environ.get(_START_DIR_VARIABLE, "")):
         os.chdir(start)
     for option in ("timeout", "retry_timeout"):
@@ -56,15 +67,15 @@ def run(module: Any, work: Callable[[Task], dict[str, Any]]) -> None:
         result = work(task)
         task.problems.raise_errors()
     except Failure as failure:
-        module.fail_json(msg=str(failure), **{**_outcome(module, task, failed=True), **failure.result})
-    module.exit_json(**{**_outcome(module, task, failed=False), **result})
+        return {**_outcome(task, diff, failed=True), **failure.result, "failed": True, "msg": str(failure)}
+    return {**_outcome(task, diff, failed=False), **result}
 
 
-def _outcome(module: Any, task: Task, failed: bool) -> dict[str, Any]:
-    for warning in dict.fromkeys(map(str, task.problems.warnings)):
-        module.warn(warning)
+def _outcome(task: Task, diff: bool, failed: bool) -> dict[str, Any]:
     changes = [change for change in task.plan.changes if change.done or (task.check_mode and not failed)]
     outcome: dict[str, Any] = {"changed": bool(changes), "changes": [str(change) for change in changes]}
-    if module._diff and changes:
+    if task.problems.warnings:
+        outcome["warnings"] = list(dict.fromkeys(map(str, task.problems.warnings)))
+    if diff and changes:
         outcome["diff"] = [change.diff() for change in changes]
     return outcome

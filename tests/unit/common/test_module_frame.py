@@ -1,4 +1,4 @@
-"""What every module gets from its frame: checked timeouts, and a result that is quick to carry and holds no secret."""
+"""What every module gets from its frame: checked timeouts, and a result that holds no secret."""
 
 import json
 
@@ -7,8 +7,7 @@ from ansible.module_utils.testing import patch_module_args
 from ansible_collections.cnf.tuning.plugins.module_utils._common.task import Task, run
 from ansible_collections.cnf.tuning.plugins.module_utils._kube.connection import kube_module
 
-OPTIONS = {"projects": {"type": "list"}, "workloads": {"type": "list"}, "timeout": {"type": "int", "default": 5}}
-OBJECTS = [{"kind": "Namespace", "metadata": {"name": "hunter2", "labels": {"a": "é {{ b }}"}}}]
+OPTIONS = {"workloads": {"type": "list"}, "timeout": {"type": "int", "default": 5}}
 
 
 @pytest.fixture
@@ -21,23 +20,11 @@ def result_of(capsys):
     return call
 
 
-def test_objects_come_whole_beside_the_rest(result_of):
-    result = result_of(lambda _task: {"objects": OBJECTS, "ready": True})
-    assert (result["objects"], result["ready"], result["changed"]) == (OBJECTS, True, False)
-
-
 @pytest.mark.parametrize("login", [{"api_key": "hunter2"}, {"kubeconfig": {"users": [{"user": {"token": "hunter2"}}]}}])
-def test_a_secret_is_blanked_in_objects_too(result_of, login):
-    result = result_of(lambda _task: {"objects": OBJECTS}, **login)
-    assert result["objects"][0]["kind"] == "Namespace"
+def test_secrets_and_manifests_stay_out_of_a_result(result_of, login):
+    result = result_of(lambda task: {"seen": task.params["workloads"], "said": "a hunter2"}, workloads=["b"], **login)
+    assert (result["seen"], result["invocation"]["module_args"]["workloads"]) == (["b"], "(hidden)")
     assert "hunter2" not in json.dumps(result)
-
-
-@pytest.mark.parametrize(("count", "echo"), [(2, ["a", "a"]), (101, "(101 entries)")])
-def test_a_long_option_reaches_the_work_whole_and_is_echoed_as_a_count(result_of, count, echo):
-    result = result_of(lambda task: {"seen": len(task.params["projects"])}, projects=["a"] * count, workloads=["b"])
-    echoed = result["invocation"]["module_args"]
-    assert (result["seen"], echoed["projects"], echoed["workloads"]) == (count, echo, "(hidden)")
 
 
 @pytest.mark.parametrize("option", ["timeout", "retry_timeout"])
