@@ -72,7 +72,9 @@ options:
     type: bool
     default: false
   timeout:
-    description: Seconds to wait for a live cluster to act on the change. V(0) waits only for agents to restart.
+    description:
+      - Seconds for each wait on a live cluster, which is for agents to restart and for it to act on the change.
+      - V(0) looks once and does not wait, so the task fails if the cluster has anything left to do for the change.
     type: int
     default: 600
 seealso:

@@ -8,24 +8,25 @@ from typing import Any
 from .._common.problems import Failure, Problem, Refused
 from .._common.task import Task
 from .cib import PARAMETERS, Cib, identify, parse
-from .disruption import disruptions, unfinished
+from .disruption import disruptions
 from .editor import Edit, Editor
 from .findings import some
 from .planning import Planner
 from .report import report, warn_of
 from .request import check_request
+from .settling import await_agents, settle, stale_agents
 from .simulation import simulate
-from .stores import Cluster, File, apply_to_copy, open_store
+from .stores import File, Store, apply_to_copy, open_store
 from .tools import Tools, open_tools
 
 ATTEMPTS = 5
-_AGENT_TIMEOUT = 600
 
 
 def converge(task: Task) -> dict[str, Any]:
     request = check_request(task.params, task.problems)
     with open_tools() as tools:
         store = open_store(tools, task.params["cib_file"])
+        live = store.is_running and not task.check_mode
         first: Planner | None = None
         harm_done: list[dict[str, str]] = []
         for _attempt in range(ATTEMPTS):
@@ -38,20 +39,21 @@ def converge(task: Task) -> dict[str, Any]:
             first = first or planner
             _keep_concurrent_edits(first, planner)
             content, harm, result = _preview(task, tools, store, before, planner.editor)
-            switches = _switches(before, planner.editor) if store.is_running and not task.check_mode else None
+            # A running agent keeps its parameters until it is restarted, and its last monitor would put whole CPUs
+            # among the scaled ones. So it is turned off first, and the rest is planned again after its restart, which
+            # may also be left over from a run that ended early.
+            switches = _switches(before, planner.editor) if live else None
             if switches:
-                # A running agent keeps its parameters until it is restarted, and its last monitor would put whole
-                # CPUs among the scaled ones. So it is turned off first, and the rest is planned again afterwards.
                 content, harm, _result = _preview(task, tools, store, before, switches)
+            elif live and stale_agents(tools, before):
+                await_agents(task, tools, store)
+                continue
             editor = switches or planner.editor
             if task.may_write() and not store.write(before, editor, content):
                 continue
             _record(task, editor.edits)
             harm_done += harm
-            timeout = task.params["timeout"] or (_AGENT_TIMEOUT if switches else 0)
-            settled = None
-            if store.is_running and not task.check_mode and timeout:
-                settled = _settle(task, tools, store, before, editor, timeout)
+            settled = settle(task, tools, store, before, editor.edits) if live else None
             if not switches:
                 result = report(tools, settled, store.doubt(settled)) if settled else result
                 break
@@ -63,7 +65,7 @@ def converge(task: Task) -> dict[str, Any]:
 
 
 def _preview(
-    task: Task, tools: Tools, store: Cluster | File, before: Cib, editor: Editor
+    task: Task, tools: Tools, store: Store, before: Cib, editor: Editor
 ) -> tuple[bytes, list[dict[str, str]], dict[str, Any]]:
     """The changed CIB, the harm that the change does, and the report on it. Refuses what may not be written."""
     if store.doubt(before):
@@ -89,25 +91,6 @@ def _switches(before: Cib, whole: Editor) -> Editor | None:
     for edit in wanted:
         editor.put(editor.cib.resources[identify(edit.owner)], PARAMETERS, edit.name, edit.after)
     return editor
-
-
-def _settle(task: Task, tools: Tools, store: Cluster | File, before: Cib, editor: Editor, timeout: int) -> Cib:
-    """The CIB once the cluster has done what the change called for."""
-    anyway = unfinished(tools, before)
-    task.waiter.until(
-        "the cluster to act on the change",
-        lambda: [action for action in unfinished(tools, store.read()) if action not in anyway],
-        timeout,
-    )
-    settled = store.read()
-    lost = [
-        f"{edit.name} in the {edit.subject} is no longer {edit.after}"
-        for edit in editor.edits
-        if not edit.holds_in(settled)
-    ]
-    if lost:
-        raise Failure(f"The change was written, but then overwritten: {some(lost)}. Give these values and run again.")
-    return settled
 
 
 def _listed(harm: list[dict[str, str]]) -> str:
@@ -137,7 +120,7 @@ def _keep_concurrent_edits(first: Planner, now: Planner) -> None:
         if first.asked.get(key) != now.asked.get(key):
             raise Failure(
                 f"Somebody else changed {edit.name} in the {edit.subject} during this run, from "
-                f"{first.asked.get(key)} to {now.asked.get(key)}. No value was set; run again to set {edit.after}."
+                f"{first.asked.get(key)} to {now.asked.get(key)}. No value was set; run again to overrule that."
             )
 
 

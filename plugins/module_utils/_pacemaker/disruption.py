@@ -57,13 +57,3 @@ def _transitions(tools: Tools, cib: Cib) -> Iterator[list[Action]]:
 
 def _concerns(action: Action, instances: set[tuple[str, str]]) -> bool:
     return any((action.resource, word) in instances for word in action.where.split())
-
-
-def unfinished(tools: Tools, cib: Cib) -> list[str]:
-    """What the cluster has yet to begin, and what it has begun and not finished."""
-    planned = [action for action in simulate(tools, cib).actions if not action.is_blocked]
-    running = cib.root.iterfind("status//lrm_rsc_op[@op-status='-1'][@interval='0']")
-    return [
-        *(f"{action.verb} {action.resource} ({action.where})" for action in planned),
-        *(f"{operation.get('operation_key')} on {operation.get('on_node')}" for operation in running),
-    ]

@@ -35,6 +35,9 @@ class Action:
     where: str
     reason: str = field(default="", compare=False)
 
+    def __str__(self) -> str:
+        return f"{self.verb} {self.resource} ({self.where})"
+
     @property
     def is_blocked(self) -> bool:
         return self.reason.endswith(("blocked", "(blocked)")) or self.where.endswith(" - blocked")

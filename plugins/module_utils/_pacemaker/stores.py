@@ -7,6 +7,7 @@ import os
 import shutil
 import tempfile
 from pathlib import Path
+from typing import Union
 
 from .._common.problems import Failure
 from .cib import Cib, parse
@@ -137,7 +138,10 @@ class File:
         return content
 
 
-def open_store(tools: Tools, cib_file: str | None) -> Cluster | File:
+Store = Union[Cluster, File]
+
+
+def open_store(tools: Tools, cib_file: str | None) -> Store:
     """CIB_file in the environment counts as it does for Pacemaker's tools."""
     path = cib_file or os.environ.get("CIB_file")  # noqa: SIM112
     return File(path) if path else Cluster(tools)

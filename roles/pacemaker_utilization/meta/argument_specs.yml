@@ -55,5 +55,5 @@ argument_specs:
         description: Allow a change that stops, restarts or moves a running resource. By default C(cnf_allow_disruption).
         type: bool
       pacemaker_utilization_timeout:
-        description: Seconds to wait for the cluster to act on the change. By default C(cnf_timeout), or 600.
+        description: Seconds for each wait on the cluster; 0 looks once. By default C(cnf_timeout), or 600.
         type: int
