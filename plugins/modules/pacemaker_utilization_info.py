@@ -33,10 +33,12 @@ EXAMPLES = r"""
   become: true
   register: capacity
 
-- name: Require that everything fits
+- name: Require that everything fits, and that this could be told
   ansible.builtin.assert:
-    that: capacity.unplaced == []
-    fail_msg: "{{ capacity.table }}"
+    that:
+      - capacity.unplaced == []
+      - capacity.findings | selectattr('kind', 'in', ['no_node', 'unmanaged', 'unsettled']) | list == []
+    fail_msg: "{{ capacity.table + capacity.findings | map(attribute='message') | list }}"
 """
 
 RETURN = r"""
