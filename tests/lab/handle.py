@@ -29,13 +29,9 @@ class Lab:
         return {"management": description["management"], **description["guests"]} if "kube" in self.parts else {}
 
     def _key(self, cluster):
-        return (
-            DEMO
-            if cluster == "guest"
-            else cluster
-            if cluster == "management" or "/" in cluster
-            else f"clusters/{cluster}"
-        )
+        if cluster == "guest":
+            return DEMO
+        return cluster if cluster == "management" or "/" in cluster else f"clusters/{cluster}"
 
     def api(self, cluster):
         """A client for "management", "guest", or a hosted cluster's "name" or "namespace/name"."""

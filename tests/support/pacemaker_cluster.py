@@ -3,11 +3,12 @@
 import contextlib
 import os
 import subprocess
-import time
 from pathlib import Path
 from xml.etree import ElementTree
 
 from support import needs, pacemaker_tools
+from support.kubelet import cgroups
+from support.waiting import eventually
 
 NAMESPACES = ["--mount", "--net", "--pid", "--uts", "--ipc", "--cgroup"]
 PATH = "/usr/sbin:/usr/bin:/sbin:/bin"
@@ -44,41 +45,21 @@ FIRST_CIB = """<cib validate-with="pacemaker-3.2" admin_epoch="0" epoch="1" num_
 </cluster_property_set></crm_config><nodes/><resources/><constraints/></configuration><status/></cib>"""
 
 
-def until(what, holds, timeout=120):
-    deadline = time.monotonic() + timeout
-    while not holds():
-        assert time.monotonic() < deadline, f"timed out waiting for {what}"
-        time.sleep(0.3)
-
-
-def own_cgroups():
-    """This process's cgroup in each mounted hierarchy."""
-    paths = dict(line.split(":", 2)[1:] for line in Path("/proc/self/cgroup").read_text().splitlines())
-    for line in Path("/proc/self/mounts").read_text().splitlines():
-        _source, point, kind, options = line.split()[:4]
-        for controllers, path in paths.items():
-            in_v1 = kind == "cgroup" and set(controllers.split(",")) <= set(options.split(","))
-            if (in_v1 or (kind, controllers) == ("cgroup2", "")) and Path(point + path).is_dir():
-                yield Path(point + path), kind
+def until(what, holds):
+    eventually(holds, 120, what, interval=0.3)
 
 
 class Node:
     def __init__(self, name, folder, stack):
-        self.name, self.folder, self.cgroups, self.daemons = name, folder, [], []
+        self.name, self.folder, self.cgroups, self.daemons = name, folder, {}, []
         (folder / "scratch").mkdir(parents=True)
-        for parent, kind in dict(own_cgroups()).items():
-            cgroup = parent / f"cnf-tuning-pacemaker-{os.getpid()}-{name}"
-            cgroup.mkdir()
-            stack.callback(self._remove, cgroup)
-            for setting in ("cpuset.cpus", "cpuset.mems"):
-                if kind == "cgroup" and (parent / setting).exists():
-                    (cgroup / setting).write_text((parent / setting).read_text())
-            self.cgroups.append(cgroup)
+        stack.callback(cgroups.remove, self.cgroups)
+        cgroups.create(f"cnf-tuning-pacemaker-{os.getpid()}-{name}", self.cgroups, controllers=())
         script = Path(__file__).with_name("pacemaker_node.sh")
         packages = pacemaker_tools.require(pacemaker_tools.unpacked)
         unshare = ["unshare", *NAMESPACES, "--mount-proc", "--kill-child"]
         self.holder = subprocess.Popen(
-            [*self._join(), *unshare, "sh", script, name, packages, folder / "scratch"],
+            cgroups.inside(self.cgroups, *unshare, "sh", script, name, packages, folder / "scratch"),
             env={"PATH": PATH},
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
@@ -91,7 +72,7 @@ class Node:
     def command(self, *arguments):
         """The command line that runs a program on this node."""
         enter = ["nsenter", "--target", self.pid, *NAMESPACES, "setpriv", "--bounding-set", "-sys_boot"]
-        return [*self._join(), *enter, "env", f"PATH={PATH}", *map(str, arguments)]
+        return cgroups.inside(self.cgroups, *enter, "env", f"PATH={PATH}", *arguments)
 
     def run(self, *arguments, stdin="", check=True):
         command = self.command(*arguments)
@@ -118,20 +99,11 @@ class Node:
         with open(self.folder / f"{arguments[0]}.log", "w") as log:
             self.daemons.append(subprocess.Popen(self.command(*arguments), env={"PATH": PATH}, stdout=log, stderr=log))
 
-    def _join(self):
-        script = 'while [ "$1" != -- ]; do echo $$ >"$1/cgroup.procs" || exit; shift; done; shift; exec "$@"'
-        return ["sh", "-c", script, "sh", *map(str, self.cgroups), "--"]
-
     def _end(self):
         """The kernel ends every process of a PID namespace with its first."""
         self.holder.communicate(timeout=60)
         for daemon in self.daemons:
             daemon.wait(60)
-
-    @staticmethod
-    def _remove(cgroup):
-        until(f"{cgroup} to empty", lambda: not (cgroup / "cgroup.procs").read_text())
-        cgroup.rmdir()
 
 
 @contextlib.contextmanager

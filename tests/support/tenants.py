@@ -1,13 +1,12 @@
 """Projects, and pods that a tenant might send to them."""
 
-import time
-
 from ansible_collections.cnf.tuning.plugins.module_utils._common.task import Task
 from ansible_collections.cnf.tuning.plugins.module_utils._kube.connection import connect
 from ansible_collections.cnf.tuning.plugins.module_utils._quota.policy import converge_projects
 from ansible_collections.cnf.tuning.plugins.module_utils._quota.projects import check_projects
 from lab.api import ApiError
 from support.running import succeed
+from support.waiting import eventually  # noqa: F401  the quota tests take it from here
 
 VF = "openshift.io/n3"
 OPT_IN = "clusterresourceoverrides.admission.autoscaling.openshift.io/enabled"
@@ -71,13 +70,6 @@ def admission(api, namespace, spec):
         assert error.status in (403, 422), error
         assert "resulted in error" not in str(error) and "serviceaccount" not in str(error), error
         return None
-
-
-def eventually(holds, seconds=60):
-    deadline = time.monotonic() + seconds
-    while not holds():
-        assert time.monotonic() < deadline, "timed out"
-        time.sleep(0.05)
 
 
 def quotas_are_counted(api, namespace):

@@ -4,7 +4,6 @@ import os
 import signal
 import subprocess
 import sys
-import time
 
 import psutil
 import pytest
@@ -12,14 +11,7 @@ from lab import kube, launcher
 from lab.installing import LabError
 from lab.layout import Layout
 from support.needs import CHECKOUT
-
-
-def eventually(condition):
-    deadline = time.monotonic() + 300
-    while not (found := condition()):
-        assert time.monotonic() < deadline
-        time.sleep(0.05)
-    return found
+from support.waiting import eventually
 
 
 def is_gone(process):
@@ -38,12 +30,12 @@ def test_a_signal_during_the_start_ends_every_process(tmp_path, arguments, numbe
     launcher.install(["kube"])
     env = {**os.environ, "LAB_DIR": str(tmp_path / ("long-" * 30)), "LAB_PARTS": "kube"}
     owner = psutil.Popen([sys.executable, "-m", "lab", *arguments], cwd=CHECKOUT / "tests", env=env)
-    eventually(lambda: [child.name() for child in owner.children()].count("kube-apiserver") == 2)
+    eventually(lambda: [child.name() for child in owner.children()].count("kube-apiserver") == 2, 300)
     family = owner.children(recursive=True)
     owner.send_signal(number)
     assert owner.wait() in (128 + number, -number)
     if number == signal.SIGKILL:
-        eventually(lambda: all(map(is_gone, family)))
+        eventually(lambda: all(map(is_gone, family)), 300)
     assert [process for process in family if not is_gone(process)] == []
 
 

@@ -1,9 +1,9 @@
 """The simulators on the lab's real API servers and real Nova, driven by hand."""
 
 import contextlib
+import functools
 import json
 import ssl
-import time
 from urllib.parse import urlencode
 
 import pytest
@@ -13,16 +13,10 @@ from lab.sim import names
 from lab.sim.knobs import Knobs
 from lab.sim.objects import condition, dig, name_of
 from lab.sim.samples import config_map, node_pool, profile
+from support import waiting
 
 SPECS = {"hw:cpu_policy": "dedicated", "hw:cpu_threads": "2", "hw:numa_nodes": "2", "hw:mem_page_size": "1GB"}
-
-
-def eventually(function, seconds=180):
-    deadline = time.monotonic() + seconds
-    while not (result := function()):
-        assert time.monotonic() < deadline, "timed out"
-        time.sleep(0.2)
-    return result
+eventually = functools.partial(waiting.eventually, seconds=180, interval=0.2)
 
 
 @contextlib.contextmanager

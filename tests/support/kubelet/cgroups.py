@@ -8,7 +8,8 @@ from support.needs import missing
 
 MOUNT = Path("/sys/fs/cgroup")
 UNIFIED = (MOUNT / "cgroup.controllers").exists()
-_NEEDED = {"cpu", "cpuset", "memory", "pids"}
+_KUBELETS = ("cpu", "cpuset", "memory", "pids")
+_JOIN = 'while [ "$1" != -- ]; do echo $$ >"$1/cgroup.procs" || exit; shift; done; shift; exec "$@"'
 
 
 def _own_cgroups():
@@ -24,16 +25,21 @@ def _own_cgroups():
     return own
 
 
-def create(name, made):
+def create(name, made, controllers=_KUBELETS):
     """Adds each new cgroup to `made` as it goes, so that a failure can be cleaned up."""
-    for hierarchy, parent in _own_cgroups().items():
-        if UNIFIED and not _NEEDED.issubset((parent / "cgroup.subtree_control").read_text().split()):
-            missing(f"a cgroup that hands {', '.join(sorted(_NEEDED))} to its children ({parent} does not)")
+    for hierarchy, parent in (_own_cgroups() or missing(f"a cgroup hierarchy in {MOUNT}")).items():
+        if UNIFIED and not set(controllers) <= set((parent / "cgroup.subtree_control").read_text().split()):
+            missing(f"a cgroup that hands {', '.join(controllers)} to its children ({parent} does not)")
         (parent / name).mkdir()
         made[hierarchy] = parent / name
         if "cpuset" in hierarchy.split(","):
             for setting in ("cpuset.cpus", "cpuset.mems"):
                 (parent / name / setting).write_text((parent / setting).read_text())
+
+
+def inside(made, *command):
+    """The command line that runs a program in these cgroups, or not at all."""
+    return ["sh", "-c", _JOIN, "sh", *map(str, made.values()), "--", *map(str, command)]
 
 
 def remove(made):

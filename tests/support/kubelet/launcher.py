@@ -17,7 +17,6 @@ from support.kubelet.node import Node
 from support.needs import CHECKOUT, missing, tool
 
 _CLUSTER = "real"
-_JOIN_CGROUPS = 'while [ "$1" != -- ]; do echo $$ >"$1/cgroup.procs" || exit; shift; done; shift; exec "$@"'
 _NAMESPACES = ("--net", "--mount", "--pid", "--uts", "--ipc", "--cgroup")
 
 
@@ -86,7 +85,7 @@ def _start(home, programs, subtree):
     }
     unshare = [tool("unshare"), *_NAMESPACES, "--fork", "--kill-child", "--mount-proc", "--propagation=private"]
     inside = [sys.executable, "-B", "-m", "support.kubelet.inside", home]
-    command = ["sh", "-c", _JOIN_CGROUPS, "sh", *subtree.values(), "--", *unshare, *inside]
+    command = cgroups.inside(subtree, *unshare, *inside)
     with Path(home, "log").open("wb") as log:
         return subprocess.Popen(
             command, env=environment, stdin=subprocess.PIPE, stdout=log, stderr=log, start_new_session=True
