@@ -1,6 +1,7 @@
 """The playbook as a user runs it, on a file."""
 
 import os
+import re
 import sys
 
 import yaml
@@ -59,3 +60,11 @@ def test_a_refusal_is_the_only_failure(saved):
     played = run_playbook(PLAYBOOK, "-i", hosts, "-e", "pacemaker_utilization_strategy=balanced")
     assert "would stop r" in " ".join(played.output.split())
     assert played.output.count("failed=1") == 1
+
+
+def test_hosts_given_as_text_are_names_and_not_substrings(saved):
+    path = saved(cib({"db-n1": {}}))
+    hosts = inventory(path, {"db-n1": {}, "n1": {}})
+    played = run_playbook(PLAYBOOK, "-i", hosts, "-e", "pacemaker_utilization_hosts=db-n1")
+    assert played.code == 0, played.output
+    assert re.findall(r"(?m)^ok: \[(.+)\] =>", played.output) == ["db-n1"]
