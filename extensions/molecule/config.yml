@@ -12,7 +12,8 @@ ansible:
     connection:
       pipelining: true
   env:
-    # Without a lab these files do not exist, so a scenario never falls back on the real ones of its user.
+    # These keep a scenario from its user's kubeconfig. They do not outrank K8S_AUTH_* or stop the stock OpenStack
+    # modules from looking for another clouds.yaml, so start Molecule through `lab run`, or after the lab's env.
     KUBECONFIG: ${LAB_DIR}/run/management.kubeconfig
     OS_CLIENT_CONFIG_FILE: ${LAB_DIR}/run/clouds.yaml
 scenario:
