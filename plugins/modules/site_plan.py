@@ -53,7 +53,7 @@ changes:
   returned: always
   type: list
   elements: str
-  sample: [create NodePool clusters/demo-cnf]
+  sample: [create manifests/demo/nodepool-demo-cnf.yaml]
 pools:
   description:
     - The plan of each pool, for M(cnf.tuning.node_verify) and M(cnf.tuning.workload).

@@ -20,17 +20,18 @@ _HEADER = "# Written by cnf.tuning from the site file. Edits here are overwritte
 
 
 def plan_manifests(task: Task, targets: list[Target]) -> list[str]:
-    cluster = task.params["cluster_name"]
+    cluster, namespace = task.params["cluster_name"], task.params["cluster_namespace"]
     if not cluster:
         task.problems.error("cnf_cluster", None, "is required to write manifests")
         return []
-    if not check_name(cluster, "cnf_cluster.name", task.problems):
+    check_name(namespace, "cnf_cluster.namespace", task.problems)
+    if not check_name(cluster, "cnf_cluster.name", task.problems, dots=True, longest=253):
         return []
     folder = Path(task.params["dest"]) / cluster
     texts = {
         folder / f"{item['kind'].lower()}-{item['metadata']['name']}.yaml": _HEADER + dump_document(item)
         for target in targets
-        for item in manifests_of(task, target, cluster, task.params["cluster_namespace"])
+        for item in manifests_of(task, target, cluster, namespace)
     }
     for path, text in texts.items():
         _plan_file(task, path, text)

@@ -7,8 +7,21 @@ argument_specs:
     author: The cnf.tuning maintainers
     options:
       plan_cluster:
-        description: The HostedCluster's C(name) and C(namespace), and optionally C(kubeconfig) and C(context). The default is C(cnf_cluster).
+        description: The HostedCluster that the manifests are for. The default is C(cnf_cluster).
         type: dict
+        options:
+          name:
+            description: Its name. Required for manifests.
+            type: str
+          namespace:
+            description: Its namespace, if that is not V(clusters).
+            type: str
+          kubeconfig:
+            description: Not used offline.
+            type: raw
+          context:
+            description: Not used offline.
+            type: str
       plan_networks:
         description: The networks. The default is C(cnf_networks).
         type: list

@@ -62,6 +62,19 @@ def test_a_clusters_name_cannot_leave_the_folder(tmp_path, name):
     assert "is not a valid Kubernetes name" in result["msg"]
 
 
+def test_a_cluster_may_have_dots_in_its_name_but_no_invalid_namespace(tmp_path):
+    given = arguments(example_site(), cluster_name="demo.east", dest=str(tmp_path))
+    assert "cnf_cluster.namespace = 'My NS'" in fail("site_plan", {**given, "cluster_namespace": "My NS"})["msg"]
+    assert str(tmp_path / "demo.east/nodepool-demo-cnf.yaml") in succeed("site_plan", given)["files"]
+
+
+def test_a_misspelt_key_of_the_cluster_does_not_send_manifests_to_the_default_namespace(tmp_path):
+    site = {**example_site(), "cnf_cluster": {"name": "demo", "namepsace": "east"}, "cnf_manifest_dir": str(tmp_path)}
+    played = play("plan", site, tmp_path)
+    assert (played.code, list(tmp_path.rglob("*.yaml"))) == (2, [])
+    assert "namepsace" in played.output
+
+
 def test_a_flavor_known_only_by_name_has_an_unknown_map():
     result = succeed("site_plan", arguments({**example_site(flavor="big"), "cnf_workloads": []}))
     assert "CPU map: unknown" in result["summary"][1]
