@@ -60,15 +60,18 @@ def _check_file(path: str, where: str) -> None:
     """The SDK passes over a file that it cannot read, and would take a cloud of the same name from the next one."""
     yaml = library("yaml")
     try:
-        with open(path, encoding="utf-8") as text:
-            json.load(text) if path.endswith("json") else yaml.safe_load(text)
+        with open(path, encoding="utf-8") as file:
+            text = file.read()
+        (json.loads if path.endswith("json") else yaml.safe_load)(text)
     except OSError as error:
         raise Failure(f"{where}: cannot read {path}: {error.strerror}.") from None
     except UnicodeError:
         raise Failure(f"{where}: {path} cannot be read as text. Save it as UTF-8.") from None
     except (yaml.YAMLError, ValueError) as error:  # its own text can quote a password
         mark = getattr(error, "problem_mark", None)
-        raise Failure(f"{where}: {path} has a syntax error{f' at line {mark.line + 1}' if mark else ''}.") from None
+        place = f" at line {mark.line + 1}" if mark else ""
+        hint = " It has tabs or no-break spaces; YAML needs plain spaces." if {"\t", "\xa0"} & set(text) else ""
+        raise Failure(f"{where}: {path} has a syntax error{place}.{hint}") from None
 
 
 def _region(given: Any, where: str) -> Any:
@@ -150,7 +153,7 @@ class Login:
         except self._errors.HttpError as error:
             status, response = error.http_status, error.response
             cause = f"{status} {_explanation(response).rstrip('.')}" if response is not None else str(error)
-            hint = ". Check the credentials and the project" if status == 401 else ""
+            hint = ". Check the credentials, the project and their domains" if status == 401 else ""
             wait = response.headers.get("Retry-After", "") if response is not None else ""
             raise CloudError(self._message(what, cause + hint), status, int(wait) if wait.isdigit() else 0) from None
         except self._errors.SSLError as error:

@@ -53,6 +53,7 @@ def test_a_failed_login_names_its_cause_and_no_secret():
     closed = f"http://127.0.0.1:{free_port()}/v3"
     assert "cnf_openstack.admin_cloud: logging in" in message(admin_cloud=entry("admin", password="hunter2"))
     assert "Check the credentials" in message(cloud=entry("tenant", password="hunter2"))
+    assert "their domains" in message(cloud=entry("tenant", project_domain_id="Default"))
     assert "Write 'tenant'" in message(cloud="tennant")
     assert f"{closed} failed: the service cannot be reached" in message(cloud=entry("tenant", auth_url=closed))
     assert "region_name" in message(cloud={**entry("tenant"), "region_name": "RegionTwo"})

@@ -47,3 +47,11 @@ def test_no_other_file_stands_in_for_a_missing_clouds_yaml(files):
 def test_secure_yaml_is_optional(files):
     files["OS_CLIENT_SECURE_FILE"].unlink()
     assert "is not a cloud in" in refusal()
+
+
+@pytest.mark.parametrize("line", ["\tauth: {}", "    auth:\xa0{}"])
+def test_a_space_that_looks_plain_is_named(files, line):
+    files["OS_CLIENT_CONFIG_FILE"].write_text(
+        f"clouds:\n  tenant:\n    verify: true\n{line}\n    region_name: a\n", "utf-8"
+    )
+    assert "It has tabs or no-break spaces" in refusal()
