@@ -38,7 +38,8 @@ class StoredNetwork:
         )
 
     def _tag(self, method: str, tag: str) -> None:
-        self.admin.send("network", method, f"{self.path}/tags/{quote(tag, safe=':')}")
+        spare = ".json" if tag.endswith(".json") else ""  # Neutron cuts one off, taking it for the format
+        self.admin.send("network", method, f"{self.path}/tags/{quote(tag, safe=':')}{spare}")
 
     def _find(self, path: str, key: str, query: Object) -> list[Object]:
         return self.admin.find("network", path, key, query) if self.id else []

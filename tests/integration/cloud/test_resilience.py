@@ -66,6 +66,16 @@ def test_faults_are_ridden_out_and_nothing_is_written_twice(lab, cloud, quiet, m
     quiet(module, arguments)
 
 
+@each_module
+def test_a_cluster_with_dots_in_its_name_finds_its_marks_again(cloud, quiet, module, arguments):
+    """A mark is part of a URL, in which a service could take `.json` for the format."""
+    dotted = {**arguments, "cluster": {"name": "demo.east.json"}}
+    succeed(module, dotted)
+    quiet(module, dotted)
+    succeed(module, {**dotted, "state": "absent"})
+    assert cloud.is_as_at_start()
+
+
 def test_a_fault_that_lasts_ends_the_run_with_the_services_words(lab):
     with lab.faults(lambda call: Fault(503) if call.is_write else None) as proxy:
         result = fail("nfv_network", networks(retry_timeout=0), env=proxy.env)
