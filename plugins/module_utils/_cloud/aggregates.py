@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from functools import cached_property
-from typing import Any
 
 from .._common.problems import suggest
 from . import marks
@@ -12,6 +11,15 @@ from .flavor_layout import SELECTOR
 from .login import Login, Object
 from .marks import Marks
 from .steps import Marker, Steps, some
+
+
+def _surplus(found: Marks, hosts: Iterable[str], keys: Iterable[str]) -> set[str]:
+    """The marks that record other hosts and metadata than these."""
+    return {
+        marks.added(kind, subject)
+        for kind, staying in (("host", hosts), ("metadata", keys))
+        for subject in found.added(kind) - set(map(marks.spelt, staying))
+    }
 
 
 class Aggregates:
@@ -40,14 +48,18 @@ class Aggregates:
             drop=lambda mark: self._set(aggregate, {mark: None}),
         )
 
-    def join(self, wanted: Mapping[str, Any], where: str) -> None:
+    def join(self, where: str, listed: Mapping[str, Object], other_flavors: list[Object]) -> None:
+        """`listed` holds the aggregate of each flavor in the input by its place there, and this flavor's at `where`."""
+        wanted = listed[where]
         name = wanted["name"]
         found = next((each for each in self._all if each["name"] == name), None)
         aggregate = found or {"name": name, "hosts": [], "metadata": {}}
         marker = self._marker(aggregate)
         hosts = sorted(set(wanted["hosts"]) - set(aggregate["hosts"]))
         self._check_hosts(aggregate, hosts, where)
-        values = self._new_metadata(aggregate, marker.marks, wanted["metadata"], where)
+        relying = self._relying(aggregate, marker, other_flavors)
+        values = self._new_metadata(aggregate, marker.marks, wanted["metadata"], where, relying)
+        self._check_agreement(values, name, where, listed)
         self._flavor.add(marks.added("aggregate", name))
         if not found:  # an aggregate has no description, so the flavor remembers who made it
             self._flavor.add(marks.added("new-aggregate", name))
@@ -72,8 +84,13 @@ class Aggregates:
                 "add_host",
                 {"host": host},
             )
-        if not marker.marks.others and not self._flavor.marks.others:
+        if marker.marks.others or self._flavor.marks.others:
+            return
+        if not relying:
             self._take_back(aggregate, marker, wanted["hosts"], wanted["metadata"])
+        elif _surplus(marker.marks, wanted["hosts"], wanted["metadata"]):
+            reason = f"keeps the hosts and metadata that are no longer listed, since others select it: {some(relying)}"
+            self._steps.problems.warn(f"{where}.name", name, reason)
 
     def _check_hosts(self, aggregate: Object, hosts: list[str], where: str) -> None:
         problems = self._steps.problems
@@ -86,7 +103,22 @@ class Aggregates:
             reason = "has no hosts, so no server of this flavor can boot on it"
             problems.warn(f"{where}.name", aggregate["name"], reason, "List its hosts")
 
-    def _new_metadata(self, aggregate: Object, found: Marks, wanted: Mapping[str, str], where: str) -> dict[str, str]:
+    def _relying(self, aggregate: Object, marker: Marker, other_flavors: list[Object]) -> list[str]:
+        """The flavors without marks for which this aggregate alone has a key that we added."""
+        offered = {key for other in self._all if other is not aggregate for key in other["metadata"]}
+        keys = {
+            SELECTOR + key for key in aggregate["metadata"].keys() - offered if marker.marks.has_added("metadata", key)
+        }
+        return [
+            flavor["name"]
+            for flavor in other_flavors
+            if keys & flavor["extra_specs"].keys()
+            and not Marks(flavor["extra_specs"], "").has_added("aggregate", aggregate["name"])
+        ]
+
+    def _new_metadata(
+        self, aggregate: Object, found: Marks, wanted: Mapping[str, str], where: str, relying: list[str]
+    ) -> dict[str, str]:
         values = {}
         for key, value in wanted.items():
             stored, place = aggregate["metadata"].get(key), f"{where}.metadata.{key}"
@@ -94,7 +126,7 @@ class Aggregates:
                 continue
             if key == "availability_zone":
                 self._steps.problems.error(place, value, "would move hosts to another zone", "Select by another key")
-            elif stored is not None and (found.others or not found.has_added("metadata", key)):
+            elif stored is not None and (found.others or relying or not found.has_added("metadata", key)):
                 reason = f"the aggregate has '{stored}', which others may rely on, and Nova compares the spelling"
                 self._steps.problems.error(
                     place, value, reason, f"Write '{stored}' in quotes, or select by another key"
@@ -102,7 +134,17 @@ class Aggregates:
             values[key] = value
         return values
 
-    def _take_back(self, aggregate: Object, marker: Marker, hosts: Any = (), keys: Any = ()) -> None:
+    def _check_agreement(self, values: Mapping[str, str], name: str, where: str, listed: Mapping[str, Object]) -> None:
+        """Each flavor is planned on the cloud as it is, so the second would be refused only after the first is made."""
+        for place, other in listed.items():
+            for key, value in values.items() if other["name"] == name else ():
+                if other["metadata"].get(key, value) != value:
+                    reason = f"{place} wants '{other['metadata'][key]}' on the same aggregate"
+                    self._steps.problems.error(f"{where}.metadata.{key}", value, reason, "Use an aggregate for each")
+
+    def _take_back(
+        self, aggregate: Object, marker: Marker, hosts: Iterable[str] = (), keys: Iterable[str] = ()
+    ) -> None:
         """Removes the hosts and the metadata that we added, except `hosts` and `keys`."""
         for host in sorted(set(aggregate["hosts"]) - set(hosts)):
             if marker.marks.has_added("host", host):
@@ -110,11 +152,7 @@ class Aggregates:
                 self._steps.add(
                     f"host {host} in {marker.target}", body, None, self._act, aggregate, "remove_host", body
                 )
-        records = {
-            marks.added(kind, subject)
-            for kind, staying in (("host", hosts), ("metadata", keys))
-            for subject in marker.marks.added(kind) - set(map(marks.spelt, staying))
-        }
+        records = _surplus(marker.marks, hosts, keys)
         before = {
             key: value for key, value in aggregate["metadata"].items() if {key, marks.added("metadata", key)} & records
         }
@@ -132,17 +170,7 @@ class Aggregates:
     def _undo(self, aggregate: Object, marker: Marker, other_flavors: list[Object], gone: set[str]) -> bool:
         if marker.marks.others - gone:
             return False
-        # Flavors without marks, for which this aggregate alone has a key that we added.
-        offered = {key for other in self._all if other is not aggregate for key in other["metadata"]}
-        keys = {
-            SELECTOR + key for key in aggregate["metadata"].keys() - offered if marker.marks.has_added("metadata", key)
-        }
-        relying = [
-            flavor["name"]
-            for flavor in other_flavors
-            if keys & flavor["extra_specs"].keys()
-            and not Marks(flavor["extra_specs"], "").has_added("aggregate", aggregate["name"])
-        ]
+        relying = self._relying(aggregate, marker, other_flavors)
         if relying:
             reason = f"stays, since other flavors select it: {some(relying)}"
             self._steps.problems.warn("aggregate", aggregate["name"], reason)

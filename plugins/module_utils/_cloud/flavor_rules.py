@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from fractions import Fraction
 from typing import Any
 
+from .._common.cpuset import parse_cpus
 from .._common.problems import Problems
-from .flavor_layout import Cell, Shape, Specs, guest_cells, guest_shape
-from .flavor_spelling import check_spelling
+from .flavor_layout import TRUE_WORDS, Cell, Shape, Specs, guest_cells, guest_shape
+from .flavor_spelling import FLAG_WORDS, FLAGS, check_spelling
 
 _HOST_PAGES_KIB = (4, 2048, 1048576)
 _NAMED_PAGES_KIB = {"small": 4, "any": 4, "large": 2048}  # the smallest page that each can mean
@@ -33,6 +35,22 @@ def check_flavor(flavor: Mapping[str, Any], where: str, problems: Problems) -> N
     # Several rules read the same key, and each reports it if it cannot be read.
     problems.errors += {str(problem): problem for problem in found.errors}.values()
     problems.warnings += found.warnings
+
+
+def same_spec(key: str, one: str | None, other: str | None) -> bool:
+    """Whether Nova reads two values of an extra spec alike. None is a spec that is not set."""
+    return one is not None and other is not None and _meaning(key, one) == _meaning(key, other)
+
+
+def _meaning(key: str, value: str) -> object:
+    if key == "hw:mem_page_size" and value not in _NAMED_PAGES_KIB:
+        return _page_kib(value) or value
+    if key in FLAGS and value.strip().lower() in FLAG_WORDS:
+        return value.strip().lower() in TRUE_WORDS
+    if re.fullmatch(r"hw:(numa_cpus\.[0-9]+|cpu_(dedicated|realtime)_mask)", key):
+        with suppress(ValueError):  # a list with exclusions is compared by its spelling
+            return parse_cpus(value)
+    return value
 
 
 def _check_resources(specs: Specs) -> None:

@@ -21,15 +21,15 @@ _CHOICES = {
     "os:secure_boot": ("disabled", "required"),
     "group_policy": ("isolate", "none"),
 }
-_FLAGS = (
+FLAGS = (
     *("hw:boot_menu", "hw:cpu_realtime", "hw:ephemeral_encryption", "hw:hide_hypervisor_id", "hw:locked_memory"),
     *("hw:mem_encryption", "hw:pmu", "hw:vif_multiqueue_enabled", "hw:virtio_packed_ring", "hw_rng:allowed"),
     "hide_hypervisor_id",
 )
-_FLAG_WORDS = (*TRUE_WORDS, "0", "f", "false", "off", "n", "no")
+FLAG_WORDS = (*TRUE_WORDS, "0", "f", "false", "off", "n", "no")
 _KEYS = (
     *_CHOICES,
-    *_FLAGS,
+    *FLAGS,
     *(f"hw:cpu_{limit}{part}" for limit in ("", "max_") for part in ("sockets", "cores", "threads")),
     *("hw:cpu_dedicated_mask", "hw:cpu_realtime_mask", "hw:mem_page_size", "hw:numa_nodes", "hw:numa_cpus.0"),
     *("hw:numa_mem.0", "hw:ephemeral_encryption_format", "hw:maxphysaddr_bits", "hw:maxphysaddr_mode"),
@@ -62,7 +62,7 @@ def check_spelling(specs: Specs, aggregate_metadata: Mapping[str, str]) -> None:
 def _check_value(specs: Specs, key: str, value: str) -> None:
     if key in _CHOICES and value not in _CHOICES[key]:
         specs.error(key, "is not a value that Nova knows", suggest(value, _CHOICES[key]))
-    elif key in _FLAGS and value.strip().lower() not in _FLAG_WORDS:
+    elif key in FLAGS and value.strip().lower() not in FLAG_WORDS:
         specs.error(key, "must be true or false")
     elif key == "pci_passthrough:alias" and not all(re.fullmatch(r"[^:]+:[0-9]+ *", item) for item in value.split(",")):
         specs.error(key, "must be alias:count, or several of them with commas between")

@@ -11,7 +11,7 @@ from .._common.problems import Problems, closest
 from .._common.task import Task
 from . import marks
 from .flavor_layout import SIZES
-from .flavor_rules import check_flavor
+from .flavor_rules import check_flavor, same_spec
 from .marks import Marks
 from .session import Cloud
 from .steps import Steps, converge, not_kept, some
@@ -42,8 +42,18 @@ def converge_flavors(
     for flavor in flavors:
         if flavor not in managed:
             _check_existing(cloud, flavor, task.problems)
-    ready = converge(task, cloud, [partial(_plan, cloud, flavor, holder) for flavor in managed])
+    ready = converge(task, cloud, [partial(_plan, cloud, flavor, managed, holder) for flavor in managed])
     return {"ready": ready, "flavors": [_described(cloud, flavor) for flavor in flavors]}
+
+
+def foresee_flavors(cloud: Cloud, flavors: list[dict[str, Any]], owner: str) -> None:
+    """Lets the rehearsal of a later stage see the flavors without the extra specs that are about to be removed."""
+    wanted = {flavor["name"]: flavor["extra_specs"] for flavor in flavors if flavor["defined"] and cloud.has_admin}
+    for found in cloud.flavors() if wanted else ():
+        if found["name"] in wanted:
+            specs = found.get("extra_specs", {})
+            own = Marks(specs, marks.holder_of(cloud.project.project_id, owner))
+            cloud.doomed_specs[found["name"]] = _dropping(wanted[found["name"]], specs, own)
 
 
 def _described(cloud: Cloud, flavor: Flavor) -> dict[str, Any]:
@@ -70,20 +80,34 @@ def _check_existing(cloud: Cloud, flavor: Flavor, problems: Problems) -> None:
         reason = "is not a flavor that the cluster's project can use"
         problems.error(where, flavor["name"], reason, cloud.ask_admin if flavor["defined"] else define)
         return
-    check_flavor({**found, "aggregate": flavor["aggregate"]}, where, problems)
     if flavor["defined"]:
         _check_sizes(flavor, found, problems)
-        for key, value in flavor["extra_specs"].items():
-            stored = found["extra_specs"].get(key)
-            if stored != value:
-                reason = f"the flavor '{flavor['name']}' " + ("lacks it" if stored is None else f"has '{stored}'")
-                problems.error(f"{where}.extra_specs.{key}", value, reason, cloud.ask_admin)
-        if flavor["aggregate"]:
-            reason = "is unknown: only an administrator can see an aggregate"
-            problems.warn(f"{where}.aggregate", flavor["aggregate"]["name"], reason)
+    if flavor["aggregate"]:
+        reason = "is unknown: only an administrator can see an aggregate"
+        problems.warn(f"{where}.aggregate", flavor["aggregate"]["name"], reason)
+    if any("extra_specs" not in each for each in cloud.flavors()):
+        problems.warn(f"{where}.extra_specs", None, "are unknown: the cloud's policy hides them from the project")
+        return
+    check_flavor({**found, "aggregate": flavor["aggregate"]}, where, problems)
+    for key, value in _differing(flavor["extra_specs"], found["extra_specs"]).items():
+        reason = f"the flavor '{flavor['name']}' {_has(found['extra_specs'], key)}"
+        problems.error(f"{where}.extra_specs.{key}", value, reason, cloud.ask_admin)
 
 
-def _plan(cloud: Cloud, flavor: Flavor, holder: str, steps: Steps) -> None:
+def _differing(wanted: Mapping[str, str], stored: Mapping[str, str]) -> dict[str, str]:
+    return {key: value for key, value in wanted.items() if not same_spec(key, stored.get(key), value)}
+
+
+def _has(specs: Mapping[str, str], key: str) -> str:
+    return f"has '{specs[key]}'" if key in specs else "lacks it"
+
+
+def _dropping(wanted: Mapping[str, str], specs: Mapping[str, str], found: Marks) -> set[str]:
+    """The extra specs that we added and no longer want. They stay while another cluster uses the flavor."""
+    return set() if found.others else {key for key in specs.keys() - wanted.keys() if found.has_added("spec", key)}
+
+
+def _plan(cloud: Cloud, flavor: Flavor, managed: list[dict[str, Any]], holder: str, steps: Steps) -> None:
     """Access comes last, so that a project never boots from a private flavor that is half made."""
     stored, project = StoredFlavor(cloud.admin, flavor["name"], holder, steps), cloud.project.project_id
     if stored.found:
@@ -99,7 +123,7 @@ def _plan(cloud: Cloud, flavor: Flavor, holder: str, steps: Steps) -> None:
         steps.problems.warn(f"{flavor['where']}.public", flavor["public"], reason, "Give the flavor a new name")
     needs_access = not public and project not in stored.access
     stored.marker.stay()
-    specs = {key: value for key, value in flavor["extra_specs"].items() if stored.specs.get(key) != value}
+    specs = _differing(flavor["extra_specs"], stored.specs)
     records = {marks.user(holder), *(marks.added("spec", key) for key in specs)}
     if needs_access:
         records.add(marks.added("access", project))
@@ -107,7 +131,8 @@ def _plan(cloud: Cloud, flavor: Flavor, holder: str, steps: Steps) -> None:
     if specs:
         stored.set_specs(specs)
     if flavor["aggregate"]:
-        stored.aggregates.join(flavor["aggregate"], f"{flavor['where']}.aggregate")
+        listed = {f"{each['where']}.aggregate": each["aggregate"] for each in managed if each["aggregate"]}
+        stored.aggregates.join(f"{flavor['where']}.aggregate", listed, stored.neighbours)
     if not stored.marks.others:
         stored.take_back_specs(flavor["extra_specs"])
         stored.aggregates.leave(stored.neighbours, set(), staying=(flavor["aggregate"] or {}).get("name", ""))
@@ -117,16 +142,14 @@ def _plan(cloud: Cloud, flavor: Flavor, holder: str, steps: Steps) -> None:
 
 def _check_specs(flavor: Flavor, stored: StoredFlavor, problems: Problems) -> None:
     wanted, name = flavor["extra_specs"], flavor["name"]
-    ours = {key for key in stored.specs if stored.marks.has_added("spec", key)}
-    changing = {key for key in wanted if stored.specs.get(key) != wanted[key]}
-    dropping = set() if stored.marks.others else ours - wanted.keys()
+    changing, dropping = set(_differing(wanted, stored.specs)), _dropping(wanted, stored.specs, stored.marks)
     hardware = sorted(key for key in changing | dropping if _HARDWARE.match(key))
     servers = stored.servers() if hardware else []
     users = f"the servers {some(servers)}" if servers else stored.marks.other_clusters
     for key in sorted(changing | dropping):
         where = f"{flavor['where']}.extra_specs.{key}"
-        now = f"has '{stored.specs[key]}'" if key in stored.specs else "lacks it"
-        if key in stored.specs and key not in ours:
+        now = _has(stored.specs, key)
+        if key in stored.specs and not stored.marks.has_added("spec", key):
             reason = f"the flavor '{name}' {now}, which somebody else set"
             problems.error(where, wanted[key], reason, "Write that value, or give the flavor a new name")
         elif key in hardware and users:

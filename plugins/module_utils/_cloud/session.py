@@ -38,6 +38,7 @@ class Cloud:
         self.has_admin = bool(settings.get("admin_cloud"))
         self.admin_variable = f"{self._prefix}admin_cloud"
         self.ask_admin = f"Set {self.admin_variable}, or ask the cloud's administrator for it"
+        self.doomed_specs: dict[str, set[str]] = {}  # by flavor: the keys that flavor() leaves out in a rehearsal
         self._read: dict[tuple[str, ...], Any] = {}
 
     @cached_property
@@ -95,7 +96,8 @@ class Cloud:
         if found is None:
             return None
         sizes = {key: found[key] for key in ("id", "name", *SIZES)}
-        return {**sizes, "extra_specs": without_marks(found.get("extra_specs") or {})}
+        specs, doomed = without_marks(found.get("extra_specs") or {}), self.doomed_specs.get(name, ())
+        return {**sizes, "extra_specs": {key: value for key, value in specs.items() if key not in doomed}}
 
     def networks(self, **query: str) -> list[Object]:
         return self._remembered(lambda: self.project.find("network", "/networks", "networks", query), repr(query))

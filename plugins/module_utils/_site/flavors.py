@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from .._cloud.flavor_layout import SELECTOR, SIZES, as_text
-from .._cloud.flavor_rules import check_flavor
+from .._cloud.flavor_rules import check_flavor, same_spec
 from .._common.options import check_options
 from .._common.problems import Problems
 
@@ -104,7 +104,7 @@ def _extra_specs(options: dict[str, Any], where: str, problems: Problems) -> dic
         aggregate.update(hosts=sorted(set(aggregate["hosts"])), metadata=metadata or {aggregate["name"]: "true"})
         asked.update({SELECTOR + key: value for key, value in aggregate["metadata"].items()})
     for spec in asked.keys() & own.keys():
-        if asked[spec] != own[spec]:
+        if not same_spec(spec, asked[spec], own[spec]):
             reason = f"contradicts the flavor's other options, which give '{asked[spec]}'"
             problems.error(f"{where}.extra_specs.{spec}", own[spec], reason, "Keep one of the two")
     usual = {"hw:mem_page_size": "1GB"}

@@ -107,6 +107,35 @@ def test_what_a_stranger_relies_on_is_not_deleted(cloud):
     assert (cloud.flavor(), cloud.aggregate().hosts) == (None, ["nfv-1"])
 
 
+def test_a_change_of_our_aggregate_takes_nothing_from_a_strangers_flavor(cloud, refused, quiet):
+    succeed(MODULE, flavors({"aggregate": {**AGGREGATE, "hosts": ["nfv-0", "nfv-1"]}}))
+    theirs = cloud.make_flavor({SELECTOR: "true"}, name="t.theirs")
+    assert "others may rely on" in refused(MODULE, flavors({"aggregate": {**AGGREGATE, "metadata": {"t-nfv": "yes"}}}))
+    changed = flavors({"aggregate": {**AGGREGATE, "metadata": {"t-fast": "true"}}})
+    succeed(MODULE, changed)
+    assert "t.theirs" in quiet(MODULE, changed)["warnings"][0]
+    assert (sorted(cloud.aggregate().hosts), cloud.aggregate().metadata["t-nfv"]) == (["nfv-0", "nfv-1"], "true")
+    cloud.admin.compute.delete_flavor(theirs)
+    assert succeed(MODULE, changed)["warnings"] == []
+    assert (cloud.aggregate().hosts, unmarked(cloud.aggregate().metadata)) == (["nfv-1"], {"t-fast": "true"})
+
+
+def test_flavors_that_want_two_values_of_an_aggregates_key_stop_before_any_write(cloud, refused):
+    entries = [{**FLAVOR, "name": f"t.{rack}", "aggregate": {**AGGREGATE, "metadata": {"rack": rack}}} for rack in "ab"]
+    assert "flavors[1].aggregate wants 'b'" in refused(MODULE, {**LOGINS, "flavors": entries})
+    cloud.admin.compute.set_aggregate_metadata(cloud.admin.compute.create_aggregate(name="t-nfv"), {"rack": "a,b"})
+    assert succeed(MODULE, {**LOGINS, "flavors": entries})["ready"]
+
+
+def test_a_spec_that_is_spelt_differently_stays_as_it_is(cloud, quiet):
+    stored = {**SPECS, "hw:mem_page_size": "1048576", "hw:vif_multiqueue_enabled": "True"}
+    cloud.make_flavor(stored, is_public=True)
+    wanted = {"extra_specs": {"hw:vif_multiqueue_enabled": True}}
+    assert quiet(MODULE, flavors(wanted, admin_cloud=None))["ready"]
+    succeed(MODULE, flavors(wanted))
+    assert unmarked(cloud.flavor().extra_specs) == stored
+
+
 def test_one_bad_entry_stops_the_whole_list(refused):
     misspelt = {**FLAVOR, "name": "t.two", "extra_specs": {"hw:cpu_polcy": "dedicated", "hw:cpu_policy": "dedicted"}}
     message = refused(MODULE, {**LOGINS, "flavors": [FLAVOR, misspelt]})
