@@ -5,15 +5,16 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any, TypeVar
 
-from .._cloud.flavors import converge_flavors
+from .._cloud.flavors import converge_flavors, foresee_flavors
 from .._cloud.networks import converge_networks
 from .._cloud.session import Cloud
-from .._common.problems import Failure, Refused
+from .._common.problems import Failure, Problem, Problems, Refused
 from .._common.task import Task
 from .._common.words import counted
 from .._operators.sriov import converge_sriov
 from .._pool.deploy import converge_pools
-from .._pool.survey import Cluster
+from .._pool.feasibility import check_cluster
+from .._pool.survey import Cluster, Survey
 from .._pool.target import resolve_pools
 from .._pool.teardown import remove_pools
 from .._quota.override import converge_override
@@ -44,7 +45,8 @@ class _Rehearsal:
         except Refused as refusal:
             self.task.problems.errors += refusal.problems
         except Failure as failure:
-            self.task.problems.error(subject, None, str(failure))
+            if str(failure) not in (problem.reason for problem in self.task.problems.errors):
+                self.task.problems.error(subject, None, str(failure))
         return None
 
     def stage(self, name: str, variable: str, converge: Callable[[Task], dict[str, Any]], **settings: Any) -> None:
@@ -75,16 +77,21 @@ def rehearse(task: Task) -> dict[str, Any]:
     cluster = rehearsal.attempt("cnf_cluster", lambda: Cluster.connect(task.params, "cnf_cluster"))
     state = "absent" if purpose == "teardown" else "present"
     cloud = _log_in(rehearsal, site)
-    plans = _rehearse_cluster(rehearsal, site, cluster, cloud, state)
+    if state == "present":
+        _rehearse_cloud(rehearsal, site, cloud, state, _NO_SCOPE)
+    plans = _rehearse_pools(rehearsal, site, cluster, cloud, state)
+    if plans is not None:
+        _rehearse_guest(rehearsal, site, cluster, plans, state)
     of_pools = rehearsal.results.get("pools", {})
     impacts, scope = of_pools.get("impacts", []), of_pools.get("cloud", _NO_SCOPE)
-    if cloud and task.params["hosted_cluster"]:
+    if state == "absent":
         _rehearse_cloud(rehearsal, site, cloud, state, scope)
+    task.problems.errors = _without_repeats(task.problems.errors)
     drift, pending = rehearsal.changes, rehearsal.pending
     if purpose == "teardown" and pending:
         pending = list(rehearsal.results)  # what is held back by another stage now is free once that has run
     if purpose == "verify" and plans is not None and cluster:
-        drift = drift + list(dict.fromkeys(map(str, task.problems.errors)))
+        drift = drift + list(map(str, task.problems.errors))
         task.problems.errors.clear()
     return {
         "pools": plans or [],
@@ -95,6 +102,16 @@ def rehearse(task: Task) -> dict[str, Any]:
         "workloads": rehearsal.results.get("workloads", {}).get("workloads", []),
         "summary": [impact["summary"] for impact in impacts] + [_count(len(rehearsal.changes))],
     }
+
+
+def _without_repeats(errors: list[Problem]) -> list[Problem]:
+    """Stages also work alone, so several look for the same flavor or network. The first knows the best mend."""
+    kept: list[Problem] = []
+    for error in errors:
+        earlier = (each for each in kept if (each.variable, each.value) == (error.variable, error.value))
+        if not any(error.reason == each.reason or error.reason.startswith(f"{each.reason}, so ") for each in earlier):
+            kept.append(error)
+    return kept
 
 
 def _count(changes: int) -> str:
@@ -117,10 +134,14 @@ def _log_in(rehearsal: _Rehearsal, site: Site) -> Cloud | None:
     return rehearsal.attempt("cnf_openstack", log_in)
 
 
-def _rehearse_cloud(rehearsal: _Rehearsal, site: Site, cloud: Cloud, state: str, scope: dict[str, Any]) -> None:
+def _rehearse_cloud(rehearsal: _Rehearsal, site: Site, cloud: Cloud | None, state: str, scope: dict[str, Any]) -> None:
+    if cloud is None or not rehearsal.task.params["hosted_cluster"]:
+        return
     owner = "{namespace}/{name}".format(**rehearsal.task.params["hosted_cluster"])
 
     def flavors(task: Task) -> dict[str, Any]:
+        if state == "present":
+            foresee_flavors(cloud, site.flavors, owner)
         return converge_flavors(task, cloud, site.flavors, owner, state)
 
     def networks(task: Task) -> dict[str, Any]:
@@ -130,20 +151,37 @@ def _rehearse_cloud(rehearsal: _Rehearsal, site: Site, cloud: Cloud, state: str,
     rehearsal.stage("networks", "cnf_networks", networks, purge=scope["purge"], keep=scope["networks"])
 
 
-def _rehearse_cluster(
+def _rehearse_pools(
     rehearsal: _Rehearsal, site: Site, cluster: Cluster | None, cloud: Cloud | None, state: str
 ) -> list[dict[str, Any]] | None:
-    """Returns the pools' plans, or None if the pools could not be read."""
+    """Returns the pools' plans, or None if the pools could not be read or planned."""
     problems = rehearsal.task.problems
     if cluster is None or state == "absent":
-        plans = [target.plan() for target in resolve_pools(site.pools, problems, cloud, exact=False)]
+        # A pool has to be removable when its flavor has been spoilt, or its profile's file is gone.
+        faults = Problems() if state == "absent" else problems
+        plans = [target.plan() for target in resolve_pools(site.pools, faults, cloud, exact=False)]
         if cluster:
             rehearsal.stage("pools", "cnf_pools", lambda task: remove_pools(task, cluster, site.pools))
-    else:
-        rehearsal.stage("pools", "cnf_pools", lambda task: converge_pools(task, cluster, cloud, site.pools))
-        if "pools" not in rehearsal.results["pools"]:
-            return None
-        plans = rehearsal.results["pools"]["pools"]
+        return plans
+    if site.pools and cloud is None:
+        return rehearsal.attempt("cnf_pools", lambda: _plans_without_cloud(site, cluster, problems))
+    rehearsal.stage("pools", "cnf_pools", lambda task: converge_pools(task, cluster, cloud, site.pools))
+    return rehearsal.results["pools"].get("pools")
+
+
+def _plans_without_cloud(site: Site, cluster: Cluster, problems: Problems) -> list[dict[str, Any]] | None:
+    """After a failed login. Comparing the pools would find differences that are not there, such as in networks' ids."""
+    if any(pool["profile"] is not None and not pool["flavor"]["defined"] for pool in site.pools):
+        return None
+    targets = resolve_pools(site.pools, problems, survey=Survey.take(cluster))
+    check_cluster(cluster, targets, problems)
+    return [target.plan() for target in targets]
+
+
+def _rehearse_guest(
+    rehearsal: _Rehearsal, site: Site, cluster: Cluster | None, plans: list[dict[str, Any]], state: str
+) -> None:
+    problems = rehearsal.task.problems
     workloads = check_workloads(site.workloads, plans, site.projects, "cnf_workloads", problems, state)
     if cluster:
         guest, networks = cluster.guest, attached_networks(site.pools)
@@ -159,4 +197,3 @@ def _rehearse_cluster(
         for name, converge in stages:
             if getattr(site, name) and (name != "sriov" or networks):
                 rehearsal.stage(name, f"cnf_{name}", converge)
-    return plans
