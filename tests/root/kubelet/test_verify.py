@@ -3,6 +3,8 @@ import re
 from pathlib import Path
 
 import pytest
+from ansible_collections.cnf.tuning.plugins.module_utils._kube.connection import connect
+from ansible_collections.cnf.tuning.plugins.module_utils._node.remote import read_configz
 from support.running import fail, succeed
 
 PINNED = {"containers": [{"name": "app", "resources": {"limits": {"cpu": 1, "memory": "64Mi"}}}]}
@@ -31,6 +33,13 @@ def test_the_api_shows_what_the_files_hold(kubelet, tuned, plan):
     for part in ("status", "assignments", "hugepages", "allocatable"):
         assert report[part] == files["nodes"][0][part]
     assert report["topology"]["cpus"] == files["nodes"][0]["topology"]["cpus"]
+
+
+def test_a_switch_that_the_file_leaves_out_has_the_kubelets_default(kubelet):
+    configz = read_configz(connect({"kubeconfig": kubelet.kubeconfig}), kubelet.name)
+    switches = {field: value for field, value in configz.items() if isinstance(value, bool)}
+    assert switches["serializeImagePulls"]
+    succeed("node_verify", {"root": str(kubelet.root), "kubelet": switches})
 
 
 def test_an_untuned_node_fails_a_profile(kubelet, tuned):
