@@ -36,6 +36,12 @@ options:
   root:
     description: The folder that holds the node's C(sys), C(proc) and C(var). With O(pods), the default is V(/).
     type: path
+  containers_elsewhere:
+    description:
+      - With O(pods), the sum of RV(cnf.tuning.node_info#module:running_containers) over the audit's other nodes.
+      - If there are any, this node passes though it runs no container.
+    type: int
+    default: 0
   node_selector:
     description: Through the API, only nodes with these labels. A mapping, or a selector such as V(a=b,!c).
     type: raw
@@ -80,7 +86,7 @@ EXAMPLES = r"""
 
 RETURN = r"""
 passed:
-  description: Whether something was judged and no verdict is in O(fail_on).
+  description: Whether something was judged and no verdict is in O(fail_on). See also O(containers_elsewhere).
   returned: unless the input is refused or the API server cannot be read
   type: bool
 containers:
@@ -147,6 +153,7 @@ def main() -> None:
         "kubelet_config": {"type": "raw"},
         "kubelet_version": {"type": "str"},
         "root": {"type": "path"},
+        "containers_elsewhere": {"type": "int", "default": 0},
         "node_selector": {"type": "raw"},
         "pools": {"type": "list", "elements": "str"},
         "namespaces": {"type": "list", "elements": "str"},

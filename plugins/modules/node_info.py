@@ -52,6 +52,10 @@ pods:
   returned: success
   type: list
   elements: dict
+running_containers:
+  description: How many containers run in those pods, without the pods that are being deleted.
+  returned: success
+  type: int
 kubelet_version:
   description: The version of the node's kubelet.
   returned: success
@@ -61,6 +65,7 @@ kubelet_version:
 
 from typing import Any
 
+from ..module_utils._cfs.containers import count_running
 from ..module_utils._common.task import Task, run
 from ..module_utils._kube.connection import HOSTED_CLUSTER_OPTION, connect, kube_module
 from ..module_utils._node.selection import check_namespaces, describe_node
@@ -69,7 +74,8 @@ from ..module_utils._node.selection import check_namespaces, describe_node
 def work(task: Task) -> dict[str, Any]:
     check_namespaces(task.params["namespaces"], task.problems)
     task.problems.raise_errors()
-    return describe_node(connect(task.params), task.params["name"], task.params["namespaces"])
+    known = describe_node(connect(task.params), task.params["name"], task.params["namespaces"])
+    return {**known, "running_containers": count_running(known["pods"])}
 
 
 def main() -> None:

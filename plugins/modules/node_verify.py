@@ -29,7 +29,7 @@ options:
   pools:
     description:
       - The pools' plans, as M(cnf.tuning.pool_info) returns them.
-      - On a node, the only plan applies, or that of the pool which O(node) belongs to.
+      - On a node, the plan of the pool that O(node) belongs to applies. If no pool is known, give only one plan.
     type: list
     elements: dict
   profile:

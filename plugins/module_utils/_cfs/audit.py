@@ -40,7 +40,7 @@ def audit(task: Task) -> dict[str, Any]:
     for scan in scans:
         if scan.unreachable:
             task.problems.warn(f"node {scan.name}", None, scan.unreachable, "Its containers were not judged")
-    return conclude(scans, task.params["fail_on"])
+    return conclude(scans, task.params["fail_on"], task.params["containers_elsewhere"] if on_node else 0)
 
 
 def _on_node(task: Task) -> NodeScan:
@@ -74,11 +74,13 @@ def _through_api(task: Task) -> list[NodeScan]:
     return scan_cluster(client, nodes, params["namespaces"], sample=bool(params["sample_seconds"]))
 
 
-def conclude(scans: list[NodeScan], fail_on: Sequence[str]) -> dict[str, Any]:
+def conclude(scans: list[NodeScan], fail_on: Sequence[str], containers_elsewhere: int = 0) -> dict[str, Any]:
     """The result. Raises Failure, with the same result, if the audit did not pass."""
     result = _result(scans)
     rows = result["containers"]
-    if all(row["verdict"] == "unknown" for row in rows):
+    # Over SSH each node is a run of its own, and an idle one is no more a fault than it is through the API.
+    idle_among_others = not rows and containers_elsewhere > 0
+    if not idle_among_others and all(row["verdict"] == "unknown" for row in rows):
         reasons = [scan.unreachable for scan in scans if scan.unreachable] + [row["cause"] for row in rows]
         why = reasons[0] if reasons else "no running container was found"
         raise Failure(f"Nothing could be judged: {why.rstrip('.')}.", **result)

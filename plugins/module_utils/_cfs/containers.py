@@ -53,6 +53,11 @@ def check_pods(given: Sequence[Object], problems: Problems) -> list[Container]:
     return list(dict.fromkeys(containers))
 
 
+def count_running(pods: Sequence[Object]) -> int:
+    """An audit may leave out the containers of a pod that is being deleted, so they do not count."""
+    return sum(not container.terminating for pod in pods for container in running_containers(pod))
+
+
 def running_containers(pod: Object) -> Iterator[Container]:
     metadata, spec, status = pod["metadata"], pod["spec"], pod.get("status") or {}
     annotations, statuses = annotations_of(pod), container_statuses(pod)

@@ -69,6 +69,15 @@ def test_a_scan_that_judges_nothing_fails(scan):
     assert result["msg"].startswith("Nothing could be judged: no cgroup") and verdicts(result) == ["unknown"]
 
 
+def test_an_idle_node_passes_only_as_a_part_of_an_audit_that_has_containers(from_files, through_api):
+    node = two_pods()
+    assert from_files(node, pods=[], containers_elsewhere=1)["passed"]
+    assert from_files(node, pods=[], containers_elsewhere=0)["failed"]
+    unseen = Node(node.layout).add("third", [Box(1, NONE)], NONE)
+    assert from_files(node, pods=[unseen], containers_elsewhere=1)["failed"]
+    assert through_api({"worker-0": StubNode(STATIC)}, containers_elsewhere=1)["failed"]
+
+
 def test_a_pod_that_goes_away_is_left_out(through_api, from_files):
     node = two_pods()
     del node.quotas[leaf_of(node, 1)]
