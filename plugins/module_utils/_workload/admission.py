@@ -12,7 +12,7 @@ from .._kube.pods import has_ended
 from .._kube.resources import LIMIT_RANGE, POD, RESOURCE_QUOTA, RUNTIME_CLASS, SERVICE_ACCOUNT
 from .._quota.policy import converge_projects
 from .answers import Findings
-from .policy import Policy
+from .policy import OVER_QUOTA, Policy
 from .predict import predict
 from .survey import Found
 from .templates import Template, dig, is_core, title_of
@@ -55,7 +55,9 @@ def predict_live(task: Task, guest: Client, all_found: list[Found], pending: dic
         found = by_name[workload["name"]]
         witness = None if found.changing or found.missing else _witness(template, found.pods)
         if witness:
-            template.pod["spec"] = copy.deepcopy(witness["spec"])
+            # A DaemonSet ties each pod to its node with an affinity, which says nothing about the template.
+            own = {"affinity": template.spec.get("affinity")} if template.owner["kind"] == "DaemonSet" else {}
+            template.pod["spec"] = {**copy.deepcopy(witness["spec"]), **own}
             return
         awaited = pending.get(workload["name"]) or (task.check_mode and _awaited(guest, found, template))
         if awaited:
@@ -116,7 +118,7 @@ def _ask(guest: Client, namespace: str, template: Template, findings: Findings) 
             reason = f"no dry run could be made as {account}: {error.message}"
             findings.add("unknown", "admitted", "dry_run", template.title, reason, "Allow the user to impersonate it")
         # Quota comes last, so the rest has passed. It is judged apart: for all replicas, and without the old pods.
-        elif "exceeded quota" not in error.message:
+        elif OVER_QUOTA not in error.message:
             mend = next((mend for text, mend in _MENDS.items() if text in error.message), "Mend the manifest")
             reason = f"the server refuses its pod, as {account}: {refusal_text(error)}"
             findings.add("error", "admitted", "dry_run", template.title, reason, mend)

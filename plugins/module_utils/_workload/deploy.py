@@ -62,6 +62,8 @@ def _summaries(all_found: list[Found]) -> list[dict[str, Any]]:
 def plan_workloads(task: Task, guest: Client, all_found: list[Found]) -> Writes:
     """Plans the writes, predicts, and adds what is wrong to the task's problems."""
     writes = Writes()
+    for found in all_found:
+        found.missing = ["it could not be compared with its manifests"]
     for name in dict.fromkeys(found.workload["namespace"] for found in all_found):
         _plan_namespace(
             task, guest, name, [found for found in all_found if found.workload["namespace"] == name], writes
@@ -130,8 +132,6 @@ def _apply(task: Task, guest: Client, all_found: list[Found], writes: Writes) ->
         task.problems.raise_errors()
     for change in writes.then:
         change.apply()
-    for found in all_found:
-        found.changing = False
 
 
 def _wait(task: Task, guest: Client, all_found: list[Found]) -> None:
@@ -144,7 +144,7 @@ def _wait(task: Task, guest: Client, all_found: list[Found]) -> None:
             if pod_of(item.manifest) or item.live is None:
                 item.live = item.read(guest)
         found.pods = own_pods(guest, found.workload)
-        found.missing = not_ready(found)
+        found.changing, found.missing = False, not_ready(found)
         lines = [f"{found.workload['name']}: {line}" for line in found.missing]
         if lines and is_hopeless(found, failed_before):
             raise Failure(f"A workload cannot start: {some(lines, 10, '; ')}")

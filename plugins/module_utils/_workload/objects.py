@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import json
+from collections.abc import Callable
 from typing import Any
 
 from .._common.plan import Change
@@ -17,6 +18,7 @@ from .._kube.pods import has_ended
 from .._kube.resources import Resource
 from .manifests import masked
 from .marks import DIGEST, owner_labels
+from .policy import OVER_QUOTA
 from .status import has_failed
 from .survey import Found, Item
 from .templates import dig, is_core, pod_of, title_of
@@ -57,12 +59,28 @@ class ObjectPlanner:
             describe(resource, live), masked(live), None, lambda: self.guest.delete(resource, name, namespace)
         )
 
-    def _write(self, resource: Resource, manifest: Object) -> Object:
+    def _write(self, resource: Resource, manifest: Object) -> None:
         # A repeated apply would be refused for what admission has added to the pod.
-        send = self.guest.create if is_core(manifest, "Pod") else self.guest.apply
-        return send(resource, manifest)
+        if is_core(manifest, "Pod"):
+            self._wait("room in the quota", lambda: self._try_to_create(resource, manifest))
+        else:
+            self.guest.apply(resource, manifest)
+
+    def _try_to_create(self, resource: Resource, pod: Object) -> list[str]:
+        """The pods that it replaces are charged until they have gone, and no controller tries again for a bare pod."""
+        try:
+            self.guest.create(resource, pod)
+        except ApiError as error:
+            if OVER_QUOTA not in error.message:
+                raise
+            return [f"{title_of(pod)}: {refusal_text(error)}"]
+        return []
+
+    def _wait(self, what: str, observe: Callable[[], list[str]]) -> None:
+        self.task.waiter.until(what, observe, self.task.timeout(DEFAULT_TIMEOUT), 0.5)
 
     def _refuse(self, manifest: Object, reason: str, mend: str) -> None:
+        self.found.changing = True
         self.task.problems.error(self.workload["where"], self.workload["name"], f"{title_of(manifest)}: {reason}", mend)
 
     def _plan_unknown_kind(self, manifest: Object) -> list[Change]:
@@ -126,7 +144,7 @@ class ObjectPlanner:
             return [f"{title_of(live)} is terminating"] if now else []
 
         def create() -> None:
-            self.task.waiter.until("its place", still_there, self.task.timeout(DEFAULT_TIMEOUT), 0.5)
+            self._wait("its place", still_there)
             self._write(resource, manifest)
 
         leaving = is_terminating(live)

@@ -15,6 +15,8 @@ from .._quota.manifests import limit_range_for, quotas_for
 from .answers import Findings
 from .templates import Template, dig
 
+OVER_QUOTA = "exceeded quota"  # the server's words
+
 
 @dataclass
 class Policy:

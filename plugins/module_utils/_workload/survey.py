@@ -29,7 +29,7 @@ class Item:
 
 @dataclass
 class Found:
-    """`strays` are ours and in no manifest. `changing` is set once it is known that something has to be written."""
+    """`strays` are ours and in no manifest. `changing` is set once it is known that the cluster differs."""
 
     workload: Workload
     namespace: Object | None

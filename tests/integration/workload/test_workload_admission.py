@@ -3,7 +3,9 @@
 import time
 
 import pytest
+from lab.sim.knobs import Knobs
 from support.running import succeed
+from support.tenants import eventually
 from support.workloads import container, controller, deployment, entry, pod, simple
 
 VF = {"openshift.io/n3": 1}
@@ -11,8 +13,7 @@ VF = {"openshift.io/n3": 1}
 
 def answer(tenant, *manifests, **options):
     """The check's result, once the namespace has the account that the controllers give it."""
-    while not tenant.get("ServiceAccount", "default"):
-        time.sleep(0.05)
+    eventually(lambda: tenant.get("ServiceAccount", "default"))
     return tenant.run(entry(*manifests), module="workload_check", **options)
 
 
@@ -88,6 +89,14 @@ def test_quota_is_for_all_replicas_and_not_charged_twice_for_running_ones(tenant
     assert tenant.deploy(entry(controller("Deployment", container(workingDir="/srv"), own=recreating)))["changed"]
     other = tenant.run(entry(pod(name="other"), name="other"))
     assert "of which other pods take 4. Raise requests.cpu to 6" in other["msg"]
+
+
+def test_a_bare_pod_waits_for_the_quota_that_the_pod_before_it_gives_back(lab, tenant):
+    set_project(tenant, hard={"requests.cpu": 2})
+    tenant.deploy(entry(pod(name="old")))
+    with Knobs(lab.dir).using(delays={"kubelet.stop_pod": 1}):
+        renamed = tenant.deploy(entry(pod(name="new")), allow_disruption=True)
+    assert [(one["name"], one["phase"]) for one in renamed["workloads"][0]["pods"]] == [("new", "Running")]
 
 
 def test_check_mode_goes_by_the_project_that_is_about_to_be_applied(tenant):

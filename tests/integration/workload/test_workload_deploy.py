@@ -3,7 +3,7 @@
 import base64
 import json
 
-from lab.faults import DROP_AFTER, first_try
+from lab.faults import DROP_AFTER, Fault, first_try
 from lab.sim.knobs import Knobs
 from support.running import succeed
 from support.workloads import container, controller, deployment, entry, pod, simple
@@ -103,7 +103,27 @@ def test_stateful_and_daemon_sets_run_and_rerun_without_a_change(tenant):
     small = container(cpu="100m")
     sets = entry(controller("StatefulSet", name="state", own={"replicas": 2}), controller("DaemonSet", small))
     assert [one["phase"] for one in tenant.deploy(sets)["workloads"][0]["pods"]] == ["Running"] * 4
-    assert tenant.deploy(sets)["ready"]
+    again = tenant.deploy(sets)
+    assert (again["ready"], again["workloads"][0]["prediction"]["scheduled"]) == (True, "yes")
+
+
+def test_a_workload_whose_edit_was_refused_or_not_looked_at_is_not_ready(lab, tenant):
+    def site(text):
+        return entry(pod(), simple("ConfigMap", "fixed", immutable=True, data={"a": text}))
+
+    tenant.deploy(site("1"))
+    refused = tenant.run(site("2"))
+    assert "with state: absent" in refused["msg"]
+    with lab.faults(lambda call: Fault(503) if "dryRun" in call.uri else None) as proxy:
+        unseen = tenant.run(site("2"), env=proxy.env, retry_timeout=0)
+    assert [result["workloads"][0]["ready"] for result in (refused, unseen)] == [False, False]
+
+
+def test_a_timeout_of_zero_writes_and_looks_once_and_a_negative_one_writes_nothing(lab, tenant):
+    stuck, mark = entry(pod({**container(), "image": "missing"})), lab.requests.mark()
+    assert "timeout = -1: is negative" in tenant.run(stuck, timeout=-1)["msg"]
+    assert lab.requests.writes_since(mark) == []
+    assert tenant.run(stuck, timeout=0)["msg"].startswith("Timed out after 0 s waiting for the workloads")
 
 
 def test_what_is_not_ours_is_neither_overwritten_nor_removed(lab, tenant):
