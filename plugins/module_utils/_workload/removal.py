@@ -60,6 +60,8 @@ def _plan_namespace(task: Task, guest: Client, namespace: Object, workloads: lis
     name, record = name_of(namespace), read_record(namespace)
     names = [workload["name"] for workload in workloads if workload["namespace"] == name]
     if record["created"] and set(record["workloads"]) <= set(names) and TIER not in labels_of(namespace):
+        if is_terminating(namespace):
+            return True
         if task.check_mode:
             task.plan.add(f"Namespace {name}, if it holds nothing else", shown(namespace), None, lambda: None)
             return True

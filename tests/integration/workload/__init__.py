@@ -1,0 +1,1 @@
+"""A package, since pytest would otherwise keep the pool of conftest.py until the whole session ends."""
