@@ -140,32 +140,35 @@ table:
   elements: str
 """
 
+from typing import Any
+
 from ..module_utils._cfs.audit import audit
 from ..module_utils._cfs.rules import VERDICTS
 from ..module_utils._common.task import run
 from ..module_utils._kube.connection import HOSTED_CLUSTER_OPTION, kube_module
 
+OPTIONS: dict[str, dict[str, Any]] = {
+    **HOSTED_CLUSTER_OPTION,
+    "pods": {"type": "list", "elements": "dict"},
+    "kubelet_config": {"type": "raw"},
+    "kubelet_version": {"type": "str"},
+    "root": {"type": "path"},
+    "containers_elsewhere": {"type": "int", "default": 0},
+    "node_selector": {"type": "raw"},
+    "pools": {"type": "list", "elements": "str"},
+    "namespaces": {"type": "list", "elements": "str"},
+    "sample_seconds": {"type": "float", "default": 0},
+    "fail_on": {
+        "type": "list",
+        "elements": "str",
+        "choices": [verdict for verdict in VERDICTS if verdict != "ok"],
+        "default": ["unenforced", "too_tight"],
+    },
+}
+
 
 def main() -> None:
-    options = {
-        **HOSTED_CLUSTER_OPTION,
-        "pods": {"type": "list", "elements": "dict"},
-        "kubelet_config": {"type": "raw"},
-        "kubelet_version": {"type": "str"},
-        "root": {"type": "path"},
-        "containers_elsewhere": {"type": "int", "default": 0},
-        "node_selector": {"type": "raw"},
-        "pools": {"type": "list", "elements": "str"},
-        "namespaces": {"type": "list", "elements": "str"},
-        "sample_seconds": {"type": "float", "default": 0},
-        "fail_on": {
-            "type": "list",
-            "elements": "str",
-            "choices": [verdict for verdict in VERDICTS if verdict != "ok"],
-            "default": ["unenforced", "too_tight"],
-        },
-    }
-    run(kube_module(options), audit)
+    run(kube_module(OPTIONS), audit)
 
 
 if __name__ == "__main__":

@@ -111,6 +111,14 @@ from ..module_utils._report.summary import summary_lines
 
 _RAW = ("hosted_cluster", "nodes", "cfs", "workloads", "drift", "projects", "failure")
 
+OPTIONS: dict[str, dict[str, Any]] = {
+    "dir": {"type": "path", "required": True},
+    "prefix": {"type": "str"},
+    "playbook": {"type": "str", "choices": ["deploy", "verify"], "default": "verify"},
+    "plans": {"type": "list", "elements": "dict", "default": []},
+    **{name: {"type": "raw"} for name in _RAW},
+}
+
 
 def work(task: Task) -> dict[str, Any]:
     now = datetime.now(timezone.utc).strftime("%Y-%m-%dT%H:%M:%SZ")
@@ -123,14 +131,7 @@ def work(task: Task) -> dict[str, Any]:
 
 
 def main() -> None:
-    options = {
-        "dir": {"type": "path", "required": True},
-        "prefix": {"type": "str"},
-        "playbook": {"type": "str", "choices": ["deploy", "verify"], "default": "verify"},
-        "plans": {"type": "list", "elements": "dict", "default": []},
-        **{name: {"type": "raw"} for name in _RAW},
-    }
-    run(kube_module(options), work)
+    run(kube_module(OPTIONS), work)
 
 
 if __name__ == "__main__":

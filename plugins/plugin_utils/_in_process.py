@@ -7,11 +7,12 @@ Ansible words the one and masks the other changes between releases.
 
 from __future__ import annotations
 
+import io
 import json
 import os
 import sys
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, redirect_stderr, redirect_stdout
 from typing import Any, ClassVar
 
 from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
@@ -79,7 +80,8 @@ def _surroundings(environment: Mapping[str, Any], folder: str) -> Iterator[None]
     try:
         os.environ.update({name: str(value) for name, value in environment.items()})
         os.chdir(folder)
-        yield
+        with redirect_stdout(io.StringIO()), redirect_stderr(io.StringIO()):  # what libraries print is not shown
+            yield
     finally:
         os.chdir(folder_before)
         os.environ.clear()
