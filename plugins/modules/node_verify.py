@@ -129,6 +129,7 @@ nodes:
       description: The C(namespace), C(pod), C(container) and C(cpus) of each container with exclusive CPUs.
       type: list
       elements: dict
+    assignments_known: {description: Whether the CPU manager's state could be read., type: bool}
 findings:
   description: Each check that is not V(ok), with its C(node) and C(pool). A finding on a pool's size has no node.
   returned: with RV(passed)
@@ -141,27 +142,30 @@ table:
   elements: str
 """
 
+from typing import Any
+
 from ..module_utils._common.task import run
 from ..module_utils._kube.connection import HOSTED_CLUSTER_OPTION, kube_module
 from ..module_utils._node.expected import EXPECTATIONS
 from ..module_utils._node.verify import verify
 
+OPTIONS: dict[str, dict[str, Any]] = {
+    **HOSTED_CLUSTER_OPTION,
+    **EXPECTATIONS,
+    "source": {"type": "str", "choices": ["api", "files"]},
+    "pools": {"type": "list", "elements": "dict"},
+    "node_selector": {"type": "raw"},
+    "root": {"type": "path"},
+    "node": {"type": "dict"},
+    "pods": {"type": "list", "elements": "dict"},
+    "kubelet_config": {"type": "raw"},
+    "ignore_irqs": {"type": "list", "elements": "str", "default": []},
+    "fail_on_findings": {"type": "bool", "default": True},
+}
+
 
 def main() -> None:
-    options = {
-        **HOSTED_CLUSTER_OPTION,
-        **EXPECTATIONS,
-        "source": {"type": "str", "choices": ["api", "files"]},
-        "pools": {"type": "list", "elements": "dict"},
-        "node_selector": {"type": "raw"},
-        "root": {"type": "path"},
-        "node": {"type": "dict"},
-        "pods": {"type": "list", "elements": "dict"},
-        "kubelet_config": {"type": "raw"},
-        "ignore_irqs": {"type": "list", "elements": "str", "default": []},
-        "fail_on_findings": {"type": "bool", "default": True},
-    }
-    run(kube_module(options), verify)
+    run(kube_module(OPTIONS), verify)
 
 
 if __name__ == "__main__":

@@ -15,7 +15,6 @@ from .._kube.objects import labels_of
 from .._kube.resources import POOL_LABEL
 from .._node.files import open_tree
 from .._node.kubelet import given_config
-from .._node.pods import take_pods
 from .._node.selection import check_namespaces, find_nodes, no_node, node_selector
 from .containers import check_pods
 from .pinning import parse_version
@@ -55,7 +54,7 @@ def _on_node(task: Task) -> NodeScan:
         mend = "Put it in quotes: YAML reads 1.30 as 1.3"
         problems.error("kubelet_version", params["kubelet_version"], "is not a version such as v1.33.4", mend)
     files, config = open_tree(params["root"], problems), given_config(params["kubelet_config"], problems)
-    containers = check_pods(take_pods(params) or [], problems)
+    containers = check_pods(params["pods"] or [], problems)
     problems.raise_errors()
     chosen = [entry for entry in containers if not params["namespaces"] or entry.namespace in params["namespaces"]]
     return scan_files(files, chosen, config, version, problems, sample=bool(params["sample_seconds"]))

@@ -17,6 +17,7 @@ except ImportError:  # ansible-core has it from 2.22, and from then on ignores `
     register_secrets = None
 
 _HOLDERS = ("kubeconfig", "cloud", "admin_cloud")
+_MANIFESTS = ("workloads", "pods")
 _SECRET_KEY = re.compile(r"token$|password$|passcode$|secret$|-data$|^value$")
 
 
@@ -53,8 +54,8 @@ class SecretiveModule(AnsibleModule):
     def _echo(self) -> dict[str, Any]:
         """The options for the log and for `invocation`. Ansible may leave a short secret unmasked, so none is there.
 
-        Workloads may hold Secrets, whose values are too often plain words to be blanked wherever they recur.
+        Manifests may hold secrets too, which are too often plain words to be blanked wherever they recur.
         """
         hidden = [name for name, value in self.params.items() if any(secrets_in({name: value}))]
-        hidden += ["workloads"] if self.params.get("workloads") else []
+        hidden += [name for name in _MANIFESTS if self.params.get(name)]
         return {**self.params, **dict.fromkeys(hidden, "(hidden)")}

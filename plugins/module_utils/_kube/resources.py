@@ -40,4 +40,5 @@ PERFORMANCE_PROFILE = Resource(
 )
 
 POOL_LABEL = "hypershift.openshift.io/nodePool"
+WORKER_LABEL = "node-role.kubernetes.io/worker"
 TUNING_NAMESPACE = "openshift-cluster-node-tuning-operator"

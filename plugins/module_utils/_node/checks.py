@@ -44,6 +44,7 @@ def verify_node(expected: Expected, evidence: Evidence, ignore_irqs: Sequence[st
         "hugepages": list_pages(pages),
         "allocatable": _allocatable(evidence),
         "assignments": evidence.assignments(),
+        "assignments_known": evidence.state is not None,
     }
 
 
@@ -62,7 +63,7 @@ def _command_line(expected: Expected, evidence: Evidence) -> Iterator[Check]:
     if not booted:
         yield evidence.lacking("/proc/cmdline").check("kernel_args", " ".join(expected.kernel_args))
         return
-    missing, stale = compare_cmdline(expected.kernel_args, booted)
+    missing, stale = compare_cmdline(expected.kernel_args, booted, online=evidence.online())
     faults = [f"{word} {' '.join(arguments)}" for word, arguments in (("lacks", missing), ("has", stale)) if arguments]
     wanted = " ".join(missing) or (f"no {' '.join(stale)}" if stale else " ".join(expected.kernel_args))
     yield outcome("kernel_args", not faults, wanted, "; ".join(faults) or "all of them", ROLL_OUT)

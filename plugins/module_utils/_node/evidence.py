@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from .._common.cpuset import format_cpus
+from .._common.cpuset import format_cpus, parse_cpus
 from .._common.problems import Failure
 from .._kube.client import Client, Object
 from .._kube.objects import name_of
@@ -58,6 +58,13 @@ class Evidence:
 
     def lacking(self, what: str) -> Blind:
         return self.no_files or Blind(f"{what} could not be read", self.how_to_read)
+
+    def online(self) -> frozenset[int]:
+        """Empty if that could not be read, which the check of the topology reports."""
+        try:
+            return parse_cpus(self.files.get(f"{CPU_DIR}/online", ""))
+        except ValueError:
+            return frozenset()
 
     def assignments(self) -> list[dict[str, Any]]:
         """Who holds which CPUs. A pod that is not known is named by its UID."""

@@ -24,14 +24,6 @@ def container_statuses(pod: Object) -> dict[str, Object]:
     return {entry["name"]: entry for entry in listed}
 
 
-def take_pods(params: dict[str, Any]) -> list[Object] | None:
-    """The `pods` option, taken out of what Ansible echoes in the result: pods are large, and can hold secrets."""
-    pods = params["pods"]
-    if pods:
-        params["pods"] = [f"{len(pods)} entries, not shown"]
-    return pods
-
-
 def brief_pod(pod: Object) -> Object:
     """Without commands, environment and other annotations, any of which can hold a secret."""
     spec, status = pod["spec"], pod.get("status") or {}

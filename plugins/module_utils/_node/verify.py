@@ -21,7 +21,6 @@ from .evidence import from_api, from_files
 from .expected import Expected, check_expectations
 from .files import open_tree
 from .kubelet import given_config
-from .pods import take_pods
 from .remote import tuned_pods
 from .selection import PARALLEL_NODES, find_nodes, no_node, node_selector
 
@@ -31,12 +30,12 @@ _WIDEST_CELL = 60
 
 
 def verify(task: Task) -> dict[str, Any]:
-    params, pods = task.params, take_pods(task.params)
+    params = task.params
     expectations = check_expectations(params, task.problems)
     if _source(params) == "api":
         result = _through_api(task, expectations)
     else:
-        result = _result([_on_node(task, expectations, pods)], [])
+        result = _result([_on_node(task, expectations)], [])
     findings = result["findings"]
     if findings and params["fail_on_findings"]:
         raise Failure(f"Verification failed: {some(map(_sentence, findings), separator='; ')}", **result)
@@ -85,17 +84,19 @@ def _through_api(task: Task, expectations: list[Expected]) -> dict[str, Any]:
     return _result(reports, short)
 
 
-def _on_node(task: Task, expectations: list[Expected], pods: list[Object] | None) -> dict[str, Any]:
+def _on_node(task: Task, expectations: list[Expected]) -> dict[str, Any]:
     params, problems = task.params, task.problems
     _refuse(task, ["node_selector"], "is for the API, not for a node's files")
     node = params["node"]
     if node is not None and not _is_object(node, "status"):
         problems.error("node", None, "is not a Node object", "cnf.tuning.node_info returns one")
-    if not all(_is_object(pod, "spec") for pod in pods or ()):
+    if not all(_is_object(pod, "spec") for pod in params["pods"] or ()):
         problems.error("pods", None, "are not all Pod objects", "cnf.tuning.node_info returns them")
     files, config = open_tree(params["root"], problems), given_config(params["kubelet_config"], problems)
     problems.raise_errors()
-    return verify_node(_own_plan(expectations, node), from_files(files, config, node, pods), params["ignore_irqs"])
+    return verify_node(
+        _own_plan(expectations, node), from_files(files, config, node, params["pods"]), params["ignore_irqs"]
+    )
 
 
 def _refuse(task: Task, names: Sequence[str], reason: str) -> None:

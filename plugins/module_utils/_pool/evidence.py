@@ -42,7 +42,7 @@ class Witness:
     def __init__(self, guest: Client, now: Callable[[], float]) -> None:
         self._guest, self._now = guest, now
         self._heard: dict[tuple[str, str], tuple[float, Pending]] = {}
-        self._booted: dict[tuple[str, str], str] = {}
+        self._booted: dict[tuple[str, str], tuple[str, frozenset[int]]] = {}
 
     def testify(self, target: Target, nodes: list[Object], previous: list[Object]) -> Pending:
         """`previous` are the manifests that the nodes ran before the edit."""
@@ -57,7 +57,7 @@ class Witness:
             for node, evidence in zip(unheard, read):
                 pending, valid_for = judge.judge(evidence)
                 self._heard[_boot(node)] = self._now() + valid_for, pending
-                self._booted[_boot(node)] = evidence.files.get("/proc/cmdline", "")
+                self._booted[_boot(node)] = evidence.files.get("/proc/cmdline", ""), evidence.online()
         heard = [self._heard[_boot(node)][1] for node in nodes]
         return Pending(
             [line for pending in heard for line in pending.missing],
@@ -71,11 +71,12 @@ class Witness:
 
     def _unbooted(self, nodes: list[Object]) -> list[str]:
         """Arguments that depend on the CPU's vendor are known only to TuneD, which says on the Node what it wants."""
-        return [
-            f"the node {name_of(node)} has yet to boot with {' '.join(lacking)}"
-            for node in nodes
-            if (lacking := compare_cmdline([_computed_cmdline(node)], self._booted[_boot(node)])[0])
-        ]
+        lines = []
+        for node in nodes:
+            cmdline, online = self._booted[_boot(node)]
+            if lacking := compare_cmdline([_computed_cmdline(node)], cmdline, online=online)[0]:
+                lines.append(f"the node {name_of(node)} has yet to boot with {' '.join(lacking)}")
+        return lines
 
 
 def _computed_cmdline(node: Object) -> str:

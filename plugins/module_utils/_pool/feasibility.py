@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from .._common.problems import Problems
 from .._kube.client import Object
 from .._kube.objects import condition, is_terminating
-from .._kube.resources import POOL_LABEL
+from .._kube.resources import POOL_LABEL, WORKER_LABEL
 from .._site.pools import fewest_nodes
 from .marks import PauseMark, PoolMark
 from .survey import Cluster
@@ -46,7 +46,7 @@ def check_cluster(cluster: Cluster, targets: list[Target], problems: Problems) -
 def _check_selector(target: Target, problems: Problems) -> None:
     """HyperShift tunes the whole pool whatever the profile selects, but the selector is copied to the RuntimeClass."""
     profile = target.tuning.profile if target.tuning else None
-    known = {"node-role.kubernetes.io/worker": "", POOL_LABEL: target.name}
+    known = {WORKER_LABEL: "", POOL_LABEL: target.name}
     known.update((target.live["spec"].get("nodeLabels") or {}) if target.live else {}, **target.pool["labels"])
     for key, value in (profile["spec"]["nodeSelector"] if profile else {}).items():
         if known.get(key) != value:

@@ -10,7 +10,7 @@ from .._common.problems import Problems
 from .._kube.client import Object
 from .._kube.objects import name_of
 from .._kube.resources import POOL_LABEL
-from .._profile.build import Tuning, build_tuning
+from .._profile.build import Tuning, build_tuning, runtime_class
 from .._profile.topology import topology_from_flavor
 from .survey import StoredTuning, Survey
 
@@ -59,10 +59,6 @@ class Target:
             "resources": {resource: resources.count(resource) for resource in resources},
             "networks": list({network["name"]: network for network in pool["networks"]}.values()),
         }
-
-
-def runtime_class(profile: Object) -> str:
-    return f"performance-{name_of(profile)}"
 
 
 def resolve_pools(

@@ -9,13 +9,13 @@ from .._common.task import Task
 from .._kube.client import Object
 from .._kube.objects import is_terminating, name_of, plan_delete, plan_edit
 from .._kube.resources import NODE_POOL, RUNTIME_CLASS
+from .._profile.build import runtime_class
 from .labels import plan_node_marks, put_labels, put_taints
 from .marks import PoolMark, release
 from .rollout import POLL_SECONDS, unpause
 from .spec import port_network, set_or_drop
 from .storage import config_maps_of, plan_let_go
 from .survey import Cluster, Survey, stored_tuning
-from .target import runtime_class
 
 
 def remove_pools(task: Task, cluster: Cluster, pools: list[dict[str, Any]]) -> dict[str, Any]:

@@ -8,6 +8,7 @@ from typing import Any
 
 from .._common.cpuset import format_cpus, parse_cpus
 from .._common.problems import Problems, Refused
+from .._kube.resources import WORKER_LABEL
 from .assembly import assemble
 from .draft import Draft
 from .fields import KUBELET_ANNOTATION, Manifest, value_of, written
@@ -22,7 +23,6 @@ from .rules import check_profile
 from .topology import Topology
 
 KUBELET_CONFIG = "KubeletConfig"
-WORKER_SELECTOR = {"node-role.kubernetes.io/worker": ""}
 _FIRST_RELEASE = (4, 6)
 
 
@@ -44,6 +44,11 @@ class Tuning:
     def key(self) -> str:
         """The data key of the ConfigMap that holds the manifest."""
         return "config" if self.profile is None else "tuning"
+
+
+def runtime_class(profile: Manifest) -> str:
+    """The RuntimeClass that the Node Tuning Operator makes for a PerformanceProfile."""
+    return f"performance-{profile['metadata']['name']}"
 
 
 def describe_tuning(
@@ -144,7 +149,7 @@ def _fill_in(draft: Draft, name: str | None, node_selector: Mapping[str, str] | 
         else:
             draft.error("metadata.name", "is required", "Set the option name")
     if draft.lacks("spec.nodeSelector") or draft.get("spec.nodeSelector") == {}:
-        selector = dict(node_selector or WORKER_SELECTOR)
+        selector = dict(node_selector or {WORKER_LABEL: ""})
         if draft.source and not node_selector:
             draft.warn("spec.nodeSelector", f"is missing, which HyperShift rejects; mended to {selector}")
         draft.put("spec.nodeSelector", selector, "node_selector")

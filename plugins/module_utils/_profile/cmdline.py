@@ -52,20 +52,24 @@ def meaning(arg: str) -> tuple[str, Hashable]:
 
 
 def compare_cmdline(
-    expected_args: Iterable[str], cmdline: str, extra_known: Iterable[str] = ()
+    expected_args: Iterable[str], cmdline: str, extra_known: Iterable[str] = (), online: frozenset[int] = frozenset()
 ) -> tuple[list[str], list[str]]:
     """The expected arguments that are missing, and the arguments that another profile has left behind.
 
     A page count comes with its size, as 'hugepagesz=1G hugepages=4'. `extra_known` has more arguments, or bare names,
-    that only a profile would have put there, such as the previous profile's.
+    that only a profile would have put there, such as the previous profile's. `online` has the CPUs that
+    the node runs, which no complement may leave out.
     """
     expected, found = _entries(" ".join(expected_args)), _entries(cmdline)
-    missing = [text for wanted, text in expected.items() if not any(_satisfies(entry, wanted) for entry in found)]
+    missing = [
+        text for wanted, text in expected.items() if not any(_satisfies(entry, wanted, online) for entry in found)
+    ]
     known = split_args(" ".join(extra_known))
     stale = [
         text
         for entry, text in found.items()
-        if not any(_satisfies(entry, wanted) for wanted in expected) and _is_stale(text, list(expected.values()), known)
+        if not any(_satisfies(entry, wanted, online) for wanted in expected)
+        and _is_stale(text, list(expected.values()), known)
     ]
     return missing, stale
 
@@ -86,10 +90,10 @@ def _entries(cmdline: str) -> dict[tuple[str, Hashable], str]:
     return entries
 
 
-def _satisfies(found: tuple[str, Hashable], wanted: tuple[str, Hashable]) -> bool:
+def _satisfies(found: tuple[str, Hashable], wanted: tuple[str, Hashable], online: frozenset[int]) -> bool:
     (key, cpus), (wanted_key, wanted_cpus) = found, wanted
     if key == wanted_key and key in _COMPLEMENTS and isinstance(cpus, frozenset) and isinstance(wanted_cpus, frozenset):
-        return bool(cpus) and cpus <= wanted_cpus
+        return bool(cpus) and wanted_cpus & online <= cpus <= wanted_cpus
     return found == wanted
 
 

@@ -14,7 +14,7 @@ from .._kube.connection import CLUSTER_OPTIONS, connect_management
 from .._kube.names import check_name
 from .._kube.objects import name_of
 from .._kube.resources import NODE_POOL, PERFORMANCE_PROFILE
-from .build import Tuning, build_tuning
+from .build import Tuning, build_tuning, runtime_class
 from .capacity import left_for_pods
 from .config_map import new_config_map, plan_config_map, plan_config_map_removal
 from .cpu_map import cpu_map
@@ -129,7 +129,7 @@ def _result(task: Task, tuning: Tuning, stored: Stored) -> dict[str, Any]:
         **plan,
         "config_map": stored.config_map,
         "kernel_args": expected_args(profile, topology, release, vendor) if profile else [],
-        "runtime_class": f"performance-{name_of(profile)}" if profile else None,
+        "runtime_class": runtime_class(profile) if profile else None,
         "cpu_map": cpu_map(plan),
         "left_for_pods": left_for_pods(plan),
         "differences": [asdict(difference) for difference in stored.differences],

@@ -58,7 +58,9 @@ def _use(pool: Object, nodes: list[Object]) -> list[tuple[str, Any, Any]]:
     seen = [node for node in nodes if node["numa_nodes"]]
     if isolated and seen:
         held = [{cpu for one in node["assignments"] for cpu in parse_cpus(one["cpus"])} for node in seen]
-        totals["isolated CPUs"] = [sum(len(cpus & isolated) for cpus in held), len(isolated) * len(seen)]
+        known = all(node.get("assignments_known", True) for node in seen)
+        in_use = sum(len(cpus & isolated) for cpus in held) if known else None
+        totals["isolated CPUs"] = [in_use, len(isolated) * len(seen)]
     for node in nodes:
         for name, amount in node["resources"].items():
             used, total = totals.get(name, (0, 0))

@@ -68,6 +68,7 @@ def _node(node: Object, pool: Object, used: dict[str, dict[str, Fraction]] | Non
             {**held, "cpus": _cpu_list(held["cpus"])}
             for held in _picked(node["assignments"], "namespace", "pod", "container", "cpus")
         ],
+        "assignments_known": node["assignments_known"] is not False,
     }
 
 

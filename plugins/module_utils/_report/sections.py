@@ -12,7 +12,17 @@ from .._kube.client import Object
 from .live import Live
 from .words import as_text
 
-_NODE_FIELDS = ("name", "pool", "status", "checks", "topology", "hugepages", "allocatable", "assignments")
+_NODE_FIELDS = (
+    "name",
+    "pool",
+    "status",
+    "checks",
+    "topology",
+    "hugepages",
+    "allocatable",
+    "assignments",
+    "assignments_known",
+)
 _CFS_FIELDS = (
     *("node", "namespace", "pod", "container", "verdict"),
     *("limit_millicores", "effective_millicores", "cause", "mend"),

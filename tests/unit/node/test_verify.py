@@ -211,6 +211,20 @@ def test_the_arguments_that_it_lacks_against_a_whole_profile(node):
     assert "kernel" not in found(fail("node_verify", options))
 
 
+def test_holders_of_cpus_are_unknown_without_the_cpu_managers_state(check, node):
+    assert check()["nodes"][0]["assignments_known"]
+    (node.tree / "var/lib/kubelet/cpu_manager_state").unlink()
+    assert not check()["nodes"][0]["assignments_known"]
+
+
+def test_a_mask_from_a_smaller_flavor_is_found(check, node):
+    write_files(node.tree, {"/proc/cmdline": f"{BOOTED} systemd.cpu_affinity=0"})
+    plan = plan_with({}, kernel_args=[*BOOTED.split(), "systemd.cpu_affinity=0,1"])
+    assert found(check(plan)) == {
+        "kernel_args": ("failed", "lacks systemd.cpu_affinity=0,1; has systemd.cpu_affinity=0")
+    }
+
+
 def test_offlined_cpus_and_nosmt(check, node):
     cpus = {"reserved": "0", "isolated": "2,4", "offlined": "6"}
     plan = plan_with({"cpu": cpus}, kernel_args=["nosmt"])

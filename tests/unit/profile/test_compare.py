@@ -120,6 +120,15 @@ def test_cpus_that_went_offline_may_be_missing_from_the_complement():
     assert compare_cmdline(expected, "isolcpus=1 systemd.cpu_affinity=0,1")[0] == ["systemd.cpu_affinity=0,2,3"]
 
 
+@pytest.mark.parametrize(("online", "holds"), [({0, 1}, True), ({0, 1, 2}, False)])
+@pytest.mark.parametrize(
+    ("wanted", "found"),
+    [("systemd.cpu_affinity=0,2,3", "systemd.cpu_affinity=0"), ("tuned.non_isolcpus=0d", "tuned.non_isolcpus=01")],
+)
+def test_no_cpu_that_is_online_may_be_missing_from_the_complement(wanted, found, online, holds):
+    assert compare_cmdline([wanted], found, online=frozenset(online))[0] == ([] if holds else [wanted])
+
+
 def test_the_previous_profiles_own_arguments_are_stale_unless_this_one_generates_them():
     previous = ["audit=0", "intel_iommu=on", "skew_tick=1", "mce=off", "intel_idle.max_cstate=0"]
     line = booted(power_mode="ultra-low-latency") + " audit=0"

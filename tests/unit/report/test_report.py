@@ -163,6 +163,13 @@ def test_a_pool_with_only_a_kubelet_config_shows_its_reserved_cpus():
     assert "0 reserved 1 reserved 2 in no set" in Page(built).text
 
 
+def test_cpus_are_not_shown_as_free_where_their_holders_could_not_be_read():
+    given, live = small()
+    assert "isolated CPUs 2 10 12" in Page(document(given, live)).text
+    given["nodes"]["nodes"][0].update(assignments=[], assignments_known=False)
+    assert "isolated CPUs unknown unknown 12" in Page(document(given, live)).text
+
+
 def test_a_verdict_that_is_not_known_is_unknown_on_the_page_too():
     given, live = small()
     given["cfs"]["containers"][0]["verdict"] = "other"
