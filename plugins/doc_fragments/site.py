@@ -50,6 +50,10 @@ options:
   workloads:
     description: The site's C(cnf_workloads), a list as for M(cnf.tuning.workload).
     type: raw
+  site_timeout:
+    description: The site's C(cnf_timeout). It is only checked, so that a bad value cannot stop a deploy halfway.
+    type: raw
+    default: 0
   variables:
     description: The names of the variables that are set. One that is a near miss of a site variable is an error.
     type: list

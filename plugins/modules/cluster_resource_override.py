@@ -99,7 +99,7 @@ options:
     choices: [present, absent]
     default: present
   timeout:
-    description: How many seconds each wait may take.
+    description: How many seconds each wait may take. V(0) looks once and does not wait.
     type: int
     default: 900
 seealso:

@@ -35,7 +35,7 @@ options:
     type: bool
     default: false
   timeout:
-    description: How many seconds to wait for all pools. A rerun carries on where a time-out left off.
+    description: How many seconds to wait for all pools. V(0) looks once. A rerun carries on where a time-out left off.
     type: int
     default: 7200
 notes:

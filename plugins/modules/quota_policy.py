@@ -58,7 +58,7 @@ options:
       - More pods for RV(proof), as a mapping from a name to one container's C(resources). Implies O(prove).
     type: dict
   timeout:
-    description: How many seconds each wait may take.
+    description: How many seconds each wait may take. V(0) looks once and does not wait.
     type: int
     default: 300
 seealso:

@@ -48,44 +48,15 @@ EXAMPLES = r"""
 
 RETURN = r"""
 pools:
-  description:
-    - The plan of each pool, for M(cnf.tuning.node_verify) and M(cnf.tuning.workload).
-    - It has C(name), C(replicas), C(autoscaling), C(flavor), C(topology), C(profile), C(kubelet), C(kernel_args),
-      C(labels), C(taints), C(runtime_class), C(resources) and C(networks).
+  description: The plan of each pool, as in RV(cnf.tuning.nodepool#module:pools).
   returned: success
   type: list
   elements: dict
 impacts:
-  description: What the run does to each pool's nodes.
+  description: What a deploy does to each pool's nodes, as in RV(cnf.tuning.nodepool#module:impacts).
   returned: success
   type: list
   elements: dict
-  contains:
-    pool:
-      description: The pool's name.
-      type: str
-    effect:
-      description: One of V(none), V(create), V(live), V(replace), V(reboot) and V(evict).
-      type: str
-    nodes:
-      description: How many nodes are created, replaced, rebooted or cleared of pods.
-      type: int
-    causes:
-      description: The fields that disrupt the nodes.
-      type: list
-      elements: str
-    live:
-      description: The fields that apply without disruption.
-      type: list
-      elements: str
-    ineffective:
-      description: The fields that will not reach the present nodes of an InPlace pool.
-      type: list
-      elements: str
-    summary:
-      description: All of this as one line.
-      type: str
-      sample: "demo-cnf: replaces 2 nodes because of flavor"
 pending:
   description:
     - The stages that have to run, of V(flavors), V(networks), V(pools), V(sriov), V(resource_override), V(projects)
@@ -94,10 +65,7 @@ pending:
   type: list
   elements: str
 cloud:
-  description:
-    - What a teardown may remove in the cloud.
-    - The C(flavors) and C(networks) that the remaining pools name must be kept. C(purge) is true if no managed pool
-      remains, so that what an earlier site named can go too.
+  description: What a teardown may remove in the cloud, as in RV(cnf.tuning.nodepool#module:cloud).
   returned: success
   type: dict
 drift:
@@ -117,21 +85,24 @@ summary:
   elements: str
 """
 
+from typing import Any
+
 from ..module_utils._common.task import run
 from ..module_utils._kube.connection import HOSTED_CLUSTER_OPTION, kube_module
 from ..module_utils._site.arguments import OPENSTACK_ARGUMENT, SITE_ARGUMENTS
 from ..module_utils._site.preflight import rehearse
 
+OPTIONS: dict[str, dict[str, Any]] = {
+    **HOSTED_CLUSTER_OPTION,
+    **OPENSTACK_ARGUMENT,
+    **SITE_ARGUMENTS,
+    "purpose": {"type": "str", "choices": ["deploy", "verify", "teardown"], "default": "deploy"},
+    "allow_disruption": {"type": "bool", "default": False},
+}
+
 
 def main() -> None:
-    options = {
-        **HOSTED_CLUSTER_OPTION,
-        **OPENSTACK_ARGUMENT,
-        **SITE_ARGUMENTS,
-        "purpose": {"type": "str", "choices": ["deploy", "verify", "teardown"], "default": "deploy"},
-        "allow_disruption": {"type": "bool", "default": False},
-    }
-    run(kube_module(options), rehearse)
+    run(kube_module(OPTIONS), rehearse)
 
 
 if __name__ == "__main__":

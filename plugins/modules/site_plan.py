@@ -55,10 +55,7 @@ changes:
   elements: str
   sample: [create manifests/demo/nodepool-demo-cnf.yaml]
 pools:
-  description:
-    - The plan of each pool, for M(cnf.tuning.node_verify) and M(cnf.tuning.workload).
-    - It has C(name), C(replicas), C(autoscaling), C(flavor), C(topology), C(profile), C(kubelet), C(kernel_args),
-      C(labels), C(taints), C(runtime_class), C(resources) and C(networks), and here also C(left_for_pods).
+  description: The plan of each pool, as in RV(cnf.tuning.nodepool#module:pools), and its C(left_for_pods).
   returned: success
   type: list
   elements: dict

@@ -17,5 +17,6 @@ SITE_ARGUMENTS: dict[str, dict[str, Any]] = {
     "projects": {"type": "raw"},
     "resource_override": {"type": "raw"},
     "workloads": {"type": "raw"},
+    "site_timeout": {"type": "raw", "default": 0},
     "variables": {"type": "list", "elements": "str", "default": []},
 }

@@ -163,6 +163,9 @@ def _check_clashes(networks: list[dict[str, Any]], where: str, problems: Problem
     for name, count in Counter(network["resource_name"].lower() for network in distinct).items():
         if count > 1:
             problems.error(f"{where}[].resource_name", name, f"is used by {count} networks", "Give each its own")
+    for name, count in Counter(network["id"] for network in distinct if network["id"]).items():
+        if count > 1:
+            problems.error(f"{where}[].id", name, f"is used by {count} networks", "Keep one entry")
     segments = Counter((network["physical_network"], network["vlan"]) for network in distinct if network["defined"])
     for (physical, vlan), count in segments.items():
         if count > 1:

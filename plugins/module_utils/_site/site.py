@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
 from .._common.problems import Problems
+from .._common.waiting import check_timeout
 from .._operators.sriov_options import check_sriov
 from .._quota.override_options import check_override
 from .._quota.projects import check_projects
@@ -31,6 +33,7 @@ class Site:
 
 def check_site(params: Mapping[str, Any], problems: Problems) -> Site:
     check_variables(params["variables"], problems)
+    _check_timeout(params["site_timeout"], problems)
     networks = check_networks(params["networks"], "cnf_networks", problems)
     pools = check_pools(params["pools"], networks, "cnf_pools", problems)
     projects = check_projects(params["projects"] or [], "cnf_projects", problems)
@@ -45,3 +48,10 @@ def check_site(params: Mapping[str, Any], problems: Problems) -> Site:
         ),
         workloads=params["workloads"] or [],
     )
+
+
+def _check_timeout(given: Any, problems: Problems) -> None:
+    if re.fullmatch(r"-?[0-9]{1,9}", str(given)):
+        check_timeout(int(given), "cnf_timeout", problems)
+    else:
+        problems.error("cnf_timeout", given, "must be a whole number of seconds", "Leave it out for the defaults")

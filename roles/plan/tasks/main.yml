@@ -9,6 +9,7 @@
     projects: "{{ plan_projects }}"
     resource_override: "{{ plan_resource_override }}"
     workloads: "{{ plan_workloads }}"
+    site_timeout: "{{ cnf_timeout | default(0) }}"
     variables: "{{ query('ansible.builtin.varnames', '(?i)^(cnf|cfn|ncf)') }}"
     release: "{{ plan_release or omit }}"
     dest: "{{ plan_manifest_dir or omit }}"

@@ -9,6 +9,7 @@
     projects: "{{ preflight_projects }}"
     resource_override: "{{ preflight_resource_override }}"
     workloads: "{{ preflight_workloads }}"
+    site_timeout: "{{ cnf_timeout | default(0) }}"
     variables: "{{ query('ansible.builtin.varnames', '(?i)^(cnf|cfn|ncf)') }}"
     purpose: "{{ preflight_purpose }}"
     allow_disruption: "{{ preflight_allow_disruption }}"

@@ -90,3 +90,9 @@ def test_what_neutron_just_takes_passes(change):
 def test_networks_must_not_clash(other, words):
     _networks, problems = checked(N3, other)
     assert words in "\n".join(map(str, problems.errors))
+
+
+def test_one_network_cannot_have_two_names():
+    uuid = "0b9c1f6e-3d0a-4c57-9a41-6f2d8e7b5c10"
+    _networks, problems = checked({"name": "a", "id": uuid}, {"name": "b", "id": uuid.upper()})
+    assert [error.variable for error in problems.errors] == ["cnf_networks[].id"]

@@ -79,3 +79,13 @@ def test_a_flavor_known_only_by_name_has_an_unknown_map():
     result = succeed("site_plan", arguments({**example_site(flavor="big"), "cnf_workloads": []}))
     assert "CPU map: unknown" in result["summary"][1]
     assert "cannot be planned" in result["warnings"][0]
+
+
+@pytest.mark.parametrize("seconds", [None, "", "10m", 1.5, -1, True])
+def test_a_bad_timeout_is_found_before_the_stage_that_would_use_it(seconds):
+    assert fail("site_plan", arguments(example_site(), site_timeout=seconds))["msg"].startswith("cnf_timeout")
+
+
+@pytest.mark.parametrize("seconds", [0, "600"])
+def test_a_timeout_may_be_0_or_come_from_the_command_line(seconds):
+    assert succeed("site_plan", arguments(example_site(), site_timeout=seconds))["pools"]
