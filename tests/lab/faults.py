@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import math
 import random
 import ssl
 import tempfile
@@ -65,6 +66,18 @@ def at_random(seed, rate=0.2, faults=EVERY_KIND):
         return fault if dice.random() < rate and _fits(fault, call) else None
 
     return schedule
+
+
+class Cut:
+    """A schedule that cuts a run off once `left` writes have gone through. It sends nothing after, as if killed."""
+
+    left = math.inf
+
+    def __call__(self, call):
+        if not self.left:
+            return DROP
+        self.left -= call.is_write
+        return None if self.left else DROP_AFTER
 
 
 class Interposer:

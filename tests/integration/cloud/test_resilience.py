@@ -8,7 +8,7 @@ import subprocess
 import sys
 
 import pytest
-from lab.faults import DROP, DROP_AFTER, EVERY_KIND, Fault, at_random
+from lab.faults import EVERY_KIND, Cut, Fault, at_random
 from support.clouds import AGGREGATE, flavors, networks
 from support.needs import CHECKOUT
 from support.running import fail, run_module, succeed
@@ -17,40 +17,27 @@ INPUTS = {"nfv_flavor": flavors({"aggregate": AGGREGATE}), "nfv_network": networ
 each_module = pytest.mark.parametrize(("module", "arguments"), INPUTS.items(), ids=INPUTS)
 
 
-class Cut:
-    """A schedule that cuts a run off once `left` writes have gone through. It sends nothing after, as if killed."""
-
-    left = 0
-
-    def __call__(self, call):
-        if not self.left:
-            return DROP
-        self.left -= call.is_write
-        return None if self.left else DROP_AFTER
-
-    def finishes(self, proxy, module, arguments, writes):
-        self.left = writes
-        return not run_module(module, {**arguments, "retry_timeout": 0}, env=proxy.env)["failed"]
+def finishes(proxy, module, arguments, writes):
+    proxy.schedule.left = writes
+    return not run_module(module, {**arguments, "retry_timeout": 0}, env=proxy.env)["failed"]
 
 
 @each_module
 def test_runs_that_are_each_cut_off_after_one_write_end_as_a_clean_run_does(lab, cloud, module, arguments):
     succeed(module, arguments)
     clean = cloud.state()
-    cut = Cut()
-    with lab.faults(cut) as proxy:
+    with lab.faults(Cut()) as proxy:
         for state, ended_well in (("absent", cloud.is_as_at_start), ("present", lambda: cloud.state() == clean)):
-            runs = next(n for n in range(1, 30) if cut.finishes(proxy, module, {**arguments, "state": state}, 1))
+            runs = next(n for n in range(1, 30) if finishes(proxy, module, {**arguments, "state": state}, 1))
             assert runs > 2 and ended_well()
 
 
 @each_module
 def test_a_teardown_after_a_kill_leaves_nothing(lab, cloud, quiet, module, arguments):
     points = range(1, len(quiet(module, arguments, check=True)["changes"]) + 1)
-    cut = Cut()
-    with lab.faults(cut) as proxy:
+    with lab.faults(Cut()) as proxy:
         for writes in points if os.environ.get("CNF_ALL_KILLS") else (1, random.Random(1).choice(points[1:])):
-            assert not cut.finishes(proxy, module, arguments, writes)
+            assert not finishes(proxy, module, arguments, writes)
             succeed(module, {**arguments, "state": "absent"})
             assert cloud.is_as_at_start()
 

@@ -3,7 +3,7 @@
 import math
 
 import pytest
-from lab.faults import DROP, DROP_AFTER
+from lab.faults import Cut
 from support.workloads import container, entry, pod, simple
 
 CLUSTER_ROLE = {**simple("ClusterRole", "killed"), "apiVersion": "rbac.authorization.k8s.io/v1"}
@@ -24,24 +24,16 @@ def owned(tenant):
 @pytest.fixture
 def cut_off(lab, tenant):
     """Runs the module, and lets nothing through after that many writes. Says whether the run was cut off."""
-    left = math.inf
-
-    def schedule(call):
-        nonlocal left
-        if not left:
-            return DROP
-        left -= call.is_write
-        return None if left else DROP_AFTER
+    cut = Cut()
 
     def run(writes, workload, **options):
-        nonlocal left
-        left = writes
+        cut.left = writes
         result = tenant.run(workload, env=proxy.env, retry_timeout=0, **options)
-        assert result["failed"] == (not left), result.get("msg")
-        left = math.inf
+        assert result["failed"] == (not cut.left), result.get("msg")
+        cut.left = math.inf
         return result["failed"]
 
-    with lab.faults(schedule) as proxy:
+    with lab.faults(cut) as proxy:
         yield run
 
 
