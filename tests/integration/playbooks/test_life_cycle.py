@@ -6,7 +6,7 @@ import os
 import random
 import signal
 import subprocess
-import threading
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -87,7 +87,7 @@ def story(lab, tmp_path_factory):
         lab.management.patch(
             "NodePool", "demo-cnf", {"spec": {"nodeLabels": {"network.cnf.tuning/n3": None}}}, "clusters"
         )
-        with Knobs(lab.dir).using(lifted_quota=["cnf/none"], kubelet_config={"demo-cnf": {"reservedSystemCPUs": "0"}}):
+        with Knobs(lab.dir).using(kubelet_config={"demo-cnf": {"reservedSystemCPUs": "0"}}):
             story.step("drifted", "verify", SITE)
         story.failed = story.report("verify")
         story.step("teardown", "teardown", RENAMED, *VERBOSE)
@@ -195,7 +195,8 @@ def test_kills_faults_and_a_restart_end_in_the_state_of_a_clean_run(story, lab, 
     """With CNF_ALL_KILLS=1 the deploy is killed after each of its writes in turn; otherwise after a sample."""
     writes = len(story.steps["deploy"].writes)
     mark = lab.requests.mark()
-    if os.environ.get("CNF_ALL_KILLS"):
+    all_kills = bool(os.environ.get("CNF_ALL_KILLS"))
+    if all_kills:
         kills = 0
         while deploy_until_killed(lab, tmp_path, 1):
             kills += 1
@@ -203,11 +204,16 @@ def test_kills_faults_and_a_restart_end_in_the_state_of_a_clean_run(story, lab, 
     else:
         points = sorted(random.Random(4).sample(range(1, writes // 2), 3))
         assert all(deploy_until_killed(lab, tmp_path, later - earlier) for earlier, later in zip([0, *points], points))
-    restart = threading.Thread(target=lab.restart, args=["guest"])
-    with lab.faults(at_random(seed=1, rate=0.1), lambda made, _call: made == 2 and restart.start()) as proxy:
+    restarts = []
+
+    def restart_the_guest(made, _call):
+        if made == 2:
+            restarts.append(background.submit(lab.restart, "guest"))
+
+    with lab.faults(at_random(seed=1, rate=0.1), restart_the_guest) as proxy, ThreadPoolExecutor(1) as background:
         played = play("deploy", SITE, tmp_path, env=proxy.env)
-    if restart.ident:
-        restart.join()
+    # After a kill at every write, none is left for this run.
+    assert [restart.result() for restart in restarts] or all_kills, "the guest's API server was never restarted"
     assert played.code == 0, played.output[-6000:]
     assert proxy.injected
     assert len(lab.requests.boots_since(mark)) <= 5
