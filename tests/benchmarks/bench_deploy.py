@@ -34,6 +34,8 @@ def measure(command, watch_memory=False):
         played = Played(code, output.read())
     if code:
         sys.exit(played.output[-4000:])
+    if watch_memory and not peak:
+        sys.exit("the memory of the playbook's processes could not be read")
     return seconds, peak / 1e6, played
 
 

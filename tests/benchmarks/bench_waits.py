@@ -25,20 +25,29 @@ def on_schedules():
     return Figure(f"wrong waits in {COUNT} schedules", early, "early", 0, baseline)
 
 
-def on_the_lab(lab, replicas, hold):
-    """Holds a new node's label back for a while. Returns the seconds from tuned to return, and the request rate."""
+def deploy(replicas):
+    """Returns the time at which the module did."""
     flavor = {"name": "m1.large", "vcpus": 4, "ram": 8192, "disk": 20, "dedicated": False, "page_size": "small"}
     pool = {"name": "timed", "replicas": replicas, "flavor": flavor, "profile": {"reserved_count": 1}}
-    arguments = {"hosted_cluster": {"name": "demo"}, "pools": [pool]}
-    if hold is None:
-        return succeed("nodepool", arguments)
+    succeed("nodepool", {"hosted_cluster": {"name": "demo"}, "pools": [pool]})
+    return time.monotonic()
+
+
+def on_the_lab(lab, replicas, hold):
+    """Holds a new node's label back for a while. Returns the seconds from tuned to return, and the request rate."""
     with ThreadPoolExecutor(1) as executor:
         with Knobs(lab.dir).using(delays={"hypershift.labels": FOREVER}):
             mark, started = lab.requests.mark(), time.monotonic()
-            returned = executor.submit(lambda: succeed("nodepool", arguments) and time.monotonic())
+            returned = executor.submit(deploy, replicas)
             time.sleep(hold)
         # From here: the label, then TuneD's Applied, which is the last thing that a wait looks for.
-        while not _all_applied(lab, replicas):
+        while True:
+            had_returned = returned.done()
+            if _all_applied(lab, replicas):
+                break
+            if had_returned:
+                returned.result()  # raises the module's failure, if that is why
+                sys.exit("the wait returned before the nodes were tuned")
             time.sleep(0.05)
         reached = time.monotonic()
         return returned.result() - reached, len(lab.requests.since(mark)) / (returned.result() - started)
@@ -53,7 +62,7 @@ def _all_applied(lab, replicas):
 def main():
     missed = show([on_schedules()])
     with open_lab() as lab:
-        on_the_lab(lab, 1, None)
+        deploy(1)
         _delay, rate = on_the_lab(lab, 2, _HOLD_SECONDS)
         delays = [on_the_lab(lab, 3 + turn, 8 + turn * 0.5)[0] for turn in range(_ROUNDS)]
     return missed | show(
