@@ -59,16 +59,10 @@ def controller(call, bare_python):
         interpreter, requirements = bare_python(python), CHECKOUT / "requirements.txt"
 
         def build(folder):
-            call(BIN / "uv", "venv", "--quiet", "--python", interpreter, folder / "venv")
-            install = (
-                "pip",
-                "install",
-                "--quiet",
-                "--compile-bytecode",
-                "--python",
-                folder / "venv" / "bin" / "python",
-            )
-            call(BIN / "uv", *install, core, "-r", requirements)
+            venv = folder / "venv"
+            call(BIN / "uv", "venv", "--quiet", "--python", interpreter, venv)
+            options = ("--quiet", "--compile-bytecode", "--python", venv / "bin" / "python")
+            call(BIN / "uv", "pip", "install", *options, core, "-r", requirements)
 
         return once(f"controller-{python}", [core, requirements.read_text()], build) / "venv" / "bin"
 
