@@ -9,6 +9,8 @@ security_fixes:
 bugfixes:
   - node_verify, site_report - what could not be read is ``unknown``, and a CPU mask may lack only offline CPUs. Nodes that
     passed wrongly now have findings.
+  - pacemaker_utilization - a rerun waits for an agent's restart, and ``pacemaker_utilization_hosts`` given as text no
+    longer matches part of a name.
   - perfprofile - refuse a switch between a profile and a KubeletConfig that would drop other manifests.
   - nfv_flavor - keep the hosts and keys of an aggregate that somebody else's flavor selects, and compare extra specs by
     meaning.

@@ -1,6 +1,8 @@
 ---
 # Every scenario runs on localhost, against the lab that the environment names. See tests/lab/README.md.
-prerun: false
+# Only the lab's environment, which is free of K8S_AUTH_* and OS_* credentials, makes this a boolean. Without it Molecule
+# refuses its configuration, and so runs no playbook, not even a cleanup, against somebody's real cluster.
+prerun: ${LAB_MOLECULE_PRERUN:-Start Molecule in the environment of the lab}
 dependency:
   name: galaxy
   enabled: false
@@ -11,11 +13,6 @@ ansible:
       display_skipped_hosts: false
     connection:
       pipelining: true
-  env:
-    # These keep a scenario from its user's kubeconfig. They do not outrank K8S_AUTH_* or stop the stock OpenStack
-    # modules from looking for another clouds.yaml, so start Molecule through `lab run`, or after the lab's env.
-    KUBECONFIG: ${LAB_DIR}/run/management.kubeconfig
-    OS_CLIENT_CONFIG_FILE: ${LAB_DIR}/run/clouds.yaml
 scenario:
   test_sequence:
     - destroy  # does nothing but make Molecule forget an earlier run, after which it would skip prepare

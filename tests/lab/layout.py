@@ -60,6 +60,7 @@ class Layout:
             "LAB_DIR": str(self.dir),
             "KUBECONFIG": str(self.kubeconfig("management")),
             "LAB_GUEST_KUBECONFIG": str(self.kubeconfig(DEMO)),
+            "LAB_MOLECULE_PRERUN": "false",  # see extensions/molecule/config.yml
             "OS_CLIENT_CONFIG_FILE": str(self.clouds_file),
             "OS_CLIENT_SECURE_FILE": str(self.run / "secure.yaml"),  # else the user's own would be merged in
         }

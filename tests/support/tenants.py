@@ -6,7 +6,6 @@ from ansible_collections.cnf.tuning.plugins.module_utils._quota.policy import co
 from ansible_collections.cnf.tuning.plugins.module_utils._quota.projects import check_projects
 from lab.api import ApiError
 from support.running import succeed
-from support.waiting import eventually  # noqa: F401  the quota tests take it from here
 
 VF = "openshift.io/n3"
 OPT_IN = "clusterresourceoverrides.admission.autoscaling.openshift.io/enabled"

@@ -100,7 +100,7 @@ def test_a_role_describes_each_of_its_variables(role):
     folder = CHECKOUT / "roles" / role
     options = yaml.safe_load((folder / "meta" / "argument_specs.yml").read_text())["argument_specs"]["main"]["options"]
     defaults = yaml.safe_load((folder / "defaults" / "main.yml").read_text())
-    tasks = "".join(path.read_text() for path in (folder / "tasks").iterdir())
+    tasks = "".join(path.read_text() for path in [*folder.glob("tasks/*"), *folder.glob("vars/*")])
     assert {name for name in defaults if not name.startswith("_")} <= options.keys()
     assert all(name.startswith(f"{role}_") for name in options)
     assert [name for name in options if not re.search(rf"\b{name}\b", tasks + str(list(defaults.values())))] == []

@@ -10,7 +10,6 @@ from support.tenants import (
     admission,
     container,
     deploy,
-    eventually,
     manifest,
     pod,
     project,
@@ -18,6 +17,7 @@ from support.tenants import (
     run_pod,
     size,
 )
+from support.waiting import eventually
 
 QOS = {"E": "BestEffort", "B": "Burstable", "G": "Guaranteed", "-": None}
 ENDLESS = 2**31 - 1

@@ -21,7 +21,6 @@ from support.tenants import (
     container,
     deploy,
     deploy_through,
-    eventually,
     manifest,
     on_guest,
     pod,
@@ -30,6 +29,7 @@ from support.tenants import (
     run_pod,
     size,
 )
+from support.waiting import eventually
 
 
 def specs(guest, namespace):

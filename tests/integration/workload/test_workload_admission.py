@@ -5,7 +5,7 @@ import time
 import pytest
 from lab.sim.knobs import Knobs
 from support.running import succeed
-from support.tenants import eventually
+from support.waiting import eventually
 from support.workloads import container, controller, deployment, entry, pod, simple
 
 VF = {"openshift.io/n3": 1}
