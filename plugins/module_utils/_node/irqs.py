@@ -8,7 +8,7 @@ from fnmatch import fnmatchcase
 
 from .._common.cpuset import format_cpus, parse_cpus, parse_mask
 from .._common.words import some
-from .._kube.objects import annotations_of
+from .._kube.objects import annotations_of, is_terminating
 from .check import Check, outcome
 from .evidence import CPU_DIR, Evidence
 from .expected import Expected
@@ -65,7 +65,7 @@ def _asking_containers(evidence: Evidence) -> list[tuple[str, str]]:
     containers = []
     for uid, pod in evidence.pods.items():
         asked = annotations_of(pod).get("irq-load-balancing.crio.io") in ("disable", "true")
-        if asked and pod["spec"].get("runtimeClassName") and "deletionTimestamp" not in pod["metadata"]:
+        if asked and pod["spec"].get("runtimeClassName") and not is_terminating(pod):
             statuses = container_statuses(pod)
             containers += [(uid, name) for name, status in statuses.items() if "running" in status.get("state", {})]
     return containers

@@ -10,7 +10,6 @@ from typing import Any
 
 from .._common.options import Spec, check_entries
 from .._common.problems import Problems, suggest
-from .._common.waiting import check_timeout
 from .values import CPU, exact
 
 LARGEST_FACTOR = 1_000_000
@@ -51,7 +50,6 @@ class Request:
 
 
 def check_request(params: Mapping[str, Any], problems: Problems) -> Request:
-    check_timeout(params.get("timeout"), "timeout", problems)
     factor = params.get("cpu_factor")
     if factor is not None and not 1 <= factor <= LARGEST_FACTOR:
         problems.error("cpu_factor", factor, f"must be from 1 to {LARGEST_FACTOR}", "10 counts in tenths of a CPU")

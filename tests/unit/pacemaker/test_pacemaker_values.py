@@ -67,7 +67,6 @@ def test_what_is_not_a_number_is_refused(value):
 @pytest.mark.parametrize(
     ("params", "message"),
     [
-        ({"timeout": -1}, "timeout = -1: is negative"),
         ({"cpu_factor": 0}, "cpu_factor = 0: must be from 1"),
         ({"nodes": [{"name": "n", "cpu": 1}]}, "nodes[0].cpu: is not a known key"),
         ({"nodes": [{"name": "n", "utilization": {}}] * 2}, "is given 2 times"),
