@@ -10,7 +10,7 @@ from typing import Any
 from .._common.problems import Problems
 from .._common.quantity import millis
 from .._kube.client import Object
-from .._kube.objects import annotations_of
+from .._kube.objects import annotations_of, is_terminating
 from .._kube.pods import all_containers, has_pod_level_resources, qos_class
 from .._node.pods import container_statuses, pod_uid
 
@@ -87,7 +87,7 @@ def running_containers(pod: Object) -> Iterator[Container]:
             may_pin=name in pinnable,
             pod_may_pin=bool(pinnable),
             resizing=bool(status.get("resize") or conditions.intersection(_RESIZING)),
-            terminating=bool(metadata.get("deletionTimestamp")),
+            terminating=is_terminating(pod),
             lifts_quota=lift in ("disable", "true"),
             shares_cpus=annotations.get(f"cpu-shared.crio.io/{name}") == "enable",
             has_runtime_class=bool(spec.get("runtimeClassName")),

@@ -39,6 +39,10 @@ def is_ours(item: Object) -> bool:
     return labels_of(item).get(MANAGED_LABEL) == "true"
 
 
+def mark_as_ours(item: Object) -> None:
+    item["metadata"]["labels"] = {**labels_of(item), MANAGED_LABEL: "true"}
+
+
 def is_terminating(item: Object) -> bool:
     return bool(item["metadata"].get("deletionTimestamp"))
 

@@ -12,6 +12,7 @@ from urllib.parse import urlencode
 from .._common.libraries import library
 from .._common.problems import Failure
 from .._kube.client import ApiError, Client, Object
+from .._kube.objects import is_terminating
 from .._kube.resources import NODE, POD, TUNING_NAMESPACE
 
 TUNED_SELECTOR = "openshift-app=tuned"
@@ -47,7 +48,7 @@ def tuned_pods(client: Client) -> dict[str, Object]:
     """The tuned pod of each node that has one. While the DaemonSet rolls, a running pod wins over the others."""
 
     def fitness(pod: Object) -> tuple[bool, bool]:
-        return pod.get("status", {}).get("phase") == "Running", "deletionTimestamp" not in pod["metadata"]
+        return pod.get("status", {}).get("phase") == "Running", not is_terminating(pod)
 
     pods = sorted(client.find(POD, TUNING_NAMESPACE, labels=TUNED_SELECTOR), key=fitness)
     return {pod["spec"]["nodeName"]: pod for pod in pods if pod["spec"].get("nodeName")}

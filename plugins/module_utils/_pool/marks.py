@@ -11,7 +11,7 @@ from typing import Any, ClassVar, TypeVar
 
 from .._common.problems import Failure
 from .._kube.client import Object
-from .._kube.objects import ANNOTATION_PREFIX, MANAGED_LABEL, annotations_of, name_of
+from .._kube.objects import ANNOTATION_PREFIX, MANAGED_LABEL, annotations_of, mark_as_ours, name_of
 
 FORMAT_VERSION = 1
 
@@ -89,7 +89,7 @@ class PauseMark(Mark):
 
 
 def claim(item: Object, mark: Mark) -> None:
-    item["metadata"].setdefault("labels", {})[MANAGED_LABEL] = "true"
+    mark_as_ours(item)
     mark.write(item)
 
 

@@ -6,12 +6,21 @@ from .._common.documents import dump_document, load_documents
 from .._common.problems import Refused
 from .._common.task import Task
 from .._kube.client import Client, Object
-from .._kube.objects import MANAGED_LABEL, is_terminating, name_of, new_object, plan_create, plan_delete, plan_edit
+from .._kube.objects import (
+    MANAGED_LABEL,
+    is_terminating,
+    mark_as_ours,
+    name_of,
+    new_object,
+    plan_create,
+    plan_delete,
+    plan_edit,
+)
 from .._kube.resources import CONFIG_MAP, NODE_POOL
 from .._pool.survey import REFERENCE_LISTS, stored_tuning
 from .build import Tuning
 from .compare import Difference, differences, keep_spelling
-from .stored import Stored, check_owner, check_staying, mark_as_ours, rolling
+from .stored import Stored, check_owner, check_staying, rolling
 
 
 def new_config_map(tuning: Tuning, name: str, namespace: str) -> Object:

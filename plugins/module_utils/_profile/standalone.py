@@ -8,13 +8,22 @@ from .._common.quantity import parse_quantity
 from .._common.task import Task
 from .._common.words import some
 from .._kube.client import Client, Object
-from .._kube.objects import annotations_of, is_terminating, labels_of, name_of, plan_create, plan_delete, plan_edit
+from .._kube.objects import (
+    annotations_of,
+    is_terminating,
+    labels_of,
+    mark_as_ours,
+    name_of,
+    plan_create,
+    plan_delete,
+    plan_edit,
+)
 from .._kube.resources import NODE, PERFORMANCE_PROFILE, Resource
 from .compare import differences, keep_spelling
 from .draft import Draft
 from .fields import affects_nodes, cpus_of, written
 from .rules import check_architecture
-from .stored import Stored, check_owner, check_staying, mark_as_ours, rolling
+from .stored import Stored, check_owner, check_staying, rolling
 
 _INFRASTRUCTURE = Resource("config.openshift.io/v1", "Infrastructure", "infrastructures", namespaced=False)
 

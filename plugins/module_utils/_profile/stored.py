@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from .._common.task import Task
 from .._kube.client import Object
-from .._kube.objects import MANAGED_LABEL, describe, is_ours, is_terminating, labels_of, name_of
+from .._kube.objects import describe, is_ours, is_terminating, name_of
 from .._kube.resources import Resource
 from .compare import Difference
 
@@ -31,10 +31,6 @@ def check_staying(task: Task, resource: Resource, live: Object | None) -> None:
     if live and is_terminating(live):
         reason = f"the {describe(resource, live)} is being deleted"
         task.problems.error("name", name_of(live), reason, "Run again when it is gone")
-
-
-def mark_as_ours(item: Object) -> None:
-    item["metadata"]["labels"] = {**labels_of(item), MANAGED_LABEL: "true"}
 
 
 def rolling(found: list[Difference]) -> str:
