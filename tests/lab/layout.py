@@ -58,6 +58,7 @@ class Layout:
     def _variables(self):
         return {
             "LAB_DIR": str(self.dir),
+            "ANSIBLE_REMOTE_TMP": str(self.run / "ansible"),  # the account may have no home folder
             "KUBECONFIG": str(self.kubeconfig("management")),
             "LAB_GUEST_KUBECONFIG": str(self.kubeconfig(DEMO)),
             "LAB_MOLECULE_PRERUN": "false",  # see extensions/molecule/config.yml

@@ -9,6 +9,7 @@ from lab.faults import DROP, Fault, first_try
 from lab.sim.knobs import Knobs
 from support.needs import CHECKOUT
 from support.running import fail, run_module, run_playbook, succeed
+from support.waiting import eventually
 
 CLUSTER = {"hosted_cluster": {"name": "demo"}}
 PROFILE = {"reserved_count": 2, "hugepages": [{"size": "2M", "count": 6, "node": 0}]}
@@ -70,11 +71,14 @@ def test_faults_on_one_node_show_beside_an_unreachable_one(lab, plans, nodes):
     }
     quick = {**CLUSTER, "retry_timeout": 1}
     with Knobs(lab.dir).using(**faults):
+        eventually(lambda: lab.guest.get("Node", nodes[0])["status"]["capacity"]["hugepages-2Mi"] == "4Mi")
         verified = fail("node_verify", {**quick, "pools": plans})
         audited = fail(
             "cfs_quota_check",
             {**quick, "node_selector": {"hypershift.openshift.io/nodePool": "checked"}, "sample_seconds": 0.5},
         )
+    # The kubelet tells the Node a little later, and the next test needs the pages back.
+    eventually(lambda: lab.guest.get("Node", nodes[0])["status"]["capacity"]["hugepages-2Mi"] == "12Mi")
     assert "hugepages.2M.node0: wanted 6, found 2" in verified["msg"]
     assert [report["status"] for report in verified["nodes"]] == ["failed", "unknown"]
     assert [entry["node"] for entry in audited["unreachable_nodes"]] == [nodes[1]]
