@@ -13,10 +13,11 @@
       check_mode: true
       register: sent
 
-    - name: The server accepted both, and gave the pool its defaults
+    - name: The server accepted both, and kept the pool's reference to its profile
       vars:
         objects: "{{ sent.result.results | map(attribute='result') | sort(attribute='kind') }}"
       ansible.builtin.assert:
         that:
           - objects | map(attribute='kind') == ['ConfigMap', 'NodePool']
-          - objects[1].spec.arch == 'amd64'
+          - objects | selectattr('metadata.uid', 'defined') | length == 2
+          - objects[1].spec.tuningConfig | map(attribute='name') == [objects[0].metadata.name]
