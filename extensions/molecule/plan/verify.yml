@@ -21,3 +21,8 @@
           - objects | map(attribute='kind') == ['ConfigMap', 'NodePool']
           - objects | selectattr('metadata.uid', 'defined') | length == 2
           - objects[1].spec.tuningConfig | map(attribute='name') == [objects[0].metadata.name]
+
+    - name: Upstream's schema gave the pool its defaults
+      ansible.builtin.assert:
+        that: (sent.result.results | map(attribute='result') | selectattr('kind', '==', 'NodePool') | first).spec.arch == 'amd64'
+      when: query('ansible.builtin.fileglob', playbook_dir ~ '/../../../../shared/crds/nodepools*.yaml') | length > 0
