@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Callable
 from typing import Any, TypeVar
 
@@ -107,10 +108,12 @@ def rehearse(task: Task) -> dict[str, Any]:
 def _without_repeats(errors: list[Problem]) -> list[Problem]:
     """Stages also work alone, so several look for the same flavor or network. The first knows the best mend."""
     kept: list[Problem] = []
+    by_variable: dict[str, list[Problem]] = defaultdict(list)
     for error in errors:
-        earlier = (each for each in kept if (each.variable, each.value) == (error.variable, error.value))
+        earlier = (each for each in by_variable[error.variable] if each.value == error.value)
         if not any(error.reason == each.reason or error.reason.startswith(f"{each.reason}, so ") for each in earlier):
             kept.append(error)
+            by_variable[error.variable].append(error)
     return kept
 
 
