@@ -56,6 +56,7 @@ class SecretiveModule(AnsibleModule):
 
         Manifests may hold secrets too, which are too often plain words to be blanked wherever they recur.
         """
-        hidden = [name for name, value in self.params.items() if any(secrets_in({name: value}))]
-        hidden += [name for name in _MANIFESTS if self.params.get(name)]
-        return {**self.params, **dict.fromkeys(hidden, "(hidden)")}
+        return {
+            name: "(hidden)" if value and (name in _MANIFESTS or any(secrets_in({name: value}))) else value
+            for name, value in self.params.items()
+        }

@@ -11,7 +11,7 @@ from .._kube.objects import condition, labels_of
 from .._profile.cmdline import compare_cmdline
 from .check import ROLL_OUT, Blind, Check, outcome, worst
 from .cpus import check_cpus, check_memory, read_topology
-from .evidence import Evidence
+from .evidence import ONLINE, Evidence
 from .expected import Expected
 from .hugepages import check_pages, list_pages, read_pages
 from .irqs import check_irqs
@@ -63,7 +63,7 @@ def _command_line(expected: Expected, evidence: Evidence) -> Iterator[Check]:
     if not booted:
         yield evidence.lacking("/proc/cmdline").check("kernel_args", " ".join(expected.kernel_args))
         return
-    missing, stale = compare_cmdline(expected.kernel_args, booted, online=evidence.online())
+    missing, stale = compare_cmdline(expected.kernel_args, booted, online=evidence.cpus(ONLINE))
     faults = [f"{word} {' '.join(arguments)}" for word, arguments in (("lacks", missing), ("has", stale)) if arguments]
     wanted = " ".join(missing) or (f"no {' '.join(stale)}" if stale else " ".join(expected.kernel_args))
     yield outcome("kernel_args", not faults, wanted, "; ".join(faults) or "all of them", ROLL_OUT)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import socket
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -20,6 +20,7 @@ from .remote import HOST_ROOT, REACH_KUBELET, read_configz, read_files
 from .selection import pods_on
 
 CPU_DIR = "/sys/devices/system/cpu"
+ONLINE = f"{CPU_DIR}/online"
 NUMA_DIR = "/sys/devices/system/node"
 GLOBS = (
     "/proc/cmdline",
@@ -29,7 +30,7 @@ GLOBS = (
     "/proc/irq/default_smp_affinity",
     "/proc/irq/*/smp_affinity_list",
     "/proc/irq/*/effective_affinity_list",
-    f"{CPU_DIR}/online",
+    ONLINE,
     f"{CPU_DIR}/present",
     f"{CPU_DIR}/cpu*/topology/thread_siblings_list",
     f"{CPU_DIR}/cpu*/topology/physical_package_id",
@@ -59,10 +60,10 @@ class Evidence:
     def lacking(self, what: str) -> Blind:
         return self.no_files or Blind(f"{what} could not be read", self.how_to_read)
 
-    def online(self) -> frozenset[int]:
-        """Empty if that could not be read, which the check of the topology reports."""
+    def cpus(self, path: str, parse: Callable[[str], frozenset[int]] = parse_cpus) -> frozenset[int]:
+        """Empty if the file is missing or malformed."""
         try:
-            return parse_cpus(self.files.get(f"{CPU_DIR}/online", ""))
+            return parse(self.files.get(path, ""))
         except ValueError:
             return frozenset()
 

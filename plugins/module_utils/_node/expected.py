@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from .._common.options import Spec, check_entries, check_options
+from .._common.pool_size import fewest_nodes
 from .._common.problems import Problems
 from .._common.quantity import parse_quantity
 from .._kube.names import check_labels
@@ -106,7 +107,7 @@ def _expected(given: Mapping[str, Any], prefix: str, problems: Problems) -> Expe
     irq_cpus = next((meaning(arg)[1] for arg in reversed(args) if key_of(arg) == "irqaffinity"), None)
     return Expected(
         pool=given.get("name"),
-        least_nodes=(given.get("autoscaling") or {}).get("min") or given.get("replicas") or 0,
+        least_nodes=fewest_nodes(given),
         kernel_args=args,
         kubelet=kubelet or {},
         topology=topology,

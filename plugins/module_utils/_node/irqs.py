@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from fnmatch import fnmatchcase
 
-from .._common.cpuset import format_cpus, parse_cpus, parse_mask
+from .._common.cpuset import format_cpus, parse_mask
 from .._common.words import some
 from .._kube.objects import annotations_of, is_terminating
 from .check import Check, outcome
-from .evidence import CPU_DIR, Evidence
+from .evidence import ONLINE, Evidence
 from .expected import Expected
 from .kubelet import STATE_FILE
 from .pods import container_statuses
@@ -24,7 +24,6 @@ IMMOVABLE = (
 )
 
 _DEFAULT = "/proc/irq/default_smp_affinity"
-_ONLINE = f"{CPU_DIR}/online"
 _LINE = re.compile(r"(?m)^ *([0-9]+):[ 0-9]+(.*)")
 _TRIGGER = re.compile(r"(^| )([0-9]+-[a-z]+|Edge|Level)$")
 _SHOWN = 8
@@ -34,9 +33,9 @@ _MOVE = "Check that tuned and irqbalance run on the node. List in ignore_irqs an
 def check_irqs(expected: Expected, evidence: Evidence, ignored: Sequence[str]) -> Iterator[Check]:
     if not (expected.reserved or expected.irq_cpus or expected.irq_free):
         return
-    default, online = _cpus(evidence, _DEFAULT, parse_mask), _cpus(evidence, _ONLINE)
+    default, online = evidence.cpus(_DEFAULT, parse_mask), evidence.cpus(ONLINE)
     if not default or not online:
-        unread = _ONLINE if default else _DEFAULT
+        unread = ONLINE if default else _DEFAULT
         yield evidence.lacking(unread).check("irq.default_affinity", "the interrupts' default CPUs")
         return
     shielded = expected.irq_free | (online - expected.irq_cpus if expected.irq_cpus else frozenset())
@@ -80,9 +79,9 @@ def _placement(evidence: Evidence, shielded: frozenset[int], ignored: Sequence[s
     for irq, names in handlers.items():
         if irq in ignored or any(fnmatchcase(name, pattern) for name in names for pattern in ignored):
             continue
-        allowed = _cpus(evidence, f"/proc/irq/{irq}/smp_affinity_list")
+        allowed = evidence.cpus(f"/proc/irq/{irq}/smp_affinity_list")
         # A move takes effect at the next interrupt, so a quiet one's effective CPU can lag its mask.
-        effective = _cpus(evidence, f"/proc/irq/{irq}/effective_affinity_list") or allowed
+        effective = evidence.cpus(f"/proc/irq/{irq}/effective_affinity_list") or allowed
         if not allowed:
             unread.append(irq)
         elif landing := allowed & effective & shielded:
@@ -97,11 +96,3 @@ def _handlers(interrupts: str) -> dict[str, list[str]]:
     last_columns = {irq: re.split(r"\s{2,}", rest.strip())[-1] for irq, rest in _LINE.findall(interrupts)}
     # One that once fired stays listed after its driver has let go of it, without a name.
     return {irq: names.split(", ") for irq, names in last_columns.items() if not _TRIGGER.search(names)}
-
-
-def _cpus(evidence: Evidence, path: str, parse: Callable[[str], frozenset[int]] = parse_cpus) -> frozenset[int]:
-    """Empty if the file is missing or malformed."""
-    try:
-        return parse(evidence.files.get(path, ""))
-    except ValueError:
-        return frozenset()

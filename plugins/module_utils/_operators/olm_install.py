@@ -172,7 +172,7 @@ class Install:
             "startingCSV": operator.starting_csv,
         }
         placing = {
-            "nodeSelector": operator.node_selector or self._default_selector(),
+            "nodeSelector": operator.node_selector or default_selector(self._client.find(NODE)),
             "tolerations": operator.tolerations,
         }
 
@@ -194,10 +194,6 @@ class Install:
             same_image = operator.catalog_image in (None, (self.found.catalog or {}).get("spec", {}).get("image"))
             if same_source and same_image:
                 self._check_pin()
-
-    def _default_selector(self) -> dict[str, str]:
-        """Many operators select the masters, and a hosted cluster has none."""
-        return default_selector(self._client.find(NODE))
 
     def _check_offer(self) -> None:
         """Compares with the catalog's listing. That lags and can be down, so OLM has the last word on the rest."""

@@ -11,7 +11,7 @@ from .._common.problems import Problems
 from .._kube.client import Client, Object
 from .._kube.objects import annotations_of, name_of
 from .._node.checks import verify_node
-from .._node.evidence import Evidence, from_api
+from .._node.evidence import ONLINE, Evidence, from_api
 from .._node.expected import EXPECTATIONS, Expected, check_expectations
 from .._node.remote import tuned_pods
 from .._node.selection import PARALLEL_NODES
@@ -57,7 +57,7 @@ class Witness:
             for node, evidence in zip(unheard, read):
                 pending, valid_for = judge.judge(evidence)
                 self._heard[_boot(node)] = self._now() + valid_for, pending
-                self._booted[_boot(node)] = evidence.files.get("/proc/cmdline", ""), evidence.online()
+                self._booted[_boot(node)] = evidence.files.get("/proc/cmdline", ""), evidence.cpus(ONLINE)
         heard = [self._heard[_boot(node)][1] for node in nodes]
         return Pending(
             [line for pending in heard for line in pending.missing],

@@ -7,11 +7,11 @@ from collections import Counter
 from datetime import datetime, timezone
 from typing import TYPE_CHECKING, Any
 
+from .._common.pool_size import fewest_nodes
 from .._common.problems import Problems
 from .._kube.client import Object
 from .._kube.objects import condition, is_terminating
 from .._kube.resources import POOL_LABEL, WORKER_LABEL
-from .._site.pools import fewest_nodes
 from .marks import PauseMark, PoolMark
 from .survey import Cluster
 from .target import Target

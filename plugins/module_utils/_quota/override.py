@@ -133,7 +133,7 @@ def _placement(client: Client, settings: Settings, keep: bool) -> Object:
     }
     if keep:
         return {key: value for key, value in given.items() if value}
-    nodes = list(client.stream(NODE))
+    nodes = client.find(NODE)
     selector = given["nodeSelector"] or default_selector(nodes)
     suitable = [
         node

@@ -6,6 +6,7 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
+from .._common.pool_size import fewest_nodes
 from .._kube.client import Object
 from .._kube.connection import CLUSTER_OPTIONS
 from .live import Live
@@ -79,12 +80,8 @@ def _status(sections: dict[str, Section], pools: list[Object]) -> str:
     states = {section.status for name, section in sections.items() if name != "run" or section.findings}
     if "failed" in states:
         return "failed"
-    unseen_pools = any(not pool["nodes"] and (_least_nodes(pool) or not sections["nodes"].looked) for pool in pools)
+    unseen_pools = any(not pool["nodes"] and (fewest_nodes(pool) or not sections["nodes"].looked) for pool in pools)
     return "unknown" if "unknown" in states or "ok" not in states or unseen_pools else "ok"
-
-
-def _least_nodes(pool: Object) -> int:
-    return (pool["autoscaling"] or {}).get("min") or pool["replicas"] or 0
 
 
 def _printable(value: Any) -> Any:

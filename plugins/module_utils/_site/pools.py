@@ -8,6 +8,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from .._common.options import check_entries
+from .._common.pool_size import fewest_nodes
 from .._common.problems import Problems, suggest
 from .._common.task import Task
 from .._kube.names import check_labels, check_name
@@ -105,10 +106,6 @@ def check_pool_labels(
     if networks:
         labels.update({SRIOV_LABEL: "true", **{network["node_label"]: "true" for network in networks}})
     return labels
-
-
-def fewest_nodes(pool: Mapping[str, Any]) -> int:
-    return pool["autoscaling"]["min"] if pool["autoscaling"] else pool["replicas"]
 
 
 def attached_networks(pools: list[dict[str, Any]]) -> list[dict[str, Any]]:
