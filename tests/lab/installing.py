@@ -22,7 +22,7 @@ def say(text):
 
 def once(name, recipe, build):
     """.lab/tools/NAME, filled by `build(folder)` unless it is complete for this `recipe`. Callers may run at once."""
-    folder = HOME / "tools" / name
+    folder = (HOME / "tools").resolve() / name  # several checkouts can share the tools through a link
     folder.parent.mkdir(parents=True, exist_ok=True)
     stamp = folder / ".complete"
     digest = hashlib.sha256(f"{folder}\n{recipe}".encode()).hexdigest()  # an install cannot be moved

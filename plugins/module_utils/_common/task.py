@@ -8,7 +8,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
-from .plan import Plan
+from .plan import Change, Plan
 from .problems import Failure, Problems
 from .waiting import Waiter, check_timeout
 
@@ -27,10 +27,16 @@ class Task:
     plan: Plan = field(default_factory=Plan)
     waiter: Waiter = field(default_factory=Waiter)
     rehearsal: bool = False  # check mode on behalf of a run that will write
+    # In a preflight: what the stages that run before this one will have written by its turn.
+    earlier: list[Change] = field(default_factory=list)
 
     def timeout(self, default: float) -> float:
         """The default serves a module that rehearses another's work, and so has no such option."""
         return self.params.get("timeout", default)
+
+    def deleted_earlier(self) -> set[str]:
+        """The targets, such as `NodePool clusters/edge`, that exist now and will be gone by this stage's turn."""
+        return {change.target for change in self.earlier if change.action == "delete"}
 
     def refuse_at_write(self, variable: str, reason: str, mend: str) -> None:
         """An error for a run that would write. Check mode only warns, so that it can show the whole plan."""
