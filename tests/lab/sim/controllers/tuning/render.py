@@ -174,6 +174,10 @@ class Rendered:
             raise Invalid(f"invalid JSON in the annotation kubeletconfig.experimental: {error}") from None
         policy = dig(self.spec, "numa", "topologyPolicy", default="best-effort")
         shared = cpus_in(self.spec["cpu"].get("shared", "") if self.hints.get("mixedCpus") else "")
+        reserved = self.spec["cpu"]["reserved"]
+        # Before 4.23 the list is copied as it was written, unless shared CPUs join it.
+        if shared or self.release >= (4, 23):
+            reserved = cpu_list(cpus_in(reserved) | shared)
         config = {
             **merged(_MEMORY_DEFAULTS, given),
             "apiVersion": "kubelet.config.k8s.io/v1beta1",
@@ -181,7 +185,7 @@ class Rendered:
             "cpuManagerPolicy": "static",
             "cpuManagerReconcilePeriod": "5s",
             "topologyManagerPolicy": policy,
-            "reservedSystemCPUs": cpu_list(cpus_in(self.spec["cpu"]["reserved"]) | shared),
+            "reservedSystemCPUs": reserved,
         }
         if policy in ("restricted", "single-numa-node"):
             parts = (config["kubeReserved"]["memory"], config["systemReserved"]["memory"])
