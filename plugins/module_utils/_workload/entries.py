@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Any
 
 from ansible.module_utils.common.validation import check_type_bool
@@ -51,9 +51,13 @@ def check_workloads(
     where: str,
     problems: Problems,
     state: str = "present",
+    refused_pools: Collection[str] = (),
 ) -> list[Workload]:
-    """Each entry with its `manifests` and `prediction`. What is to be removed needs neither its files nor its pool."""
-    workloads = load_workloads(value, plans, projects, where, problems, state)
+    """Each entry with its `manifests` and `prediction`. What is to be removed needs neither its files nor its pool.
+
+    The workloads of `refused_pools`, whose errors have been reported already, are left out with no further error.
+    """
+    workloads = load_workloads(value, plans, projects, where, problems, state, refused_pools)
     if state == "present":
         predict_offline(workloads, problems)
     return workloads
@@ -76,7 +80,13 @@ def workloads_of_module(params: Mapping[str, Any], problems: Problems) -> list[W
 
 
 def load_workloads(
-    value: Any, plans: list[Object], projects: list[Object] | None, where: str, problems: Problems, state: str
+    value: Any,
+    plans: list[Object],
+    projects: list[Object] | None,
+    where: str,
+    problems: Problems,
+    state: str,
+    refused_pools: Collection[str] = (),
 ) -> list[Workload]:
     by_pool = {plan["name"]: plan for plan in plans}
     by_namespace = {project["namespace"]: project for project in projects or []}
@@ -88,10 +98,11 @@ def load_workloads(
         check_tenant_namespace(entry["namespace"], f"{path}.namespace", problems)
         pinned = _pinned(entry, problems)
         if entry["plan"] is None and state == "present":
-            problems.error(
-                f"{path}.pool", entry["pool"], "is not among the valid pools", suggest(entry["pool"], by_pool)
-            )
-        manifests = _manifests(entry, problems) if entry["plan"] and state == "present" else []
+            if entry["pool"] not in refused_pools:
+                mend = suggest(entry["pool"], {*by_pool, *refused_pools})
+                problems.error(f"{path}.pool", entry["pool"], "is not among the valid pools", mend)
+            continue
+        manifests = _manifests(entry, problems) if state == "present" else []
         if len(problems.errors) == errors_before:
             workload = Workload({key: entry[key] for key in ("name", "namespace", "pool", "where", "plan")})
             workload.update(pinned=pinned, project=by_namespace.get(entry["namespace"]), prediction=None)

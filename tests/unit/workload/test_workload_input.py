@@ -6,6 +6,8 @@ import re
 
 import pytest
 import yaml
+from ansible_collections.cnf.tuning.plugins.module_utils._common.problems import Problems
+from ansible_collections.cnf.tuning.plugins.module_utils._workload.entries import check_workloads
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from support.needs import CHECKOUT
@@ -144,3 +146,11 @@ def test_the_manuals_workloads_are_pinned_on_the_example_pool():
     workloads, problems = checked(*(one for block in blocks for one in yaml.safe_load(block)["cnf_workloads"]))
     assert problems.errors == problems.warnings == []
     assert [workload["prediction"]["pinned"] for workload in workloads] == ["yes", "yes"]
+
+
+def test_a_refused_pool_gives_its_workloads_no_error_of_their_own():
+    problems = Problems()
+    entries = [entry(pod()), entry(pod(), name="lost", pool="demo-cfn")]
+    assert check_workloads(entries, [], [], "cnf_workloads", problems, refused_pools=["demo-cnf"]) == []
+    (error,) = problems.errors
+    assert (error.value, "Write 'demo-cnf'" in error.mend) == ("demo-cfn", True)
