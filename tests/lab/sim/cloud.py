@@ -1,6 +1,7 @@
 """The servers behind simulated nodes, and a fake cloud for when there is no Nova."""
 
 import itertools
+import json
 import uuid
 from concurrent.futures import Future
 from dataclasses import dataclass, field
@@ -10,8 +11,68 @@ class BootError(Exception):
     """The cloud's own words for why there is no server."""
 
 
+class PortRefused(BootError):
+    """Neutron refused the port of this name."""
+
+    def __init__(self, message, port):
+        super().__init__(message)
+        self.port = port
+
+
+class ServerRefused(BootError):
+    """Nova refused the request, so there is no server."""
+
+
 class ServerFault(BootError):
     """The server exists, in state ERROR, so trying again is no use."""
+
+    def __init__(self, message, server_id=None):
+        super().__init__(message)
+        self.server_id = server_id
+
+
+def refusal(method, url, status, body):
+    """Worded as in gophercloud/gophercloud, errors.go, which is how the cloud's answer reaches an event."""
+    expected = {"POST": "201 202", "DELETE": "202 204"}.get(method, "200")
+    answer = f"but got {status} instead: {body}"
+    return f"Expected HTTP response code [{expected}] when accessing [{method} {url}], {answer}"
+
+
+def port_request(name, network_id, options, worker_group):
+    """What Cluster API's provider posts for one of a NodePool's additionalPorts, or for the machine network's port.
+
+    openshift/hypershift, hypershift-operator/controllers/nodepool/openstack/openstack.go: only an explicit policy is
+    passed on, and only the last address pair. hostedcluster/internal/platform/openstack/openstack.go, beside it:
+    managed security groups are always on.
+    openshift/cluster-api-provider-openstack, pkg/cloud/services/networking/port.go: a port gets the worker group and
+    its address pairs unless its port security is disabled.
+    """
+    body = {"name": name, "network_id": network_id, "description": options.get("description", "")}
+    policy = options.get("portSecurityPolicy")
+    if options.get("vnicType"):
+        body["binding:vnic_type"] = options["vnicType"]
+    if policy:
+        body["port_security_enabled"] = policy == "Enabled"
+    if policy != "Disabled":
+        body["security_groups"] = [worker_group]
+        if options.get("allowedAddressPairs"):
+            body["allowed_address_pairs"] = [{"ip_address": options["allowedAddressPairs"][-1]["ipAddress"]}]
+    return body
+
+
+def neutron_objection(request, owned, port_security):
+    """Neutron's status, type and message for a project member's port, or None if it makes the port.
+
+    openstack/neutron, neutron/conf/policies/port.py: only the network's owner may give port_security_enabled.
+    neutron/plugins/ml2/plugin.py: a port without port security takes no security group.
+    """
+    if "port_security_enabled" in request and not owned:
+        message = "(rule:create_port and rule:create_port:port_security_enabled) is disallowed by policy"
+        return 403, "PolicyNotAuthorized", message
+    if request.get("security_groups") and not request.get("port_security_enabled", port_security):
+        message = "Port security must be enabled and port must have an IP address in order to use security groups."
+        return 400, "PortSecurityAndIPRequiredForSecurityGroups", message
+    return None
 
 
 @dataclass(frozen=True)
@@ -51,19 +112,24 @@ MACHINE_NETWORK = "00000000-0000-4000-8000-000000000001"
 
 
 class FakeCloud:
-    """A flavor that was not declared has 8 vCPUs in 4 cores and 16 GiB; a network that was not declared exists."""
+    """A flavor that was not declared has 8 vCPUs in 4 cores and 16 GiB.
+
+    A network that was not declared is the project's own and has port security, so it takes any port.
+    """
 
     def __init__(self, engine):
         self._engine = engine
         self._flavors, self._networks = {}, {}
         self._serial = itertools.count(1)
-        self.servers = {}
+        self._port_rules = {}  # by network id: whether the project owns it, and its port security
+        self.servers, self.most_servers = {}, None
 
     def add_flavor(self, name, vcpus=8, ram=16384, disk=100, extra_specs=None):
         self._flavors[name] = Flavor(name, vcpus, ram, disk, extra_specs or {})
 
-    def add_network(self, name, network_id=None):
+    def add_network(self, name, network_id=None, owned=True, port_security=True):
         self._networks[name] = network_id or self._networks.get(name) or str(uuid.uuid5(uuid.NAMESPACE_OID, name))
+        self._port_rules[self._networks[name]] = (owned, port_security)
         return self._networks[name]
 
     def flavor(self, name):
@@ -80,14 +146,26 @@ class FakeCloud:
     def _boot(self, name, template):
         serial = next(self._serial)
         wanted = [(MACHINE_NETWORK, "normal")]
-        for port in template["ports"]:
-            network = port.get("network", {})
-            network_id = network.get("id") or self.add_network(network.get("filter", {}).get("name", ""))
-            wanted.append((network_id, port.get("vnicType") or "normal"))
+        wanted += [self._port(f"{name}-{index}", port) for index, port in enumerate(template["ports"], 1)]
+        if self.most_servers is not None and len(self.servers) >= self.most_servers:
+            used = f"already used {len(self.servers)} of {self.most_servers} instances"
+            body = {"forbidden": {"code": 403, "message": f"Quota exceeded for instances: Requested 1, but {used}"}}
+            raise ServerRefused(refusal("POST", "https://nova.invalid/v2.1/servers", 403, json.dumps(body)))
         macs = (f"fa:16:3e:{serial >> 8 & 255:02x}:{serial & 255:02x}:{index:02x}" for index in itertools.count())
         ports = tuple(Port(*port, mac) for port, mac in zip(wanted, macs))
         self.servers[name] = Server(str(uuid.UUID(int=serial, version=4)), self.flavor(template["flavor"]), ports)
         return self.servers[name]
+
+    def _port(self, name, options):
+        network = options.get("network", {})
+        network_name = network.get("filter", {}).get("name", "")
+        network_id = network.get("id") or self._networks.get(network_name) or self.add_network(network_name)
+        request = port_request(name, network_id, options, "worker")
+        if objection := neutron_objection(request, *self._port_rules.get(network_id, (True, True))):
+            status, kind, message = objection
+            body = json.dumps({"NeutronError": {"type": kind, "message": message, "detail": ""}})
+            raise PortRefused(refusal("POST", "https://neutron.invalid/v2.0/ports", status, body), name)
+        return network_id, options.get("vnicType") or "normal"
 
 
 def cloud_for(engine, lab):
