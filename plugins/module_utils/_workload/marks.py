@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+
+from .._common.plan import Change
 from .._kube.client import Object
-from .._kube.objects import ANNOTATION_PREFIX, MANAGED_LABEL
+from .._kube.objects import ANNOTATION_PREFIX, MANAGED_LABEL, labels_of, name_of
 
 WORKLOAD_LABEL = ANNOTATION_PREFIX + "workload"
 NAMESPACE_LABEL = ANNOTATION_PREFIX + "workload-namespace"
@@ -18,3 +21,18 @@ def owner_labels(workload: Object) -> dict[str, str]:
 
 def owner_selector(workload: Object) -> str:
     return ",".join(f"{key}={value}" for key, value in owner_labels(workload).items())
+
+
+def goes_with(item: Object, changes: Iterable[Change]) -> bool:
+    """Whether a teardown's changes delete a namespaced object: itself, its namespace, its owner or its workload."""
+    namespace, workload = item["metadata"].get("namespace"), labels_of(item).get(WORKLOAD_LABEL)
+    owners = item["metadata"].get("ownerReferences") or []
+    targets = {f"Namespace {namespace}", f"{item.get('kind')} {namespace}/{name_of(item)}"}
+    targets.update(f"{owner['kind']} {namespace}/{owner['name']}" for owner in owners)
+    for change in changes:
+        if change.action == "delete":
+            labels = (change.before or {}).get("metadata", {}).get("labels") or {}
+            own = workload and (labels.get(WORKLOAD_LABEL), labels.get(NAMESPACE_LABEL)) == (workload, namespace)
+            if own or change.target in targets:
+                return True
+    return False

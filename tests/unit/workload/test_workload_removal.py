@@ -1,0 +1,30 @@
+"""What later stages of a teardown may take as gone."""
+
+import pytest
+from ansible_collections.cnf.tuning.plugins.module_utils._common.plan import Change
+from ansible_collections.cnf.tuning.plugins.module_utils._workload.marks import goes_with, owner_labels
+
+UPF = {"metadata": {"labels": owner_labels({"name": "upf", "namespace": "cnf"})}}
+
+
+@pytest.mark.parametrize(
+    ("metadata", "gone"),
+    [
+        ({"labels": {"cnf.tuning/workload": "upf"}}, True),
+        ({"labels": {"cnf.tuning/workload": "upf"}, "namespace": "other"}, False),
+        ({"labels": {"cnf.tuning/workload": "amf"}}, False),
+        ({"ownerReferences": [{"kind": "Deployment", "name": "upf"}]}, True),
+        ({"name": "bare"}, True),
+        ({"namespace": "going"}, True),
+        ({"namespace": "edited"}, False),
+        ({}, False),
+    ],
+)
+def test_a_pod_goes_with_its_workload_its_owner_and_its_namespace(metadata, gone):
+    changes = [
+        Change("Deployment cnf/upf", UPF, None, print),
+        Change("Pod cnf/bare", {"metadata": {}}, None, print),
+        Change("Namespace going", {"metadata": {}}, None, print),
+        Change("Namespace edited", {"metadata": {}}, {"metadata": {}}, print),
+    ]
+    assert goes_with({"kind": "Pod", "metadata": {"name": "upf-1", "namespace": "cnf", **metadata}}, changes) == gone
