@@ -57,7 +57,10 @@ class Cgroups(ABC):
     def __init__(self, paths: Iterable[str]) -> None:
         self._leaves: dict[str, list[str]] = {}
         self._quotas: dict[str, Quota] = {}
+        self.pods: set[str] = set()  # the UIDs of those that have a cgroup
         for path in paths:
+            if uid := pod_of(path):
+                self.pods.add(uid)
             if match := _LEAF.fullmatch(path.rpartition("/")[2]):
                 self._leaves.setdefault(match[1], []).append(path)
 

@@ -14,8 +14,6 @@ from .._kube.objects import annotations_of, is_terminating
 from .._kube.pods import all_containers, has_pod_level_resources, qos_class
 from .._node.pods import container_statuses, pod_uid
 
-_RESIZING = ("PodResizePending", "PodResizeInProgress")
-
 
 @dataclass(frozen=True)
 class Container:
@@ -62,12 +60,18 @@ def running_containers(pod: Object) -> Iterator[Container]:
     metadata, spec, status = pod["metadata"], pod["spec"], pod.get("status") or {}
     annotations, statuses = annotations_of(pod), container_statuses(pod)
     members = all_containers(spec)
+    conditions = {entry["type"] for entry in status.get("conditions") or [] if entry.get("status") != "False"}
+    # A resize that the kubelet has put off or refused can stay so for ever, and leaves the cgroups as they were.
+    pending = "PodResizePending" in conditions or status.get("resize") in ("Deferred", "Infeasible")
+    under_way = "PodResizeInProgress" in conditions or status.get("resize") in ("Proposed", "InProgress")
     # The status has what the kubelet granted, which can lag the spec.
-    limits = {member["name"]: _cpu_limit(statuses.get(member["name"], {})) or _cpu_limit(member) for member in members}
+    granted = {name: _cpu_limit(state) for name, state in statuses.items() if "resources" in state}
+    limits = {member["name"]: granted.get(member["name"]) or _cpu_limit(member) for member in members}
+    if pending:
+        limits.update(granted)
     guaranteed = (status.get("qosClass") or qos_class(spec)) == "Guaranteed"
     pod_level = has_pod_level_resources(spec)
     pinnable = {name for name, limit in limits.items() if guaranteed and not pod_level and limit and not limit % 1000}
-    conditions = {entry["type"] for entry in status.get("conditions") or [] if entry.get("status") != "False"}
     pod_limit = _pod_limit(spec, limits)
     for name, limit in limits.items():
         state = statuses.get(name, {})
@@ -86,7 +90,7 @@ def running_containers(pod: Object) -> Iterator[Container]:
             guaranteed=guaranteed,
             may_pin=name in pinnable,
             pod_may_pin=bool(pinnable),
-            resizing=bool(status.get("resize") or conditions.intersection(_RESIZING)),
+            resizing=under_way or (pending and (pod_level or name not in granted)),
             terminating=is_terminating(pod),
             lifts_quota=lift in ("disable", "true"),
             shares_cpus=annotations.get(f"cpu-shared.crio.io/{name}") == "enable",

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
@@ -43,6 +43,10 @@ class NodeScan:
             self.rows.append(row)
             if isinstance(error, Absent):
                 self.absent[container] = row
+
+    def drop_absent(self, containers: Iterable[Container]) -> None:
+        dropped = {id(self.absent.pop(container)) for container in list(containers)}
+        self.rows = [row for row in self.rows if id(row) not in dropped]
 
     def start_sample(self, cgroups: Cgroups, reread: Callable[[], Cgroups]) -> None:
         self.reread = reread

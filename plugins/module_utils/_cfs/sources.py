@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import time
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from typing import Any
 
 from .._common.plan import in_parallel
@@ -18,6 +20,8 @@ from .containers import Container, running_containers
 from .pinning import Kubelet, parse_version
 from .scan import NodeScan, unknown
 from .sysfs import SysfsCgroups
+
+_SETTLING_SECONDS = 4
 
 
 def scan_files(
@@ -41,6 +45,9 @@ def scan_files(
     # `pods` may be a whole cluster's. This node is the one whose containers are here.
     here = {row["node"] for row in scan.rows if row["cgroup"]}
     scan.rows = [row for row in scan.rows if not here or row["node"] is None or row["node"] in here or None in here]
+    # On the node itself, a pod without a cgroup has ended since the controller listed it. A saved tree may lack it.
+    if here and not files.root:
+        scan.drop_absent(container for container in scan.absent if container.uid not in cgroups.pods)
     if sample:
         scan.start_sample(cgroups, lambda: cgroups)
     return scan
@@ -71,9 +78,16 @@ def _scan_node(client: Client, node: Object, namespaces: Sequence[str] | None, s
     for container in containers:
         scan.add(container, cgroups, kubelet)
     if scan.absent:
+        # On a healthy node, a pod's status lags a container's end, and cAdvisor lags its start.
+        time.sleep(min(client.patience, _SETTLING_SECONDS))
         staying = {container.id for container in running() if not container.terminating}
-        gone = {id(row) for container, row in scan.absent.items() if container.id not in staying}
-        scan.rows = [row for row in scan.rows if id(row) not in gone]
+        scan.drop_absent(container for container in scan.absent if container.id not in staying)
+    if scan.absent:
+        with suppress(Failure):  # they then stay unknown
+            cgroups, late = read(), list(scan.absent)
+            scan.drop_absent(late)
+            for container in late:
+                scan.add(container, cgroups, kubelet)
     if sample:
         scan.start_sample(cgroups, read)
     return scan

@@ -88,6 +88,31 @@ def test_a_pod_that_goes_away_is_left_out(through_api, from_files):
     assert verdicts(from_files(node, fail_on=["unknown"])) == ["ok"]
 
 
+def test_a_container_that_cadvisor_shows_late_is_judged(through_api):
+    node = two_pods()
+    later = node.cadvisor()
+    del node.quotas[leaf_of(node, 1)]
+    pages = iter([node.cadvisor(), later])
+    assert verdicts(through_api({"worker-0": StubNode(STATIC, node.pods, lambda: next(pages))})) == ["ok", "ok"]
+
+
+class Live(NodeFiles):
+    """A tree that passes for the root of the machine."""
+
+    def __init__(self, tree):
+        super().__init__("/")
+        for method in ("text", "exists", "folders"):
+            setattr(self, method, getattr(NodeFiles(str(tree)), method))
+
+
+@pytest.mark.parametrize(("opened", "expected"), [(Live, ["ok"]), (NodeFiles, ["ok", "unknown"])])
+def test_a_pod_without_a_cgroup_has_ended_only_on_the_node_itself(tmp_path, opened, expected):
+    node = two_pods()
+    shutil.rmtree(node.write(tmp_path) / f"sys/fs/cgroup{leaf_of(node, 1)}".rpartition("/")[0])
+    scan = scan_files(opened(str(tmp_path)), check_pods(node.pods, Problems()), STATIC, None, Problems())
+    assert [row["verdict"] for row in scan.rows] == expected
+
+
 def test_an_unreachable_or_idle_node_does_not_hide_the_others(through_api):
     node = two_pods()
     node.add("third", [Box("200m", NONE)], NONE)

@@ -182,3 +182,17 @@ def test_a_written_quota_is_right_with_or_without_rounding(limit, period):
     assert compare(Quota(max(exact, per_second * period // 1000000), period), limit) == 0
     assert compare(Quota(exact + period // 100 + 2, period), limit) == 1
     assert compare(Quota(limit * period // 1000 - 1, period), limit) == -1
+
+
+@pytest.mark.parametrize(
+    ("quota", "granted", "verdict"), [(20000, "200m", "ok"), (NONE, None, "ok"), (NONE, "200m", "unenforced")]
+)
+@pytest.mark.parametrize(
+    "sign", [{"conditions": [{"type": "PodResizePending", "status": "True"}]}, {"resize": "Infeasible"}]
+)
+def test_a_resize_that_is_put_off_is_judged_by_what_was_granted(scan, sign, quota, granted, verdict):
+    node = one_pod([Box("500m", quota)], quota)
+    status = node.pods[0]["status"]
+    status.update(sign)
+    status["containerStatuses"][0]["resources"] = {"limits": {"cpu": granted} if granted else {}}
+    assert [row["verdict"] for row in scan(node)["containers"]] == [verdict]
