@@ -188,7 +188,7 @@ options:
     description: The workload hint C(perPodPowerManagement).
     type: bool
   mixed_cpus:
-    description: The workload hint C(mixedCpus). It needs O(shared).
+    description: The workload hint C(mixedCpus). It needs O(shared) and the feature gate C(MixedCPUsAllocation).
     type: bool
   isolated_cpu_freq:
     description: The highest frequency of the isolated CPUs, in kHz. It needs O(reserved_cpu_freq).
@@ -214,7 +214,10 @@ options:
     description: Annotations of the profile, beside imported ones, such as C(performance.openshift.io/enable-rps).
     type: dict
   kubelet_config:
-    description: More KubeletConfiguration fields. They become the annotation C(kubeletconfig.experimental).
+    description:
+      - More KubeletConfiguration fields. They become the annotation C(kubeletconfig.experimental).
+      - A setting that OpenShift refuses, such as C(featureGates), or with which the kubelet does not start, is an
+        error. One that never reaches the kubelet gives a warning, and is left out of RV(kubelet).
     type: dict
 """
 

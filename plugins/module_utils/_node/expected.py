@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -12,7 +11,7 @@ from .._common.pool_size import fewest_nodes
 from .._common.problems import Problems
 from .._common.quantity import parse_quantity
 from .._kube.names import check_labels
-from .._profile.cmdline import key_of, meaning, split_args
+from .._profile.cmdline import key_of, meaning, pages_at_boot, split_args
 from .._profile.draft import Draft
 from .._profile.fields import Manifest, cpus_of, value_of, written
 from .._profile.kernel_args import expected_args
@@ -143,16 +142,5 @@ def _topology(given: Any, where: str, problems: Problems) -> Topology | None:
 
 
 def _pages(profile: Manifest | None, args: list[str]) -> dict[tuple[int, int | None], int]:
-    """A count on the command line belongs to the size before it, or else to the default size."""
-    pages: dict[tuple[int, int | None], int] = {}
-    values = [(key_of(arg), arg.partition("=")[2]) for arg in args]
-    size = size_kib(dict(values).get("default_hugepagesz", "2M"))
-    for key, value in values:
-        if key == "hugepagesz":
-            size = size_kib(value)
-        elif key == "hugepages" and size and value.isdecimal():
-            pages.setdefault((size, None), int(value))
-        elif key == "hugepages" and size:
-            pages.update({(size, int(node)): int(count) for node, count in re.findall("([0-9]+):([0-9]+)", value)})
-    pages.update({(size_kib(page["size"]) or 0, page.get("node")): page.get("count", 0) for page in pages_of(profile)})
-    return pages
+    own = {(size_kib(page["size"]) or 0, page.get("node")): page.get("count", 0) for page in pages_of(profile)}
+    return {**pages_at_boot(args), **own}

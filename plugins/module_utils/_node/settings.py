@@ -9,6 +9,7 @@ from typing import Any
 from .._common.cpuset import parse_cpus
 from .._common.durations import duration_seconds
 from .._common.quantity import parse_quantity
+from .._profile.kubelet_delivery import POLICY_OPTIONS, plain_switch
 from .check import ROLL_OUT, Blind, Check, outcome
 from .kubelet import DEFAULTS
 
@@ -51,6 +52,8 @@ def _meaning(field: str, value: Any) -> Any:
     if value is None:
         return None
     text = str(value).lower() if isinstance(value, bool) else str(value)
+    if field in POLICY_OPTIONS:
+        return plain_switch(text)
     try:
         if field == "reservedSystemCPUs":
             return parse_cpus(text)

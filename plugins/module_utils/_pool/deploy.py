@@ -17,6 +17,7 @@ from .conditions import config_hash
 from .disruption import Impact, assess, check_consent
 from .evidence import Witness
 from .feasibility import check_cloud, check_cluster, check_ports_without_cloud, check_quota
+from .gates import check_gates
 from .labels import plan_node_marks, taint_id
 from .marks import PauseMark, PoolMark, RolloutMark
 from .rollout import Rollout, wait_for
@@ -47,6 +48,7 @@ def converge_pools(task: Task, cluster: Cluster, cloud: Cloud | None, pools: lis
     survey = Survey.take(cluster)
     targets = resolve_pools(pools, task.problems, cloud, survey)
     check_cluster(cluster, targets, task.problems)
+    check_gates(cluster, targets, task.problems)
     if cloud:
         check_cloud(cloud, targets, task.problems, made_later=task.check_mode)
     elif targets:

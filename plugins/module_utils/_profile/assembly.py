@@ -14,7 +14,7 @@ from .importing import Imported
 from .kernel_args import additional_args
 from .kubelet import with_text_values
 from .options import FIELD_OF, POWER_MODES, variable
-from .pages import PAGE_KIB, page_totals
+from .pages import PAGE_KIB, page_totals, pages_of
 from .schema import mend
 
 _DEVICE_KEYS = {"interface_name": "interfaceName", "vendor_id": "vendorID", "device_id": "deviceID"}
@@ -92,7 +92,7 @@ def _add_metadata(draft: Draft, options: Mapping[str, Any]) -> None:
 
 
 def _choose_default_page_size(draft: Draft) -> None:
-    path, sizes = "spec.hugepages.defaultHugepagesSize", page_totals(draft.manifest)
+    path, sizes = "spec.hugepages.defaultHugepagesSize", page_totals(pages_of(draft.manifest))
     if not sizes or not draft.lacks(path):
         return
     largest = max(sizes, key=PAGE_KIB.__getitem__)

@@ -16,7 +16,10 @@ from .fit import as_booted, check_cpus, check_pages
 from .hardware import read_hardware
 from .importing import Imported, import_profile
 from .kernel_args import X86, Release, check_additional_args, expected_args, parse_release
-from .kubelet import check_kubelet, expected_kubelet, plain_kubelet
+from .kubelet import expected_kubelet, plain_kubelet
+from .kubelet_delivery import delivered
+from .kubelet_fields import decode
+from .kubelet_rules import check_kubelet
 from .options import KUBELET_ONLY_OPTIONS, PROFILE_OPTIONS, variable
 from .planning import check_request, needs_planning, plan_cpus, report_no_hardware
 from .rules import check_profile
@@ -55,16 +58,15 @@ def describe_tuning(
     manifest: Manifest, topology: Topology | None = None, release: str | None = None, cpu_vendor: str | None = None
 ) -> Tuning:
     """Describes a pool's manifest. Pools are amd64, so without a vendor, what Intel and AMD share is expected."""
+    version = parse_release(release)
     if manifest.get("kind") == KUBELET_CONFIG:
         settings = dict(written(manifest, "spec.kubeletConfig") or {})
         if "reservedSystemCPUs" in settings:
             settings["reservedSystemCPUs"] = format_cpus(parse_cpus(settings["reservedSystemCPUs"]))
-        return Tuning(
-            manifest, [], {key: settings[key] for key in settings if key not in ("apiVersion", "kind")}, topology
-        )
+        return Tuning(manifest, [], delivered(decode(settings), version, from_profile=False)[0], topology)
     vendor = cpu_vendor or (X86 if value_of(manifest, "spec.kernelPageSize") == "4k" else None)
-    args = expected_args(manifest, topology, parse_release(release), vendor)
-    return Tuning(manifest, args, expected_kubelet(manifest), topology)
+    args = expected_args(manifest, topology, version, vendor)
+    return Tuning(manifest, args, expected_kubelet(manifest, version), topology)
 
 
 def build_tuning(
@@ -110,7 +112,7 @@ def build_tuning(
         if not flavor and not hardware_failed:
             report_no_hardware(draft, options)
     check_profile(draft, _architecture(draft, options, flavor), version, standalone)
-    check_kubelet(draft, bool(options.get("kubelet_only")))
+    check_kubelet(draft, bool(options.get("kubelet_only")), version)
     if topology or not options.get("kubelet_only"):
         check_cpus(draft, topology, complete)
     if topology:

@@ -9,6 +9,7 @@ from typing import Any
 from .._common.cpuset import format_cpus, parse_cpus
 from .fields import cpus_of
 from .fit import as_booted
+from .kernel_args import all_pages
 from .kubelet import kept_memory_mib, kept_memory_on_nodes
 from .pages import page_totals, pages_by_node, pages_mib, resource_name
 from .topology import Topology
@@ -24,14 +25,14 @@ def left_for_pods(plan: Mapping[str, Any]) -> dict[str, Any]:
     static = kubelet.get("cpuManagerPolicy", "static" if reserved else "none") == "static"
     if not plan.get("topology"):
         isolated = cpus_of(profile, "isolated")
-        left = _entry(isolated, isolated if static else frozenset(), None, page_totals(profile))
+        left = _entry(isolated, isolated if static else frozenset(), None, page_totals(all_pages(profile)))
         return {**left, **({} if isolated else {"cpus": None, "exclusive_cpus": None}), "numa": {}}
     topology = as_booted(profile, Topology.from_dict(plan["topology"]))
     cpus = topology.online - reserved - cpus_of(profile, "offlined")
     exclusive = cpus if static else frozenset()
     if (kubelet.get("cpuManagerPolicyOptions") or {}).get("full-pcpus-only") == "true":
         exclusive -= topology.siblings(reserved)
-    pages = pages_by_node(profile, topology.nodes, topology.memory_mib)
+    pages = pages_by_node(all_pages(profile), topology.nodes, topology.memory_mib)
     kept = kept_memory_on_nodes(kubelet) or {topology.nodes[0]: kept_memory_mib(kubelet)}
     unpaged = {node: mib - pages_mib(pages[node]) for node, mib in topology.memory_mib.items()}
     numa = {

@@ -51,6 +51,24 @@ def meaning(arg: str) -> tuple[str, Hashable]:
     return key, (size_kib(value) or value) if key in PAGE_KEYS else value
 
 
+def pages_at_boot(args: Iterable[str]) -> dict[tuple[int, int | None], int]:
+    """The huge pages that the kernel sets aside, by size in KiB and NUMA node. None is the whole machine.
+
+    A count belongs to the size before it, or else to the default size. The kernel keeps the first default size, and
+    the first count of each size, unless that is a zero for the default size (mm/hugetlb.c).
+    """
+    values = [(key_of(arg), arg.partition("=")[2].strip('"')) for arg in args]
+    default = size = size_kib(next((value for key, value in values if key == "default_hugepagesz"), "2M"))
+    by_size: dict[int, dict[int | None, int]] = {}
+    for key, value in values:
+        if key != "hugepages":
+            size = size_kib(value) if key in PAGE_KEYS else size
+        elif size and (size not in by_size or (size == default and not any(by_size[size].values()))):
+            counts = re.findall("(?:([0-9]{1,4}):)?([0-9]{1,9})", value)
+            by_size[size] = {int(node) if node else None: int(count) for node, count in counts}
+    return {(size, node): count for size, counts in by_size.items() for node, count in counts.items()}
+
+
 def compare_cmdline(
     expected_args: Iterable[str], cmdline: str, extra_known: Iterable[str] = (), online: frozenset[int] = frozenset()
 ) -> tuple[list[str], list[str]]:

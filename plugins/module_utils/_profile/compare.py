@@ -14,7 +14,8 @@ from typing import Any
 from .._common.cpuset import format_cpus, parse_cpus
 from .._common.quantity import parse_quantity
 from .cmdline import PAGE_KEYS, meaning, split_args
-from .fields import CPU_SETS, DEFAULTS, KUBELET_ANNOTATION, SERVER_METADATA, Manifest, affects_nodes
+from .fields import CPU_SETS, DEFAULTS, KUBELET_ANNOTATION, SERVER_METADATA, Manifest, affects_nodes, written
+from .kubelet import renders_alike
 from .schema import STRICT_CPU_LIST
 
 Path = tuple[str, ...]
@@ -51,8 +52,10 @@ def differences(stored: Manifest, wanted: Manifest) -> list[Difference]:
         return [Difference("kind", stored.get("kind"), wanted.get("kind"), False)]
     # HyperShift hashes a KubeletConfig whole, its metadata included.
     hashed = wanted.get("kind") == "KubeletConfig"
-    changes = _changes(stored, wanted)
-    return [Difference(".".join(path), old, new, not hashed and _is_live(path)) for path, old, new in changes]
+    return [
+        Difference(".".join(path), old, new, not hashed and _is_live(path, stored, wanted))
+        for path, old, new in _changes(stored, wanted)
+    ]
 
 
 def keep_spelling(stored: Manifest, wanted: Manifest) -> Manifest:
@@ -100,7 +103,13 @@ def _leaves(value: Any, path: Path) -> Iterator[tuple[Path, Any]]:
         yield path, value
 
 
-def _is_live(path: Path) -> bool:
+def _is_live(path: Path, stored: Manifest, wanted: Manifest) -> bool:
+    if path == ("metadata", "annotations", KUBELET_ANNOTATION):
+        return renders_alike(stored, wanted)
+    if path[:2] == ("spec", "hardwareTuning") and len(path) == 3:
+        # The frequencies are TuneD's alone. Only whether there are any shows in the kernel's arguments.
+        frequencies = (written(each, ".".join(path)) for each in (stored, wanted))
+        return all(isinstance(value, int) and value > 0 for value in frequencies)
     if path[:2] == ("metadata", "annotations"):
         return len(path) > 2 and not affects_nodes(path[2])
     return f"{'.'.join(path)}.".startswith(_LIVE)

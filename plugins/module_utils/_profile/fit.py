@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from .._common.cpuset import format_cpus
 from .cmdline import disables_smt
 from .draft import Draft
 from .fields import CPU_SETS, cpus_of
-from .kernel_args import additional_args
+from .kernel_args import additional_args, all_pages
 from .kubelet import kept_memory_mib, kept_memory_on_nodes
-from .pages import page_totals, pages_by_node, pages_mib, pages_of
+from .pages import Pages, page_totals, pages_by_node, pages_mib, pages_of
 from .topology import Topology
 
 SYSTEM_MIB = 1024  # for the kernel and the cluster's own pods, beyond what the kubelet keeps back
@@ -46,36 +46,48 @@ def check_pages(draft: Draft, topology: Topology, kubelet: Mapping[str, Any]) ->
         if page.get("node", -1) >= 0 and page["node"] not in topology.nodes:
             reason = f"there is no such NUMA node; the hardware has {format_cpus(topology.nodes)}"
             draft.error(f"{_PAGES}[{index}].node", reason, value=page["node"])
-    kept_on = kept_memory_on_nodes(kubelet)
-    for node in sorted(kept_on.keys() - set(topology.nodes)):
+    for node in sorted(kept_memory_on_nodes(kubelet).keys() - set(topology.nodes)):
         reason = f"the kubelet's reservedMemory is on NUMA node {node}; the hardware has {format_cpus(topology.nodes)}"
         draft.error("spec.numa.topologyPolicy", reason, "Set reservedMemory in kubelet_config")
-    memory, wanted = sum(topology.memory_mib.values()), pages_mib(page_totals(draft.manifest))
     if not topology.memory_mib:
         return
+    memory = sum(topology.memory_mib.values())
     if kept_memory_mib(kubelet) >= memory:
         reason = f"the kubelet is to keep {kept_memory_mib(kubelet)} MiB back, but the node has {memory} MiB of memory"
         draft.problems.error(draft.variable("metadata.annotations"), None, reason, "Use a larger flavor")
         return
+    shortages = list(_shortages(pages_of(draft.manifest), topology, kubelet))
+    for reason, mend in shortages:
+        draft.error(_PAGES, reason, mend)
+    # The kernel gives what it can of pages from its arguments, so a profile with too many may well be in service.
+    for reason, mend in () if shortages else _shortages(all_pages(draft.manifest), topology, kubelet):
+        draft.warn("spec.additionalKernelArgs", reason, mend)
+
+
+def _shortages(pages: Pages, topology: Topology, kubelet: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
+    memory, wanted = sum(topology.memory_mib.values()), pages_mib(page_totals(pages))
+    kept_on = kept_memory_on_nodes(kubelet)
     if wanted:
-        _check_room(draft, "the machine", wanted, memory, kept_memory_mib(kubelet) + SYSTEM_MIB)
+        yield from _shortage("the machine", wanted, memory, kept_memory_mib(kubelet) + SYSTEM_MIB)
     # Pages without a node go wherever there is room, and one node is the whole machine.
-    named = {page.get("node") for page in pages_of(draft.manifest)} if len(topology.nodes) > 1 else set()
+    named = {page.get("node") for page in pages} if len(topology.nodes) > 1 else set()
     if len(topology.nodes) > 1 and wanted <= memory - kept_memory_mib(kubelet) - SYSTEM_MIB:
         named |= kept_on.keys()
-    for node, counts in pages_by_node(draft.manifest, topology.nodes, topology.memory_mib).items():
+    for node, counts in pages_by_node(pages, topology.nodes, topology.memory_mib).items():
         if node in named and any(counts.values()):
             needed = NODE_MIB + kept_on.get(node, 0)
-            _check_room(draft, f"NUMA node {node}", pages_mib(counts), topology.memory_mib[node], needed)
+            yield from _shortage(f"NUMA node {node}", pages_mib(counts), topology.memory_mib[node], needed)
 
 
-def _check_room(draft: Draft, place: str, wanted: int, memory: int, needed: int) -> None:
+def _shortage(place: str, wanted: int, memory: int, needed: int) -> Iterator[tuple[str, str]]:
     mend = f"Ask for at most {max(0, memory - needed)} MiB of huge pages there, or add memory"
     if wanted > memory:
-        draft.error(_PAGES, f"{wanted} MiB of huge pages do not fit the {memory} MiB of memory of {place}", mend)
+        yield f"{wanted} MiB of huge pages do not fit the {memory} MiB of memory of {place}", mend
     elif wanted > memory - needed:
-        reason = f"the huge pages leave {memory - wanted} MiB of the memory of {place}, and the system needs {needed}"
-        draft.error(_PAGES, reason, mend)
+        yield (
+            f"the huge pages leave {memory - wanted} MiB of the memory of {place}, and the system needs {needed}",
+            mend,
+        )
 
 
 def _check_existence(draft: Draft, sets: dict[str, frozenset[int]], topology: Topology, booted: Topology) -> None:

@@ -6,16 +6,17 @@ import re
 from typing import Any
 
 from .._common.cpuset import format_cpus, format_mask
-from .cmdline import PAGE_KEYS, key_of, meaning, split_args
+from .cmdline import PAGE_KEYS, key_of, meaning, pages_at_boot, split_args
 from .draft import Draft
 from .fields import cpus_of, hint, value_of, written
-from .pages import pages_of
+from .pages import PAGE_KIB, Pages, pages_of
 from .topology import Topology
 
 Release = tuple[int, int]
 
 X86 = "x86"  # as a vendor: what Intel and AMD have in common
 _ALWAYS_TICKLESS = (4, 23)
+_HIDE_HARDWARE = ("maxcpus", "nr_cpus", "possible_cpus", "mem")
 _OTHER_VENDORS = {"intel": "amd_", "amd": "intel_"}
 
 
@@ -54,6 +55,21 @@ def generated_args(profile: Any, topology: Topology | None, release: Release | N
     return args + (_x86_args(profile, vendor) if vendor in ("intel", "amd", X86) else [])
 
 
+def all_pages(profile: Any) -> Pages:
+    """The huge pages that a node will have: the profile's own, and those of its additional kernel arguments."""
+    names = {kib: size for size, kib in PAGE_KIB.items()}
+    at_boot = pages_at_boot(_page_args(profile) + additional_args(profile))
+    counts = {(names[kib], node): count for (kib, node), count in at_boot.items() if kib in names}
+    counts.update(
+        {
+            (page["size"], page["node"]): page.get("count", 0)
+            for page in pages_of(profile)
+            if page.get("node") is not None
+        }
+    )
+    return [{"size": size, "count": count, "node": node} for (size, node), count in counts.items()]
+
+
 def check_additional_args(draft: Draft, topology: Topology | None, release: Release | None, vendor: str | None) -> None:
     """Warns of arguments that repeat or contradict generated ones, or each other."""
     path = "spec.additionalKernelArgs"
@@ -64,7 +80,11 @@ def check_additional_args(draft: Draft, topology: Topology | None, release: Rele
         key = key_of(arg)
         rivals = [other for other in generated if key_of(other) == key]
         if key in PAGE_KEYS:
-            draft.warn(path, "sets huge pages, which are then not checked", "Use the hugepages setting", arg)
+            reason = "sets huge pages, and the kernel ignores it for a size that the profile has a count for"
+            draft.warn(path, reason, "Use the hugepages setting", arg)
+        elif key in _HIDE_HARDWARE or re.fullmatch("numa=(off|fake=.*)|mitigations=.*nosmt", arg):
+            reason = "can change the node's CPUs, memory or NUMA nodes, which planning and prediction do not follow"
+            draft.warn(path, reason, "Use disable_smt, offlined or another flavor", arg)
         elif "${" in arg:
             continue
         elif meaning(arg) in map(meaning, rivals):

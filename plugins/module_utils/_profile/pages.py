@@ -9,6 +9,8 @@ from typing import Any
 from .._common.quantity import format_quantity
 from .fields import written
 
+Pages = list[dict[str, Any]]  # entries as in a profile: size, count and perhaps node
+
 PAGE_KIB = {"64k": 64, "2M": 2 << 10, "32M": 32 << 10, "512M": 512 << 10, "1G": 1 << 20, "16G": 16 << 20}
 
 
@@ -22,7 +24,7 @@ def resource_name(size: str) -> str:
     return f"hugepages-{format_quantity(PAGE_KIB[size] * 1024, binary=True)}"
 
 
-def pages_of(profile: Any) -> list[dict[str, Any]]:
+def pages_of(profile: Any) -> Pages:
     """The entries that have a known size and a count that makes sense."""
     pages = written(profile, "spec.hugepages.pages") or []
     return [page for page in pages if page.get("size") in PAGE_KIB and page.get("count", 0) >= 0]
@@ -32,22 +34,22 @@ def pages_mib(counts: Mapping[str, int]) -> int:
     return -(-sum(PAGE_KIB[size] * count for size, count in counts.items()) // 1024)
 
 
-def page_totals(profile: Any) -> dict[str, int]:
+def page_totals(pages: Pages) -> dict[str, int]:
     """The sum of the entries of each size."""
     totals: dict[str, int] = {}
-    for page in pages_of(profile):
+    for page in pages:
         totals[page["size"]] = totals.get(page["size"], 0) + page.get("count", 0)
     return totals
 
 
-def pages_by_node(profile: Any, nodes: list[int], memory_mib: Mapping[int, int]) -> dict[int, dict[str, int]]:
+def pages_by_node(pages: Pages, nodes: list[int], memory_mib: Mapping[int, int]) -> dict[int, dict[str, int]]:
     """The count of each size on each NUMA node.
 
     At boot the kernel deals pages without a node out in turn, passing over a node that is full. An entry with a node
     then sets that node's count, whatever it was.
     """
     placed: dict[int, dict[str, int]] = {node: {} for node in nodes}
-    for page in pages_of(profile):
+    for page in pages:
         if page.get("node") is None:
             size, left = page["size"], page.get("count", 0)
             # The kernel's own memory keeps a node from being filled to its last page.
@@ -62,7 +64,7 @@ def pages_by_node(profile: Any, nodes: list[int], memory_mib: Mapping[int, int])
                 waiting.remove(node)
                 placed[node][size] = min(share, room.get(node, share)) if waiting else left
                 left -= placed[node][size]
-    for page in pages_of(profile):
+    for page in pages:
         if page.get("node") in placed:
             placed[page["node"]][page["size"]] = page.get("count", 0)
     return placed

@@ -27,12 +27,8 @@ def check_request(draft: Draft, options: Mapping[str, Any]) -> bool:
     if options.get("reserved_count") is None and draft.lacks("spec.cpu.reserved"):
         mend = "Give reserved and isolated; or, with a flavor or a topology, only reserved or reserved_count"
         draft.error("spec.cpu.reserved", "is required: a profile needs CPU sets, even if only for huge pages", mend)
-    if options.get("split_reserved_across_numa"):
-        if options.get("reserved_count") is None:
-            _error(draft, options, "split_reserved_across_numa", "needs reserved_count")
-        if draft.get("spec.numa.topologyPolicy") == "single-numa-node":
-            reason = "cannot be combined with the topology policy single-numa-node"
-            _error(draft, options, "split_reserved_across_numa", reason)
+    if options.get("split_reserved_across_numa") and options.get("reserved_count") is None:
+        _error(draft, options, "split_reserved_across_numa", "needs reserved_count")
     faulty = any(path in ("", "spec") or path.startswith("spec.cpu") for path in draft.faulty)
     return not faulty and len(draft.problems.errors) == errors_before
 

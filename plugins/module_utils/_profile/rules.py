@@ -7,8 +7,9 @@ from itertools import combinations
 from .._common.cpuset import format_cpus
 from .._kube.names import check_name
 from .draft import Draft
-from .fields import CPU_SETS, cpus_of, hint, value_of
+from .fields import ANNOTATION_DOMAIN, CPU_SETS, annotation, cpus_of, hint, value_of
 from .kernel_args import Release
+from .options import variable
 from .pages import PAGE_KIB
 
 _SIZES = {
@@ -16,6 +17,7 @@ _SIZES = {
     ("arm64", "4k"): ("64k", "2M", "32M", "1G"),
     ("arm64", "64k"): ("2M", "512M", "16G"),
 }
+_PAUSE = f"{ANNOTATION_DOMAIN}pause-reconcile"
 _PAGES = "spec.hugepages.pages"
 
 
@@ -29,6 +31,9 @@ def check_profile(draft: Draft, architecture: str | None, release: Release | Non
     _check_devices(draft)
     _check_hints(draft)
     _check_frequencies(draft)
+    if annotation(draft.manifest, _PAUSE) == "true":
+        reason = "stops the Node Tuning Operator from acting on the profile, so no change to it reaches a node"
+        draft.problems.warn(variable(draft.where, draft.source or "annotations"), _PAUSE, reason, "Leave it out")
     if draft.get("spec.cpu.ovsDpdk") is not None and not standalone:
         draft.error("spec.cpu.ovsDpdk", "HyperShift rejects this field", "Use it on a standalone cluster only")
     for path, since in (("spec.cpu.ovsDpdk", (4, 23)), ("spec.kernelPageSize", (4, 18))):

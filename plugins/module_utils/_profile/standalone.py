@@ -21,11 +21,13 @@ from .._kube.objects import (
 from .._kube.resources import NODE, PERFORMANCE_PROFILE, Resource
 from .compare import differences, keep_spelling
 from .draft import Draft
-from .fields import affects_nodes, cpus_of, written
+from .feature_gates import missing_gates
+from .fields import affects_nodes, cpus_of, hint, written
 from .rules import check_architecture
 from .stored import Stored, check_owner, check_staying, rolling
 
 _INFRASTRUCTURE = Resource("config.openshift.io/v1", "Infrastructure", "infrastructures", namespaced=False)
+_FEATURE_GATE = Resource("config.openshift.io/v1", "FeatureGate", "featuregates", namespaced=False)
 
 
 def plan_resource(task: Task, client: Client, profile: Object) -> Stored:
@@ -93,6 +95,9 @@ def _check_cluster(task: Task, client: Client, profile: Object, others: list[Obj
     if written(client.get(_INFRASTRUCTURE, "cluster"), "status.controlPlaneTopology") == "External":
         reason = "this is a hosted cluster, whose nodes take their profile from a ConfigMap on the management cluster"
         task.problems.warn("kubeconfig", None, reason, "Address the management cluster")
+    if hint(profile, "mixedCpus"):
+        for fault in missing_gates(written(client.get(_FEATURE_GATE, "cluster"), "spec"), profile, {}, None):
+            task.problems.warn(fault.variable, fault.value, fault.reason, f"{fault.mend} in the FeatureGate 'cluster'")
 
 
 def _check_nodes(task: Task, profile: Object, nodes: dict[str, Object], tuned: bool) -> None:

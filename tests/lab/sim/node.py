@@ -1,7 +1,9 @@
 """A booted server: what its kernel and kubelet make of its hardware and its payload."""
 
+import re
 import uuid
 
+from . import kubelet_config
 from .formats import Invalid, cpus_in, page_kib
 from .hardware import Hardware, nics_of
 from .objects import merged
@@ -53,7 +55,7 @@ class SimNode:
 
     @property
     def kubelet_config(self):
-        return merged(self.settings.kubelet, self.knob("kubelet_config") or {})
+        return kubelet_config.running(merged(self.settings.kubelet, self.knob("kubelet_config") or {}))
 
     @property
     def online_ids(self):
@@ -67,27 +69,38 @@ class SimNode:
         return [other.id for other in self.online if (other.socket, other.core) == (cpu.socket, cpu.core)]
 
     def _kubelet_starts(self):
+        """kubernetes/kubernetes cmd/kubelet/app/server.go, getReservedCPUs, wants every reserved CPU to exist."""
         try:
-            return self.reserved <= self.online_ids
+            return self.reserved <= self.online_ids and kubelet_config.starts(self.kubelet_config)
         except Invalid:
             return False
 
     @property
     def default_page_kib(self):
         sizes = [arg.partition("=")[2] for arg in self.settings.kernel_args if arg.startswith("default_hugepagesz=")]
-        return page_kib(sizes[-1]) if sizes else 2048
+        return page_kib(sizes[0]) if sizes else 2048
+
+    def _pages_at_boot(self, cells):
+        """torvalds/linux mm/hugetlb.c ignores a second default size, and a second count for a size."""
+        counts, size = {}, self.default_page_kib
+        for key, _, value in (arg.partition("=") for arg in self.settings.kernel_args):
+            if key == "hugepagesz":
+                size = page_kib(value)
+            elif key != "hugepages" or (
+                size in counts and (size != self.default_page_kib or any(counts[size].values()))
+            ):
+                continue
+            elif value.isdigit():
+                counts[size] = {cell: len(range(cell, int(value), len(cells))) for cell in cells}
+            else:
+                counts[size] = {int(cell): int(count) for cell, count in re.findall(r"(\d+):(\d+)", value)}
+        return {(cell, size): count for size, by_cell in counts.items() for cell, count in by_cell.items()}
 
     @property
     def huge_pages(self):
         """{(cell, KiB): count}. The kernel spreads its arguments' pages, then units set a cell's, while they fit."""
         cells = list(self.hardware.memory_kib)
-        wanted, size = {}, self.default_page_kib
-        for key, _, value in (arg.partition("=") for arg in self.settings.kernel_args):
-            if key == "hugepagesz":
-                size = page_kib(value)
-            elif key == "hugepages" and value.isdigit():
-                wanted.update({(cell, size): len(range(cell, int(value), len(cells))) for cell in cells})
-        wanted.update(self.settings.cell_pages)
+        wanted = {**self._pages_at_boot(cells), **self.settings.cell_pages}
         short = self.knob("huge_pages_short") or {}
         pages = {}
         for cell in cells:

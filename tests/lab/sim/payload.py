@@ -1,4 +1,7 @@
-"""What a machine boots with: the manifests that HyperShift hashes, and what they mean on a node."""
+"""What a machine boots with: the manifests that HyperShift hashes, and what they mean on a node.
+
+The defaulting, sorting and hashing follow openshift/hypershift hypershift-operator/controllers/nodepool/config.go.
+"""
 
 import re
 from dataclasses import dataclass
@@ -6,6 +9,8 @@ from functools import cached_property
 
 import yaml
 
+from . import kubelet_config
+from .cluster import minor_of
 from .formats import Invalid, cached, cpus_in, documents, dump, fnv
 from .names import MCO
 from .objects import dig, merged
@@ -23,26 +28,6 @@ _CORE = [
     )
     for name in ("20-apiserver-haproxy", "30-fips-worker", "99-worker-ssh")
 ]
-_KUBELET_DEFAULTS = {
-    "cgroupsPerQOS": True,
-    "cgroupDriver": "systemd",
-    "cpuManagerPolicy": "none",
-    "cpuManagerReconcilePeriod": "10s",
-    "memoryManagerPolicy": "None",
-    "topologyManagerPolicy": "none",
-    "topologyManagerScope": "container",
-    "cpuCFSQuota": True,
-    "cpuCFSQuotaPeriod": "100ms",
-    "maxPods": 250,
-    "containerRuntimeEndpoint": "/var/run/crio/crio.sock",
-    "systemReserved": {"cpu": "500m", "ephemeral-storage": "1Gi", "memory": "1Gi"},
-    "evictionHard": {
-        "imagefs.available": "15%",
-        "memory.available": "100Mi",
-        "nodefs.available": "10%",
-        "nodefs.inodesFree": "5%",
-    },
-}
 
 
 @cached
@@ -88,19 +73,28 @@ class Payload:
 
     @property
     def settings(self):
-        return _settings(self.text)
+        return _settings(self.text, minor_of(self.version))
+
+    @cached_property
+    def refusal(self):
+        """Why the Machine Config Operator cannot render it, or None."""
+        try:
+            for document in documents(self.text):
+                if document["kind"] == "KubeletConfig":
+                    kubelet_config.validate(dig(document, "spec", "kubeletConfig", default={}), minor_of(self.version))
+        except Invalid as error:
+            return f"error getting ignition payload: failed to execute machine-config-controller: {error}"
+        return None
 
 
 class Settings:
-    def __init__(self, text):
-        self.kernel_args, self.realtime, self.kubelet = [], False, _KUBELET_DEFAULTS
+    def __init__(self, text, release):
+        self.kernel_args, self.realtime, self.kubelet = [], False, kubelet_config.on_node({}, release)
         self.cell_pages, self.offline, self.handlers = {}, frozenset(), {"runc", "crun"}
         for document in sorted(documents(text), key=lambda each: dig(each, "metadata", "name", default="")):
             spec = document.get("spec") or {}
             if document["kind"] == "KubeletConfig":
-                given = spec.get("kubeletConfig") or {}
-                chosen = {key: value for key, value in given.items() if value not in ("0s", "", {})}
-                self.kubelet = merged(self.kubelet, {**chosen, "apiVersion": None, "kind": None})
+                self.kubelet = kubelet_config.on_node(spec.get("kubeletConfig") or {}, release)
             elif document["kind"] == "MachineConfig":
                 self._add(spec)
 

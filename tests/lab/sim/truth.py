@@ -3,7 +3,7 @@
 from . import names
 from .controllers.hypershift.inputs import Inputs
 from .controllers.hypershift.nodepools import generated_configs
-from .controllers.tuning.render import kernel_config, render
+from .controllers.tuning.render import kernel_config, render_in
 from .controllers.tuning.tuned import apply_on, recommended
 from .formats import Invalid, documents
 from .kinds import CONFIG_MAP, NODE, NODE_POOL, TUNED
@@ -44,7 +44,7 @@ def _config_shortfall(cluster, inputs, deployment, live):
         """The payload and the tuning that a profile and further Tuned objects end in."""
         tuned_objects, configs = list(documents(own_tuneds)), []
         if profile_text:
-            rendered = render(profile_text, cluster.release)
+            rendered = render_in(cluster, profile_text)
             tuned_objects += documents(rendered.tuned)
             configs += [rendered.machine_config, rendered.kubelet_config]
         result = tuning(tuned_objects)

@@ -21,7 +21,8 @@ _NAMESPACES = ("--net", "--mount", "--pid", "--uts", "--ipc", "--cgroup")
 
 
 @contextlib.contextmanager
-def running_node():
+def running_node(**more):
+    """`more` are further settings for its kubelet."""
     if os.geteuid() != 0 or len(os.sched_getaffinity(0)) < 2:
         missing("root on a machine with two CPUs")
     try:
@@ -41,6 +42,7 @@ def running_node():
         layout.update(sockets=str(home))
         kube.start_etcd(layout)
         entry = kube.start_api_server(layout, _CLUSTER)
+        settings.write(home, more)
         _furnish(home, layout, entry, programs, subtree)
         listener = cleanup.enter_context(relay.listen_on(home / "api.sock"))
         cleanup.callback(listener.shutdown, socket.SHUT_RDWR)
@@ -61,7 +63,6 @@ def _port(entry):
 
 def _furnish(home, layout, entry, programs, subtree):
     busybox = next(programs.glob("**/bin/busybox"))
-    settings.write(home)
     (home / "image.tar").write_bytes(image.build(busybox))
     (home / "kubeconfig").write_text(json.dumps(kube.kubeconfig(layout, entry["server"], token=entry["token"])))
     plan = {

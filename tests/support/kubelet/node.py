@@ -3,11 +3,13 @@
 import contextlib
 import json
 import shlex
+import shutil
 import subprocess
 import time
 from pathlib import Path
 
 import psutil
+from lab import installing
 from support import debian
 from support.kubelet import cgroups, settings
 from support.kubelet.image import IMAGE
@@ -116,6 +118,21 @@ class Node:
             yield
         finally:
             weight.write_text(before)
+
+    def fails_to_start(self, more):
+        """The last words of a second kubelet with further settings, in the node's namespaces and cgroups."""
+        trial = self._home / "trial"
+        shutil.rmtree(trial, ignore_errors=True)
+        (trial / "conf.d").mkdir(parents=True)
+        kind = {"apiVersion": "kubelet.config.k8s.io/v1beta1", "kind": "KubeletConfiguration"}
+        (trial / "conf.d/trial.conf").write_text(json.dumps({**kind, **more}))
+        flags = [f"--config={self._home}/kubelet.yaml", f"--config-dir={trial}/conf.d", f"--root-dir={trial}/root"]
+        flags.append(f"--reserved-cpus={','.join(map(str, self.reserved))}")
+        command = [tool("nsenter"), "--all", f"--target={self._init}", installing.kubernetes() / "kubelet", *flags]
+        leaves = {name: folder / "init" if name == "." else folder for name, folder in self._subtree.items()}
+        ended = subprocess.run(cgroups.inside(leaves, *command), capture_output=True, text=True, timeout=_PATIENCE)
+        assert ended.returncode
+        return ended.stderr.strip().splitlines()[-1]
 
     def ssh_variables(self):
         """Inventory variables for the node. Each connection gets an sshd of its own in the node, on no port."""

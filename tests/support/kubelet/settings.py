@@ -33,7 +33,7 @@ def reserved_cpus():
     return sorted(set(range(os.cpu_count())) - set(sorted(os.sched_getaffinity(0))[1:]))
 
 
-def write(home):
+def write(home, more):
     unused = ", ".join(f'"io.containerd.snapshotter.v1.{name}"' for name in ("aufs", "btrfs", "devmapper", "zfs"))
     (home / "containerd.toml").write_text(_CONTAINERD.format(home=home, image=IMAGE, snapshotters=unused))
     for folder in ("cni", "kubelet.conf.d"):
@@ -68,5 +68,5 @@ def write(home):
     }
     # A file, a drop-in and a flag (the reserved CPUs), so that finding the configuration is tested in full.
     (home / "kubelet.yaml").write_text(yaml.safe_dump({**kind, **config}))
-    drop_in = {**kind, "topologyManagerPolicy": "best-effort"}
+    drop_in = {**kind, "topologyManagerPolicy": "best-effort", **more}
     (home / "kubelet.conf.d/10-topology.conf").write_text(yaml.safe_dump(drop_in))

@@ -149,3 +149,10 @@ def test_lscpu_gives_the_cpus_and_the_flavor_the_memory():
     built = build(flavor(cpu_threads=None), topology=lscpu(2, 2, 2), reserved_count=2)
     assert (built.spec["cpu"]["reserved"], built.tuning.topology.memory_mib) == ("0,4", {0: 8192, 1: 8192})
     assert "has CPUs 0-3, but the flavor has 0-7" in build(flavor(), topology=lscpu(1, 2, 2), reserved_count=2).errors
+
+
+def test_reserved_cpus_can_be_split_under_single_numa_node():
+    options = {"reserved_count": 4, "split_reserved_across_numa": True, "topology_policy": "single-numa-node"}
+    built = build(flavor(numa_nodes=2), **options)
+    assert (built.spec["cpu"]["reserved"], built.spec["numa"]["topologyPolicy"]) == ("0-1,4-5", "single-numa-node")
+    assert not built.warnings

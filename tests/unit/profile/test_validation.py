@@ -115,6 +115,15 @@ def test_pages_are_checked_against_lscpu_once_its_memory_is_given():
         (None, {"additional_kernel_args": ["amd_iommu=on"], "cpu_vendor": "intel"}, "has no effect on intel CPUs"),
         (None, {"kubelet_config": {"reservedSystemCPUs": "0"}}, "is overridden with '0-1'"),
         (None, {"hugepages": pages(("1G", 2), ("1G", 4, 0))}, "replaces its share"),
+        (None, {"additional_kernel_args": ["maxcpus=4"]}, "planning and prediction do not follow"),
+        (None, {"additional_kernel_args": ["mitigations=auto,nosmt"]}, "planning and prediction do not follow"),
+        (None, {"annotations": {"performance.openshift.io/pause-reconcile": "true"}}, "no change to it reaches a node"),
+        (None, {"kubelet_config": {"failSwapOn": False}, "release": "4.20"}, "from OpenShift 4.21"),
+        (None, {"kubelet_config": {"topologyManagerScope": "node"}, "release": "5.1"}, "is unknown"),
+        (None, {"kubelet_config": {"memoryManagerPolicy": "static"}, "topology_policy": "restricted"}, "overridden"),
+        (None, {"kubelet_config": {"enforceNodeAllocatable": ["pods", "system-reserved"]}}, "loses system-reserved"),
+        (None, {"kubelet_config": {"evictionPressureTransitionPeriod": "0s"}}, "counts as not set"),
+        (None, {"kubelet_config": {"cpuManagerPolicyOptions": {"align-by-socket": True}}}, "AlphaOptions"),
         (None, {"shared": "8"}, "has no effect without the mixedCpus hint"),
     ],
 )
@@ -122,6 +131,11 @@ def test_warnings(hardware, options, message):
     built = build(hardware, **{**SETS, **options})
     assert (built.errors, len(built.warnings.splitlines())) == ("", 1)
     assert message in built.warnings
+
+
+def test_pages_from_kernel_arguments_that_do_not_fit_are_named():
+    built = build(flavor(), **SETS, additional_kernel_args=["hugepagesz=1G", "hugepages=17"])
+    assert not built.errors and "17408 MiB of huge pages do not fit" in built.warnings
 
 
 def test_a_flavor_that_avoids_smt_hosts_hides_nothing():
@@ -152,6 +166,16 @@ def test_kubelet_settings_go_into_the_annotation_and_the_expectation():
     options = {"full-pcpus-only": "false"}
     assert annotated["cpuManagerPolicyOptions"] == tuning.kubelet["cpuManagerPolicyOptions"] == options
     assert tuning.kubelet["reservedMemory"] == [{"numaNode": 0, "limits": {"memory": "2648Mi"}}]
+
+
+def test_settings_are_stored_as_written_and_expected_as_the_kubelet_reads_them():
+    settings = {"cpuManagerPolicyOptions": {"full-pcpus-only": "True"}, "maxPod": 5, "maxpods": 99}
+    tuning = build(**SETS, kubelet_config=settings).tuning
+    assert json.loads(tuning.manifest["metadata"]["annotations"]["kubeletconfig.experimental"]) == settings
+    assert (tuning.kubelet["cpuManagerPolicyOptions"], tuning.kubelet["maxPods"]) == ({"full-pcpus-only": "true"}, 99)
+    assert (
+        build(reserved="0", kubelet_only=True, kubelet_config=settings).spec["kubeletConfig"].items() > settings.items()
+    )
 
 
 def test_dra_turns_the_kubelets_managers_off():

@@ -68,11 +68,16 @@ def note_fetch(cluster, deployment, payload):
 class IgnitionServer(Controller):
     delays = {"ignition.generate": 0.2}  # noqa: RUF012
 
+    def start(self):
+        self._refusals = {}  # a payload's hash: why the Machine Config Operator cannot render it
+
     def reconcile(self):
         for pool, deployment in self.cluster.deployments.items():
-            fault = self.engine.knob_for("invalid_payload", pool)
-            outcome = ("InvalidConfig", str(fault)) if fault else ("AsExpected", "Payload generated successfully")
+            if deployment.payload:
+                self._refusals[deployment.payload.hash] = deployment.payload.refusal
             for config_hash, known in deployment.generated.items():
+                fault = self.engine.knob_for("invalid_payload", pool) or self._refusals.get(config_hash)
+                outcome = ("InvalidConfig", str(fault)) if fault else ("AsExpected", "Payload generated successfully")
                 settled = known and (known == outcome or known[0] == "AsExpected")
                 if not settled and self.due("ignition.generate", pool, config_hash):
                     with self.isolated():

@@ -1,4 +1,7 @@
-"""/metrics/cadvisor, for CRI-O with the systemd cgroup driver."""
+"""/metrics/cadvisor, for CRI-O with the systemd cgroup driver.
+
+As in google/cadvisor lib/metrics/prometheus.go, a cgroup without a quota has a period but no quota series.
+"""
 
 from fnmatch import fnmatchcase
 

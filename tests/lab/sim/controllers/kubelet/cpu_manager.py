@@ -1,10 +1,15 @@
-"""The kubelet's static CPU policy, and the CFS quotas that follow from it."""
+"""The kubelet's static CPU policy, and the CFS quotas that follow from it.
+
+kubernetes/kubernetes pkg/kubelet/cm: cpumanager/policy_static.go gives CPUs and refuses a pod, and helpers_linux.go
+works out the quotas. From 1.33 pod_container_manager_linux.go lifts that of a pod with exclusive CPUs.
+"""
 
 import hashlib
 import math
 from dataclasses import dataclass, field
 
 from ...formats import quantity
+from ...kubelet_config import GO_TRUE
 from ...objects import annotations_of, dig
 
 PERIOD = 100000
@@ -62,7 +67,7 @@ class RunningPod:
         return hashlib.sha256(f"{self.pod['metadata']['uid']}/{name}/{self.boot_id}".encode()).hexdigest()
 
     def disables(self, feature):
-        """Whether a CRI-O annotation is there and has any effect."""
+        """As cri-o/cri-o internal/runtimehandlerhooks/high_performance_hooks_linux.go acts on an annotation."""
         asked = annotations_of(self.pod).get(f"{feature}.crio.io") in ("disable", "true")
         return asked and bool(self.cpus) and self.pod["spec"].get("runtimeClassName", "").startswith("performance-")
 
@@ -107,7 +112,7 @@ def _take(node, config, count, taken):
     threads = len(node.siblings(node.online[0]))
     free = [cpu for cpu in node.online if cpu.id not in taken]
     whole = [cpu for cpu in free if taken.isdisjoint(node.siblings(cpu))]
-    if dig(config, "cpuManagerPolicyOptions", "full-pcpus-only") == "true":
+    if dig(config, "cpuManagerPolicyOptions", "full-pcpus-only") in GO_TRUE:
         if count % threads:
             fault = f"requested {count} cpus not multiple cpus per core = {threads}"
         else:

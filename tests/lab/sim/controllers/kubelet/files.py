@@ -86,6 +86,7 @@ def _memory(node):
 
 
 def _interrupts(node):
+    """cri-o/cri-o internal/runtimehandlerhooks/high_performance_hooks_linux.go clears a pod's CPUs when it asks."""
     banned = set(node.tuning.irq_banned if node.tuning else ())
     for running in list(node.pods.values()):
         if running.disables("irq-load-balancing"):

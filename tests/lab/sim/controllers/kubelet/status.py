@@ -26,7 +26,11 @@ def kernel_version(node):
 
 
 def resources(node):
-    """Capacity and allocatable."""
+    """Capacity and allocatable.
+
+    In kubernetes/kubernetes pkg/kubelet, cm/node_container_manager_linux.go adds up what is kept back, and
+    nodestatus/setters.go takes the huge pages off the memory.
+    """
     config, pages = node.kubelet_config, node.huge_pages
     kept = [config.get(key) or {} for key in ("kubeReserved", "systemReserved")]
     page_kib = {

@@ -1,4 +1,8 @@
-"""HyperShift's strict decoding and validation of a tuning ConfigMap."""
+"""HyperShift's strict decoding and validation of a tuning ConfigMap.
+
+openshift/hypershift hypershift-operator/controllers/nodepool/nto.go decodes it, and then calls ValidateBasicFields in
+openshift/cluster-node-tuning-operator pkg/apis/performanceprofile/v2/performanceprofile_validation.go.
+"""
 
 import itertools
 import re

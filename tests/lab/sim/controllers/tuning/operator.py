@@ -5,7 +5,7 @@ from ...engine import Controller
 from ...formats import Invalid, documents, dump, fnv
 from ...kinds import CONFIG_MAP, NODE, RUNTIME_CLASS, TUNED, TUNED_PROFILE
 from ...objects import annotations_of, condition, deleting, difference, dig, labels_of, name_of, with_condition
-from .render import kernel_config, render
+from .render import kernel_config, render_in
 from .tuned import recommended
 
 _FINALIZER = names.HYPERSHIFT + "foreground-deletion"
@@ -109,7 +109,7 @@ class TuningOperator(Controller):
     def _profile(self, mirror):
         mirror = self.management.set_finalizer(CONFIG_MAP, mirror, _FINALIZER)
         try:
-            rendered = render(mirror["data"]["tuning"], self.release)
+            rendered = render_in(self.cluster, mirror["data"]["tuning"])
         except Invalid as error:
             self._status(mirror, "ComponentCreationFailed", str(error))
             return

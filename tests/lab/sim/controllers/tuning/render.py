@@ -1,9 +1,14 @@
-"""The objects that the operator renders from a PerformanceProfile."""
+"""The objects that the operator renders from a PerformanceProfile.
+
+Upstream is openshift/cluster-node-tuning-operator, release-4.19 to 4.23. Its Go files that are named here lie below
+pkg/performanceprofile/controller/performanceprofile.
+"""
 
 import json
 
 from ...formats import Invalid, b64, cached, cpu_list, cpus_in, documents, dump, page_kib, quantity
 from ...kinds import RUNTIME_CLASS
+from ...kubelet_config import GO_TRUE, decoded, encoded
 from ...names import MCO, TUNING_NAMESPACE
 from ...objects import annotations_of, dig, merged, name_of
 
@@ -13,6 +18,13 @@ _VENDOR = (
     r"${f:lscpu_check:Vendor ID\:\s*GenuineIntel:intel:Vendor ID\:\s*AuthenticAMD:amd:Architecture\:\s*aarch64:arm}"
     r"-${f:lscpu_check:Architecture\:\s*x86_64:x86:Architecture\:\s*aarch64:aarch64}"
 )
+_DRA = "performance.openshift.io/dra-resource-management"
+_MANAGERS_OFF = {
+    "cpuManagerPolicy": "none",
+    "cpuManagerPolicyOptions": None,
+    "memoryManagerPolicy": "None",
+    "topologyManagerPolicy": "none",
+}
 _MEMORY_DEFAULTS = {
     "kubeReserved": {"memory": "500Mi"},
     "systemReserved": {"memory": "500Mi"},
@@ -44,10 +56,12 @@ def _unit(name, description, **environment):
 
 
 class Rendered:
-    def __init__(self, text, release):
+    def __init__(self, text, release, mixed_cpus_gate=False):
         self.profile = documents(text)[0]
         self.name, self.spec, self.release = name_of(self.profile), self.profile["spec"], release
         self.hints = {"realTime": True, **self.spec.get("workloadHints", {})}
+        # hypershift/components/handler.go passes over the hint, without a word, while the feature gate is off.
+        self.mixed = mixed_cpus_gate and self.hints.get("mixedCpus")
         self.pages = dig(self.spec, "hugepages", "pages", default=[])
         self.role = {MCO + "role": next(iter(self.spec["nodeSelector"]), "").rpartition("/")[2]}
         self.tuned_name = f"openshift-node-performance-{self.name}"
@@ -55,6 +69,7 @@ class Rendered:
         self.tuned = dump(self._tuned())
         self.machine_config = dump(self._machine_config())
         self.kubelet_config = dump(self._kubelet_config())
+        # components/runtimeclass/runtimeclass.go
         self.runtime_class = RUNTIME_CLASS.new(
             f"performance-{self.name}",
             labels={_OWNER: self.name},
@@ -67,6 +82,7 @@ class Rendered:
         return {"apiVersion": api_version, "kind": kind, "metadata": metadata, "spec": spec}
 
     def _page_arguments(self):
+        """components/tuned/tuned.go"""
         default = dig(self.spec, "hugepages", "defaultHugepagesSize")
         spread = [(page["size"], page.get("count", 0)) for page in self.pages if page.get("node") is None]
         small = [page for page in self.pages if page["size"] == "2M"]
@@ -76,12 +92,22 @@ class Rendered:
         return default and f"+ default_hugepagesz={default}   {pairs}".rstrip()
 
     def _main_profile(self):
+        """assets/performanceprofile/tuned/openshift-node-performance, at the top of the repository."""
         spec, realtime = self.spec, self.hints["realTime"]
         tickless = realtime or self.release >= (4, 23)
         domain = "" if spec["cpu"].get("balanceIsolated", True) else "domain,"
         irqs_balanced = not spec.get("globallyDisableIrqLoadBalancing")
         extra = " ".join(spec.get("additionalKernelArgs", ()))
-        queues = len(cpus_in(spec["cpu"]["reserved"]))
+        devices = "|".join(json.dumps(device, sort_keys=True) for device in dig(spec, "net", "devices", default=()))
+        net = {"type": "net", "devices_udev_regex": devices or None}
+        net["channels"] = f"combined {len(cpus_in(spec['cpu']['reserved']))}"
+        frequencies = {
+            f"/sys/devices/system/cpu/cpufreq/policy{cpu}/scaling_max_freq": dig(
+                spec, "hardwareTuning", f"{name}CpuFreq"
+            )
+            for name in ("isolated", "reserved")
+            for cpu in sorted(cpus_in(spec["cpu"][name]))
+        }
         return ini(
             main={
                 "summary": "A node tuned for deterministic performance",
@@ -97,7 +123,8 @@ class Rendered:
             irqbalance=irqs_balanced and {"enabled": "false"},
             scheduler={"runtime": "0", "default_irq_smp_affinity": irqs_balanced and "ignore"},
             sysctl={"kernel.sched_rt_runtime_us": realtime and "-1", "kernel.timer_migration": "1"},
-            net=dig(spec, "net", "userLevelNetworking") and {"type": "net", "channels": f"combined {queues}"},
+            net=dig(spec, "net", "userLevelNetworking") and net,
+            sysfs="hardwareTuning" in spec and frequencies,
             bootloader={
                 "cmdline_cpu_part": "+nohz=on rcu_nocbs=${isolated_cores} tuned.non_isolcpus=${not_isolated_cpumask}"
                 " systemd.cpu_affinity=${not_isolated_cores_expanded}",
@@ -112,6 +139,7 @@ class Rendered:
         )
 
     def _vendor_profile(self, vendor, iommu, idle_states, usual_pstate):
+        """The files of that name with -intel-x86 and -amd-x86."""
         realtime, high_power = self.hints["realTime"], self.hints.get("highPowerConsumption")
         pstate = "active" if "hardwareTuning" in self.spec else usual_pstate
         bootloader = {
@@ -136,6 +164,7 @@ class Rendered:
         return self._object("tuned.openshift.io/v1", "Tuned", self.tuned_name, spec, namespace=TUNING_NAMESPACE)
 
     def _machine_config(self):
+        """components/machineconfig/machineconfig.go, and assets/performanceprofile/configs/99-runtimes.conf"""
         cpu = self.spec["cpu"]
         units = [
             _unit(
@@ -154,8 +183,9 @@ class Rendered:
             units.append(_unit("set-cpus-offline", f"Set cpus offline: {offline}", OFFLINE_CPUS=offline))
         units += [_unit("clear-irqbalance-banned-cpus", "Clear banned CPUs"), _unit("ocp-tuned-one-shot", "TuneD")]
         allowed = json.dumps([f"{name}.crio.io" for name in _CRIO_ANNOTATIONS])
+        shared = f'shared_cpuset = "{cpu["shared"]}"\n' if self.mixed else ""
         runtimes = (
-            f'[crio.runtime]\ninfra_ctr_cpuset = "{cpu["reserved"]}"\n\n'
+            f'[crio.runtime]\ninfra_ctr_cpuset = "{cpu["reserved"]}"\n{shared}\n'
             f"[crio.runtime.runtimes.high-performance]\nallowed_annotations = {allowed}\n"
         )
         source = f"data:text/plain;charset=utf-8;base64,{b64(runtimes)}"
@@ -168,20 +198,30 @@ class Rendered:
         return self._object(MCO + "v1", "MachineConfig", f"50-performance-{self.name}", spec, labels=self.role)
 
     def _kubelet_config(self):
+        """components/kubeletconfig/kubeletconfig.go"""
+        annotations = annotations_of(self.profile)
         try:
-            given = dict(json.loads(annotations_of(self.profile).get("kubeletconfig.experimental", "{}")))
+            given = encoded(decoded(dict(json.loads(annotations.get("kubeletconfig.experimental", "{}")))))
         except (ValueError, TypeError) as error:
             raise Invalid(f"invalid JSON in the annotation kubeletconfig.experimental: {error}") from None
+        # components/profile/profile.go has IsDRAManaged only from 4.22.
+        if self.release >= (4, 22) and annotations.get(_DRA) in GO_TRUE:
+            config = merged(given, _MANAGERS_OFF)
+        else:
+            config = self._with_managers(given)
+        config = {**config, "apiVersion": "kubelet.config.k8s.io/v1beta1", "kind": "KubeletConfiguration"}
+        spec = {"kubeletConfig": config, "machineConfigPoolSelector": {"matchLabels": self.role}}
+        return self._object(MCO + "v1", "KubeletConfig", f"performance-{self.name}", spec)
+
+    def _with_managers(self, given):
         policy = dig(self.spec, "numa", "topologyPolicy", default="best-effort")
-        shared = cpus_in(self.spec["cpu"].get("shared", "") if self.hints.get("mixedCpus") else "")
+        shared = cpus_in(self.spec["cpu"].get("shared", "") if self.mixed else "")
         reserved = self.spec["cpu"]["reserved"]
         # Before 4.23 the list is copied as it was written, unless shared CPUs join it.
         if shared or self.release >= (4, 23):
             reserved = cpu_list(cpus_in(reserved) | shared)
         config = {
             **merged(_MEMORY_DEFAULTS, given),
-            "apiVersion": "kubelet.config.k8s.io/v1beta1",
-            "kind": "KubeletConfiguration",
             "cpuManagerPolicy": "static",
             "cpuManagerReconcilePeriod": "5s",
             "topologyManagerPolicy": policy,
@@ -194,11 +234,23 @@ class Rendered:
             config.setdefault("reservedMemory", [{"numaNode": 0, "limits": {"memory": f"{total // 2**20}Mi"}}])
         if policy == "single-numa-node":
             config["cpuManagerPolicyOptions"] = {"full-pcpus-only": "true", **config.get("cpuManagerPolicyOptions", {})}
-        spec = {"kubeletConfig": config, "machineConfigPoolSelector": {"matchLabels": self.role}}
-        return self._object(MCO + "v1", "KubeletConfig", f"performance-{self.name}", spec)
+        return config
 
 
 render = cached(Rendered)
+
+
+def render_in(cluster, text):
+    """The gate's feature sets are in openshift/api features/features.go.
+
+    The guest's come from the HostedCluster: openshift/hypershift, fg/job.go among the control plane's components.
+    """
+    gates = dig(cluster.hosted_cluster, "spec", "configuration", "featureGate", default={})
+    preview = gates.get("featureSet") in ("TechPreviewNoUpgrade", "DevPreviewNoUpgrade")
+    custom = (
+        dig(gates, "customNoUpgrade", "enabled", default=()) if gates.get("featureSet") == "CustomNoUpgrade" else ()
+    )
+    return render(text, cluster.release, preview or "MixedCPUsAllocation" in custom)
 
 
 @cached
