@@ -110,9 +110,11 @@ nodes:
   contains:
     name: {description: The node's name., type: str}
     pool: {description: The pool whose plan applied., type: str}
-    status: {description: The worst status among its checks., type: str, choices: [ok, failed, unknown]}
+    status: {description: The worst status among its checks but warnings., type: str, choices: [ok, failed, unknown]}
     checks:
-      description: The C(check), C(status), C(expected), C(found) and C(mend) of each check.
+      description:
+        - The C(check), C(status), C(expected), C(found) and C(mend) of each check.
+        - The status is V(ok), V(failed), V(unknown) if the check could not look, or V(warning), as for a cordoned node.
       type: list
       elements: dict
     topology:
@@ -131,12 +133,12 @@ nodes:
       elements: dict
     assignments_known: {description: Whether the CPU manager's state could be read., type: bool}
 findings:
-  description: Each check that is not V(ok), with its C(node) and C(pool). A finding on a pool's size has no node.
+  description: Each failed or unknown check, with its C(node) and C(pool). A finding on a pool's size has no node.
   returned: with RV(passed)
   type: list
   elements: dict
 table:
-  description: The findings as lines to print.
+  description: The findings and warnings as lines to print.
   returned: with RV(passed)
   type: list
   elements: str

@@ -22,11 +22,12 @@ class StubNode:
     labels: dict = field(default_factory=lambda: {POOL_LABEL: "cnf"})
     status: dict = field(default_factory=dict)
     dead: bool = False
+    spec: dict = field(default_factory=dict)
 
     def manifest(self, name):
         ready = [{"type": "Ready", "status": "Unknown" if self.dead else "True"}]
         status = {"nodeInfo": {"kubeletVersion": self.version}, "conditions": ready, **self.status}
-        return {"metadata": {"name": name, "labels": self.labels}, "status": status}
+        return {"metadata": {"name": name, "labels": self.labels}, "spec": self.spec, "status": status}
 
 
 class StubTransport:

@@ -6,12 +6,13 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 ROLL_OUT = "Wait for the pool's rollout, or run deploy_cnf.yml. If it stays so, replace the node"
+FINDINGS = ("failed", "unknown")
 
 
 @dataclass(frozen=True)
 class Check:
     check: str
-    status: str  # ok, failed or unknown
+    status: str  # ok, warning, failed or unknown
     expected: str
     found: str
     mend: str | None = None
@@ -33,5 +34,6 @@ class Blind:
 
 
 def worst(checks: Iterable[Check]) -> str:
+    """A warning does not keep a node from passing."""
     statuses = {check.status for check in checks}
-    return next((status for status in ("failed", "unknown") if status in statuses), "ok")
+    return next((status for status in FINDINGS if status in statuses), "ok")

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from .._common.cpuset import MAX_CPUS
 from .._common.quantity import parse_quantity
 from .._kube.objects import condition, labels_of
 from .._profile.cmdline import compare_cmdline
@@ -18,6 +19,7 @@ from .irqs import check_irqs
 from .settings import check_settings
 
 _NO_NODE = Blind("only the Node object shows this", "Give the option node, as cnf.tuning.node_info returns it")
+_EVERY_CPU = frozenset(range(MAX_CPUS))
 _RELEASE = "/proc/sys/kernel/osrelease"
 
 
@@ -54,6 +56,9 @@ def _ready(evidence: Evidence) -> Iterator[Check]:
         holds = ready.get("status") == "True"
         found = "Ready" if holds else f"not Ready: {ready.get('message') or ready.get('reason') or 'no report'}"
         yield outcome("ready", holds, "Ready", found, "Look at the node's conditions and its kubelet's journal")
+        if (evidence.node.get("spec") or {}).get("unschedulable"):
+            mend = f"Unless it is being drained, run: oc adm uncordon {evidence.name}"
+            yield Check("schedulable", "warning", "a node that takes new pods", "a cordoned node", mend)
 
 
 def _command_line(expected: Expected, evidence: Evidence) -> Iterator[Check]:
@@ -64,6 +69,11 @@ def _command_line(expected: Expected, evidence: Evidence) -> Iterator[Check]:
         yield evidence.lacking("/proc/cmdline").check("kernel_args", " ".join(expected.kernel_args))
         return
     missing, stale = compare_cmdline(expected.kernel_args, booted, online=evidence.cpus(ONLINE))
+    # Without the online CPUs, a list that leaves some out cannot be told from one that rightly leaves out offline ones.
+    in_doubt = not (missing or stale or evidence.cpus(ONLINE))
+    if in_doubt and compare_cmdline(expected.kernel_args, booted, online=_EVERY_CPU)[0]:
+        yield evidence.lacking(ONLINE).check("kernel_args", " ".join(expected.kernel_args))
+        return
     faults = [f"{word} {' '.join(arguments)}" for word, arguments in (("lacks", missing), ("has", stale)) if arguments]
     wanted = " ".join(missing) or (f"no {' '.join(stale)}" if stale else " ".join(expected.kernel_args))
     yield outcome("kernel_args", not faults, wanted, "; ".join(faults) or "all of them", ROLL_OUT)

@@ -60,7 +60,10 @@ def check_cpus(expected: Expected, evidence: Evidence, real: Topology | None) ->
         yield outcome("topology.cores", cores[0] == cores[1], next(shown), next(shown), _REPLAN)
         nodes = [_groups(side, common, "node") for side in (planned, found)]
         shown = ("; ".join(f"node {node}: {format_cpus(cpus)}" for node, cpus in side.items()) for side in nodes)
-        yield outcome("topology.numa", nodes[0] == nodes[1], next(shown), next(shown), _REPLAN)
+        if _by_numa_node(evidence.files, "cpulist"):
+            yield outcome("topology.numa", nodes[0] == nodes[1], next(shown), next(shown), _REPLAN)
+        else:
+            yield evidence.lacking(f"{NUMA_DIR}/node*/cpulist").check("topology.numa", next(shown))
 
 
 def check_memory(expected: Expected, evidence: Evidence, real: Topology | None) -> Iterator[Check]:

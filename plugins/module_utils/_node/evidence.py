@@ -55,6 +55,7 @@ class Evidence:
     state: CpuManagerState | None = None
     pods: dict[str, Object] = field(default_factory=dict)  # by the kubelet's UID
     no_pods: Blind | None = None
+    given_pods: bool = True  # False where the caller chose to give none
     how_to_read: str = _AS_ROOT  # the mend for a single file that is missing
 
     def lacking(self, what: str) -> Blind:
@@ -91,7 +92,8 @@ def from_files(
     except Failure as failure:
         found = Blind(str(failure), f"{_AS_ROOT}, or give kubelet_config")
     known = {**_logged_pods(files), **{pod_uid(pod): pod for pod in pods or ()}}
-    return Evidence(name_of(node) if node else _host_name(files), found, node, files.read(GLOBS), None, state, known)
+    name = name_of(node) if node else _host_name(files)
+    return Evidence(name, found, node, files.read(GLOBS), None, state, known, given_pods=pods is not None)
 
 
 def from_api(client: Client, node: Object, tuned_pod: Object | Blind | None) -> Evidence:

@@ -10,7 +10,7 @@ from .._common.cpuset import format_cpus, parse_mask
 from .._common.words import some
 from .._kube.objects import annotations_of, is_terminating
 from .check import Check, outcome
-from .evidence import ONLINE, Evidence
+from .evidence import CPU_DIR, ONLINE, Evidence
 from .expected import Expected
 from .kubelet import STATE_FILE
 from .pods import container_statuses
@@ -23,9 +23,11 @@ IMMOVABLE = (
     *("smartpqi", "aacraid*", "lpfc*", "qla2xxx*", "hisi_sas*"),
 )
 
+_ANNOTATION, _HOUSEKEEPING = "irq-load-balancing.crio.io", "housekeeping"
 _DEFAULT = "/proc/irq/default_smp_affinity"
 _LINE = re.compile(r"(?m)^ *([0-9]+):[ 0-9]+(.*)")
 _TRIGGER = re.compile(r"(^| )([0-9]+-[a-z]+|Edge|Level)$")
+_FOR_PODS = "no interrupt on the CPUs of pods that ask for none"
 _SHOWN = 8
 _MOVE = "Check that tuned and irqbalance run on the node. List in ignore_irqs any that its driver fixes in place"
 
@@ -42,9 +44,14 @@ def check_irqs(expected: Expected, evidence: Evidence, ignored: Sequence[str]) -
     asking = _asking_containers(evidence)
     if evidence.no_pods or (asking and evidence.state is None):
         blind = evidence.no_pods or evidence.lacking(STATE_FILE)
-        yield blind.check("irq.pods", "no interrupt on the CPUs of pods that ask for none")
+        yield blind.check("irq.pods", _FOR_PODS)
     entries = evidence.state.entries if evidence.state else {}
-    shielded = shielded.union(*(entries.get(key, ()) for key in asking))
+    if entries and not evidence.given_pods:
+        found = "pinned containers, but no pods were given to tell which of them ask"
+        yield Check("irq.pods", "warning", _FOR_PODS, found, "Give the option pods, as cnf.tuning.node_info returns it")
+    shielded = shielded.union(
+        *(_cleared(evidence, entries[key], asking[key]) for key in asking.keys() & entries.keys())
+    )
     found = format_cpus(default & online)
     if not shielded:
         # Without globallyDisableIrqLoadBalancing, interrupts may use any CPU that no pod has asked to keep clear.
@@ -59,15 +66,26 @@ def check_irqs(expected: Expected, evidence: Evidence, ignored: Sequence[str]) -
     yield _placement(evidence, shielded, [*IMMOVABLE, *ignored])
 
 
-def _asking_containers(evidence: Evidence) -> list[tuple[str, str]]:
+def _asking_containers(evidence: Evidence) -> dict[tuple[str, str], str]:
     """CRI-O clears a container's CPUs while it runs, if its pod asks for that and has a RuntimeClass."""
-    containers = []
+    containers = {}
     for uid, pod in evidence.pods.items():
-        asked = annotations_of(pod).get("irq-load-balancing.crio.io") in ("disable", "true")
-        if asked and pod["spec"].get("runtimeClassName") and not is_terminating(pod):
-            statuses = container_statuses(pod)
-            containers += [(uid, name) for name, status in statuses.items() if "running" in status.get("state", {})]
+        annotations = annotations_of(pod)
+        for name, status in container_statuses(pod).items():
+            # From 1.36 a container can have its own value. An older CRI-O ignores that, so it only ever excuses one.
+            values = annotations.get(_ANNOTATION), annotations.get(f"{_ANNOTATION}/{name}", "disable")
+            asked = all(value in ("disable", "true", _HOUSEKEEPING) for value in values)
+            running = "running" in status.get("state", {}) and not is_terminating(pod)
+            if asked and running and pod["spec"].get("runtimeClassName"):
+                containers[uid, name] = _HOUSEKEEPING if _HOUSEKEEPING in values else "disable"
     return containers
+
+
+def _cleared(evidence: Evidence, cpus: frozenset[int], asked: str) -> frozenset[int]:
+    """With `housekeeping`, the container's first core keeps its interrupts."""
+    if asked != _HOUSEKEEPING or not cpus:
+        return cpus
+    return cpus - {min(cpus)} - evidence.cpus(f"{CPU_DIR}/cpu{min(cpus)}/topology/thread_siblings_list")
 
 
 def _placement(evidence: Evidence, shielded: frozenset[int], ignored: Sequence[str]) -> Check:

@@ -31,6 +31,9 @@ DEFAULTS = {
 _USUAL_CONFIGS = ("/etc/kubernetes/kubelet.conf", f"{ROOT_DIR}/config.yaml")
 _USUAL_DROP_INS = ("/etc/openshift/kubelet.conf.d", "/etc/kubernetes/kubelet.conf.d")
 _USUAL_FLAGS = (f"{ROOT_DIR}/kubeadm-flags.env", "/etc/default/kubelet", "/etc/sysconfig/kubelet")
+# Up to OpenShift 4.22 systemReserved is not in kubelet.conf: the kubelet's unit makes a flag of this file.
+_NODE_SIZING = "/etc/node-sizing.env"
+_SIZES = {"CPU": "cpu", "MEMORY": "memory", "ES": "ephemeral-storage"}
 _LARGEST_CONFIG = 1 << 20
 
 
@@ -102,7 +105,7 @@ class LocalKubelet:
         if not self._running:
             main = main or next(filter(self._is_kubelet_config, _USUAL_CONFIGS), None)
             drop_in_dirs = drop_in_dirs or list(filter(self._files.exists, _USUAL_DROP_INS))
-            if not main and not self._flags.keys() & _FLAGS.keys():
+            if not main and not self._flags.keys() & _FLAGS.keys() - {"system-reserved"}:
                 raise Failure(f"No kubelet is running, and no configuration is at {' or '.join(_USUAL_CONFIGS)}.")
         config: dict[str, Any] = {}
         for path in [*filter(None, [main]), *(path for folder in drop_in_dirs for path in self._drop_ins(folder))]:
@@ -192,6 +195,10 @@ def _running_arguments(files: NodeFiles) -> list[str] | None:
 
 def _saved_arguments(files: NodeFiles) -> list[str]:
     values = re.findall(r"(?m)^KUBELET_\w*ARGS=(.*)", "\n".join(files.read(_USUAL_FLAGS).values()))
+    sizes = re.findall(rf"(?m)^SYSTEM_RESERVED_({'|'.join(_SIZES)})=(\S+)", files.optional(_NODE_SIZING) or "")
+    # From 4.23 a drop-in has them, and an upgraded node may still hold the old file.
+    if sizes and not files.exists(f"{_USUAL_DROP_INS[0]}/20-auto-sizing.conf"):
+        values.append("--system-reserved=" + ",".join(f"{_SIZES[name]}={size}" for name, size in sizes))
     return [word for value in values for word in re.sub("[\"']", "", value).split()]
 
 

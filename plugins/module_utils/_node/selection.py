@@ -78,5 +78,6 @@ def _answers_to(node: Object, host: str) -> bool:
 def brief_node(node: Object) -> Object:
     return {
         "metadata": only(node["metadata"], "name", "labels"),
+        "spec": only(node.get("spec") or {}, "unschedulable"),
         "status": only(node.get("status") or {}, "allocatable", "capacity", "conditions", "nodeInfo"),
     }

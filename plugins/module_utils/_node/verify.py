@@ -15,7 +15,7 @@ from .._kube.client import ApiError, Object
 from .._kube.connection import connect
 from .._kube.objects import labels_of, name_of
 from .._kube.resources import POOL_LABEL, TUNING_NAMESPACE
-from .check import Blind, outcome
+from .check import FINDINGS, Blind, outcome
 from .checks import verify_node
 from .evidence import from_api, from_files
 from .expected import Expected, check_expectations
@@ -36,6 +36,8 @@ def verify(task: Task) -> dict[str, Any]:
         result = _through_api(task, expectations)
     else:
         result = _result([_on_node(task, expectations)], [])
+    for found in _having(result["nodes"], ["warning"]):
+        task.problems.warn(f"node {found['node']}", None, f"{found['check']}: found {found['found']}", found["mend"])
     findings = result["findings"]
     if findings and params["fail_on_findings"]:
         raise Failure(f"Verification failed: {some(map(_sentence, findings), separator='; ')}", **result)
@@ -121,13 +123,18 @@ def _own_plan(expectations: list[Expected], node: Object | None) -> Expected:
 
 
 def _result(reports: list[dict[str, Any]], pool_findings: list[dict[str, Any]]) -> dict[str, Any]:
-    findings = pool_findings + [
+    findings = pool_findings + _having(reports, FINDINGS)
+    lines = _table(reports, findings + _having(reports, ["warning"]))
+    return {"passed": not findings, "nodes": reports, "findings": findings, "table": lines}
+
+
+def _having(reports: list[dict[str, Any]], statuses: Sequence[str]) -> list[dict[str, Any]]:
+    return [
         {"node": report["name"], "pool": report["pool"], **check}
         for report in reports
         for check in report["checks"]
-        if check["status"] != "ok"
+        if check["status"] in statuses
     ]
-    return {"passed": not findings, "nodes": reports, "findings": findings, "table": _table(reports, findings)}
 
 
 def _sentence(finding: dict[str, Any]) -> str:

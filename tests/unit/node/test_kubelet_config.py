@@ -151,3 +151,15 @@ def test_a_saved_kubeadm_tree(tmp_path):
 def test_the_state_file_in_its_oldest_format_and_broken():
     assert parse_state('{"policyName":"static","entries":{"abc":"2-3"}}').entries == {("", "abc"): {2, 3}}
     assert [parse_state(text) for text in (None, "{", "[]", '{"policyName":"static","entries":{"a":3}}')] == [None] * 4
+
+
+def test_a_saved_openshift_tree_has_its_system_reserved_beside_the_file(tmp_path):
+    sizes = "SYSTEM_RESERVED_MEMORY=500Mi\nSYSTEM_RESERVED_CPU=500m\nSYSTEM_RESERVED_ES=1Gi"
+    write_files(tmp_path, {"/etc/node-sizing.env": sizes})
+    with pytest.raises(Failure, match="No kubelet is running"):
+        LocalKubelet(NodeFiles(str(tmp_path))).config()
+    write_files(tmp_path, {"/etc/kubernetes/kubelet.conf": "systemReserved: {pid: '9'}"})
+    reserved = LocalKubelet(NodeFiles(str(tmp_path))).config()["systemReserved"]
+    assert reserved == {"memory": "500Mi", "cpu": "500m", "ephemeral-storage": "1Gi"}
+    write_files(tmp_path, {"/etc/openshift/kubelet.conf.d/20-auto-sizing.conf": "systemReserved: {memory: 2Gi}"})
+    assert LocalKubelet(NodeFiles(str(tmp_path))).config()["systemReserved"] == {"pid": "9", "memory": "2Gi"}

@@ -5,6 +5,7 @@ import shutil
 import pytest
 from ansible_collections.cnf.tuning.plugins.module_utils._kube.resources import POOL_LABEL
 from ansible_collections.cnf.tuning.plugins.module_utils._node import verify
+from ansible_collections.cnf.tuning.plugins.module_utils._node.pods import pod_uid
 from support.cgroup_trees import recorded_node, write_files
 from support.running import fail, run_module, succeed
 from support.stub_nodes import StubNode, stub_client
@@ -277,6 +278,56 @@ def test_balanced_interrupts_keep_off_only_the_cpus_of_pods_that_ask(check, node
     assert found(check(plan)) == {"irq.default_affinity": ("failed", "0-7"), **STRAY}
     (node.tree / "var/lib/kubelet/cpu_manager_state").unlink()
     assert found(check(plan)) == {"irq.pods": ("unknown", "cpu_manager_state could not be read")}
+
+
+def test_a_pod_that_asks_for_housekeeping_keeps_interrupts_on_its_first_core_only(check, node):
+    plan, pod = plan_with(kernel_args=WITHOUT_IRQAFFINITY), node.pods[0]
+    names = [status["name"] for status in pod["status"]["containerStatuses"]]
+    state = {"policyName": "static", "entries": {pod_uid(pod): {names[0]: "4-7"}}}
+    write_files(node.tree, {"/var/lib/kubelet/cpu_manager_state": json.dumps(state)})
+    pod["metadata"]["annotations"]["irq-load-balancing.crio.io"] = "housekeeping"
+    pod["spec"]["runtimeClassName"] = "performance-cnf"
+    with_interrupts(node, "ff")
+    assert check(plan)["findings"][0]["expected"] == "none of 6-7"
+    pod["metadata"]["annotations"][f"irq-load-balancing.crio.io/{names[0]}"] = "enable"
+    assert found(check(plan)) == {}
+
+
+def warned(result):
+    return [each["check"] for each in result["nodes"][0]["checks"] if each["status"] == "warning"]
+
+
+def test_a_cordoned_node_passes_with_a_warning(check, node):
+    node.spec = {"unschedulable": True}
+    result = check()
+    assert (result["passed"], result["findings"], result["nodes"][0]["status"]) == (True, [], "ok")
+    assert warned(result) == ["schedulable"] and "oc adm uncordon worker-0" in result["warnings"][0]
+    assert result["table"][1].split()[:4] == ["worker-0", "cnf", "schedulable", "warning"]
+
+
+def test_pinned_containers_whose_pods_were_not_given_are_warned_of(node):
+    options = {
+        "root": str(node.tree),
+        "kubelet_config": node.config,
+        "node": node.manifest("worker-0"),
+        "pools": [PLAN],
+    }
+    assert warned(succeed("node_verify", options)) == ["irq.pods"]
+    assert warned(succeed("node_verify", {**options, "pods": node.pods})) == []
+
+
+def test_numa_nodes_that_could_not_be_read_are_not_taken_for_one(check, node):
+    for listing in (node.tree / NUMA[1:]).glob("node*/cpulist"):
+        listing.unlink()
+    one_node = {"cpus": [{**cpu, "node": 0} for cpu in PLAN["topology"]["cpus"]]}
+    assert found(check(plan_with(topology=one_node)))["topology.numa"][0] == "unknown"
+
+
+def test_a_short_cpu_list_is_not_excused_while_the_online_cpus_are_unknown(check, node):
+    write_files(node.tree, {"/proc/cmdline": f"{BOOTED} systemd.cpu_affinity=0"})
+    (node.tree / CPU[1:] / "online").unlink()
+    plan = plan_with(kernel_args=[*BOOTED.split(), "systemd.cpu_affinity=0,1"])
+    assert found(check(plan))["kernel_args"] == ("unknown", f"{CPU}/online could not be read")
 
 
 def test_a_sidecar_asks_for_no_interrupts_as_its_pod_does(check, node):
