@@ -1,4 +1,8 @@
-"""OLM's kinds, the packages in the lab's catalogs, and how an operator's simulator learns that it is running."""
+"""OLM's kinds, the packages in the lab's catalogs, and how an operator's simulator learns that it is running.
+
+A package's selector and install modes are those of the ClusterServiceVersion in manifests/stable/ of
+openshift/sriov-network-operator and of openshift/cluster-resource-override-admission-operator.
+"""
 
 from typing import NamedTuple
 
@@ -14,6 +18,7 @@ PACKAGE_MANIFEST = Kind("packages.operators.coreos.com/v1", "PackageManifest", "
 SUBSCRIPTION = Kind("operators.coreos.com/v1alpha1", "Subscription", "subscriptions")
 
 MARKETPLACE = "openshift-marketplace"
+INSTALL_MODES = {"OwnNamespace": True, "SingleNamespace": True, "MultiNamespace": False, "AllNamespaces": False}
 CHANNELS = ("stable", "candidate")
 VERSIONS = ("4.20.0-202601150000", "4.20.0-202603010000")  # each replaces the one before
 
@@ -55,6 +60,15 @@ def running_in(guest, package):
         if package_of(csv) is PACKAGES[package] and dig(csv, "status", "phase") in ("Succeeded", "Replacing"):
             return csv["metadata"]["namespace"]
     return None
+
+
+def repels(node, tolerations, running=False):
+    """Whether a taint keeps a pod off the node. Only NoExecute removes one that is running."""
+    return any(
+        taint["effect"] in (("NoExecute",) if running else ("NoExecute", "NoSchedule"))
+        and not any(toleration.get("key") in (None, taint["key"]) for toleration in tolerations)
+        for taint in dig(node, "spec", "taints", default=())
+    )
 
 
 def marketplace():

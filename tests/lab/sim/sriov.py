@@ -1,4 +1,7 @@
-"""The SR-IOV operator's kinds, and the rules that its controllers and its webhook share."""
+"""The SR-IOV operator's kinds, and the rules that its controllers and its webhook share.
+
+Paths are in openshift/sriov-network-operator.
+"""
 
 import re
 
@@ -28,14 +31,17 @@ def matches(selector, nic, fields=("vendor", "deviceID", "netFilter")):
 
 
 def policies_for(guest, namespace, node):
-    """In the order in which they are applied: the lowest priority number comes last, and wins."""
+    """In the order in which they are applied: the lowest priority number comes last, and wins.
+
+    controllers/sriovnetworknodepolicy_controller.go, syncSriovNetworkNodeState.
+    """
     policies = [policy for policy in guest.list(POLICY, namespace) if name_of(policy) != "default"]
     chosen = [policy for policy in policies if selects(policy["spec"]["nodeSelector"], node)]
     return sorted(chosen, key=lambda policy: (-policy["spec"].get("priority", 0), name_of(policy)))
 
 
 def render(policies, state):
-    """A NodeState's spec.interfaces. Like the operator, it leaves out what is false."""
+    """A NodeState's spec.interfaces, without what is false (api/v1/helper.go, Apply)."""
     entries = {}
     for policy in policies:
         spec = policy["spec"]
@@ -53,8 +59,21 @@ def render(policies, state):
     return [entries[address] for address in sorted(entries)]
 
 
+def plugin_resources(policies, nics):
+    """The addresses that the device plugin may offer under each resource name.
+
+    Policies of one name are merged, and a name whose filters match no NIC gets no restriction, so it takes every spare
+    NIC (controllers/sriovnetworknodepolicy_controller.go, renderDevicePluginConfigData).
+    """
+    resources = {}
+    for policy in policies:
+        matching = (nic["pciAddress"] for nic in nics if matches(policy["spec"]["nicSelector"], nic))
+        resources.setdefault(f"openshift.io/{policy['spec']['resourceName']}", set()).update(matching)
+    return {name: addresses or {nic["pciAddress"] for nic in nics[1:]} for name, addresses in resources.items()}
+
+
 def review(cluster, new, old):
-    """The operator's webhook."""
+    """The operator's webhook (pkg/webhook/validate.go)."""
     spec, namespace = new.get("spec") or {}, new["metadata"]["namespace"]
     if new["kind"] == POLICY.kind and name_of(new) != "default":
         _check_policy(spec, name_of(new), cluster.release)
@@ -80,7 +99,7 @@ def _check_policy(spec, name, release):
 
 
 def _check_selection(guest, namespace, spec, name):
-    """A supported NIC counts as selected before netFilter is compared, so a wrong network ID passes."""
+    """A supported NIC counts as selected before netFilter is compared, so a wrong ID passes (validateNicModel)."""
     nodes = [node for node in guest.list(NODE) if selects(spec["nodeSelector"], node)]
     if not nodes:
         raise DeniedError(f"no matched node is selected by the nodeSelector in CR {name}")

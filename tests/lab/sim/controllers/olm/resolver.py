@@ -1,4 +1,7 @@
-"""OLM's catalog operator: catalogs, Subscriptions and InstallPlans."""
+"""OLM's catalog operator: catalogs, Subscriptions and InstallPlans.
+
+Paths are under pkg/controller/ in operator-framework/operator-lifecycle-manager.
+"""
 
 from .... import crds
 from ...engine import Controller
@@ -8,6 +11,7 @@ from ...olm import (
     CATALOG_SOURCE,
     CHANNELS,
     CSV,
+    INSTALL_MODES,
     INSTALL_PLAN,
     MARKETPLACE,
     OPERATOR_GROUP,
@@ -60,6 +64,11 @@ class Subscriptions(Controller):
             self.guest.set_status(SUBSCRIPTION, subscription, {**new, "lastUpdated": timestamp(self.now())})
 
     def _resolve(self, subscription):
+        """Only a Subscription's status ties it to a CSV (registry/resolver/source_csvs.go, Snapshot).
+
+        That names a CSV once it exists, healthy or not, and a deleted one is not installed again
+        (operators/catalog/operator.go, ensureSubscriptionCSVState and nothingToUpdate).
+        """
         spec, namespace = subscription["spec"], subscription["metadata"]["namespace"]
         package = PACKAGES.get(spec["name"])
         present = [name_of(csv) for csv in self.guest.list(CSV, namespace) if package and package_of(csv) is package]
@@ -98,7 +107,7 @@ class Subscriptions(Controller):
             why = f"no operators found in channel {spec['channel']} of package {spec['name']} in the catalog {asked}"
         elif spec.get("startingCSV") not in (None, *package.csvs):
             why = f"no operators found with name {spec['startingCSV']} in the catalog {asked}"
-        elif orphans:
+        elif orphans:  # registry/resolver/variable_types.go
             why = f"clusterserviceversion {orphans[0]} exists and is not referenced by a subscription"
         else:
             return None
@@ -121,7 +130,7 @@ class Subscriptions(Controller):
 
 
 class InstallPlans(Controller):
-    """An approved plan makes the operator's CRDs and its CSV. Nothing ever removes the CRDs."""
+    """An approved plan makes the operator's CRDs and its CSV (operators/catalog/operator.go). The CRDs stay."""
 
     delays = {"olm.unpack": 0.1}  # noqa: RUF012
 
@@ -146,6 +155,7 @@ class InstallPlans(Controller):
                 "displayName": package.name,
                 "version": name.partition(".v")[2],
                 "install": {"strategy": "deployment"},
+                "installModes": [{"type": mode, "supported": supported} for mode, supported in INSTALL_MODES.items()],
                 "customresourcedefinitions": {"owned": package.owned},
             }
             self.guest.ensure(

@@ -1,9 +1,12 @@
-"""OLM's own operator: takes a CSV through its phases, and runs its Deployment."""
+"""OLM's own operator: takes a CSV through its phases, and runs its Deployment.
+
+Paths are under pkg/controller/operators/olm/ in operator-framework/operator-lifecycle-manager.
+"""
 
 from ...engine import Controller
 from ...kinds import DEPLOYMENT, NODE, POD
 from ...objects import deleting, dig, labels_of, name_of, with_condition
-from ...olm import CSV, OPERATOR_GROUP, SUBSCRIPTION, package_of
+from ...olm import CSV, OPERATOR_GROUP, SUBSCRIPTION, package_of, repels
 
 
 class ServiceVersions(Controller):
@@ -18,6 +21,7 @@ class ServiceVersions(Controller):
                         self.guest.set_status(CSV, csv, dict(zip(("phase", "reason", "message"), status)))
 
     def _advance(self, csv):
+        """operator.go, operatorGroupForCSV and transitionCSVState."""
         namespace, uid, package = csv["metadata"]["namespace"], csv["metadata"]["uid"], package_of(csv)
         newest = max((each for each in self.guest.list(CSV, namespace) if package_of(each) is package), key=name_of)
         if name_of(newest) != name_of(csv):
@@ -28,7 +32,7 @@ class ServiceVersions(Controller):
         if len(groups) != 1:
             reason = "TooManyOperatorGroups" if groups else "NoOperatorGroup"
             return "Failed", reason, f"csv in a namespace with {len(groups)} operatorgroups"
-        if dig(groups[0], "spec", "targetNamespaces") != [namespace]:
+        if len(dig(groups[0], "spec", "targetNamespaces", default=())) != 1:
             return "Failed", "UnsupportedOperatorGroup", "AllNamespaces InstallModeType not supported"
         if not self.due("olm.requirements", uid):
             return "Pending", "RequirementsUnknown", "requirements not yet checked"
@@ -41,12 +45,16 @@ class ServiceVersions(Controller):
         return "Installing", "InstallWaiting", f"waiting for deployment {package.deployment} to become ready"
 
     def _run(self, csv, package):
-        """Whether the operator's pod is up. A Subscription's selector replaces the bundle's."""
+        """Whether the operator's pod is up.
+
+        The selector of the Subscription whose status names the CSV replaces the bundle's (overrides/config.go and
+        overrides/inject/inject.go). So on a hosted cluster the SR-IOV operator stops when its Subscription is deleted.
+        """
         namespace = csv["metadata"]["namespace"]
         configs = (
             it["spec"].get("config")
             for it in self.guest.list(SUBSCRIPTION, namespace)
-            if it["spec"]["name"] == package.name
+            if dig(it, "status", "installedCSV") == name_of(csv)
         )
         config = next(configs, None) or {}
         pod = {
@@ -77,13 +85,16 @@ class ServiceVersions(Controller):
     def _schedule(self, csv, package, pod):
         """A World has no scheduler: the pod is stored only while no node would take it."""
         nodes = self.guest.list(NODE)
-        fitting = [node for node in nodes if pod["nodeSelector"].items() <= labels_of(node).items()]
+        running = dig(csv, "status", "phase") == "Succeeded"
+        selected = [node for node in nodes if pod["nodeSelector"].items() <= labels_of(node).items()]
+        fitting = [node for node in selected if not repels(node, pod["tolerations"], running)]
         manifest = POD.new(f"{package.deployment}-0", csv["metadata"]["namespace"], owner=csv, spec=pod)
         if fitting:
             self.guest.remove(POD, self.guest.current(POD, manifest))
             return True
         live = self.guest.ensure(POD, manifest)
-        message = f"0/{len(nodes)} nodes are available: {len(nodes)} node(s) didn't match Pod's node affinity/selector."
+        why = "had untolerated taint(s)" if selected else "didn't match Pod's node affinity/selector"
+        message = f"0/{len(nodes)} nodes are available: {len(nodes)} node(s) {why}."
         conditions = dig(live, "status", "conditions", default=[])
         conditions = with_condition(
             conditions, self.now(), "PodScheduled", False, reason="Unschedulable", message=message

@@ -1,4 +1,7 @@
-"""The webhook's changes to a pod. It works in the types that upstream does: int64 amounts and float64 ratios."""
+"""The webhook's changes to a pod. It works in the types that upstream does: int64 amounts and float64 ratios.
+
+It follows pkg/clusterresourceoverride/mutator.go in openshift/cluster-resource-override-admission.
+"""
 
 import copy
 import math

@@ -1,6 +1,7 @@
 """Runs the webhook's Deployment and registers the webhook, once OLM has installed the operator.
 
 As upstream, the status names no generation: after an edit it goes on saying Available while the old ratios apply.
+Paths are under pkg/ in openshift/cluster-resource-override-admission-operator.
 """
 
 import base64
@@ -70,12 +71,15 @@ class OverrideOperator(Controller):
         if not home:
             return
         self.guest.list(LIMIT_RANGE)  # fills the cache before the first review
+        # The placement is part of it (apis/operator/v1/override.go, Hash).
         digest = hashlib.sha256(json.dumps(override["spec"], sort_keys=True).encode()).hexdigest()
         wanted = self._deployment(override, home, digest)
         live = self.guest.current(DEPLOYMENT, wanted)
         if not live or annotations_of(live).get(_HASH) != digest:
             if not self.due("override.notice", digest):
                 return
+            # Until the new pods are ready, no pod is overridden (clusterresourceoverride/internal/handlers/deploy.go).
+            self.guest.remove(CONFIGURATION, self.guest.get(CONFIGURATION, _WEBHOOK))
             if live:
                 wanted["metadata"]["resourceVersion"] = live["metadata"]["resourceVersion"]
                 self.guest.request("PUT", DEPLOYMENT.path(_NAME, home), wanted)
@@ -111,6 +115,7 @@ class OverrideOperator(Controller):
         self.guest.set_status(OVERRIDE, override, status)
 
     def _deployment(self, override, namespace, digest):
+        """asset/deployment.go. The override owns it."""
         placing, labels = dig(override, "spec", "deploymentOverrides", default={}), {_NAME: "true"}
         usual = {"node-role.kubernetes.io/master": ""} if self.cluster.release < (4, 23) else {}
         apart = {"labelSelector": {"matchLabels": labels}, "topologyKey": "kubernetes.io/hostname"}
@@ -126,9 +131,10 @@ class OverrideOperator(Controller):
             "strategy": {"rollingUpdate": {"maxSurge": 0, "maxUnavailable": 1}},
             "template": {"metadata": {"labels": labels, "annotations": {_HASH: digest}}, "spec": pod},
         }
-        return DEPLOYMENT.new(_NAME, namespace, labels, {_HASH: digest}, spec=spec)
+        return DEPLOYMENT.new(_NAME, namespace, labels, {_HASH: digest}, owner=override, spec=spec)
 
     def _configuration(self, override):
+        """asset/webhookconfiguration.go."""
         authority = Path(self.cluster.settings["ca_file"])
         self._server = self._server or serve(self, authority.parent)
         rule = {"operations": ["CREATE", "UPDATE"], "apiGroups": [""], "apiVersions": ["v1"], "resources": ["pods"]}

@@ -1,4 +1,8 @@
-"""The SR-IOV config daemon and the device plugin on each node."""
+"""The SR-IOV config daemon and the device plugin on each node.
+
+Paths are in openshift/sriov-network-operator. Both tolerate every taint (bindata/manifests/daemon/daemonset.yaml and
+plugins/sriov-device-plugin.yaml).
+"""
 
 import itertools
 from dataclasses import dataclass, field
@@ -7,7 +11,7 @@ from ...engine import Controller
 from ...kinds import NODE, POD
 from ...objects import deleting, dig, name_of
 from ...olm import running_in
-from ...sriov import CONFIG, DRAIN_STATE, NODE_STATE, PACKAGE, matches, policies_for
+from ...sriov import CONFIG, DRAIN_STATE, NODE_STATE, PACKAGE, plugin_resources, policies_for, render
 
 _MELLANOX = {"vendor": "15b3", "deviceID": "1018", "driver": "mlx5_core"}
 _PLUGIN = {"app": "sriov-device-plugin"}
@@ -15,9 +19,10 @@ _PLUGIN = {"app": "sriov-device-plugin"}
 
 @dataclass
 class Daemon:
-    nics: list  # discovered once
+    nics: list  # discovered once (pkg/platform/openstack/openstack.go, Init)
     applied: list = field(default_factory=list)
     offered: set = field(default_factory=set)
+    vfio: set = field(default_factory=set)  # the addresses that are bound to vfio-pci
 
 
 class Daemons(Controller):
@@ -45,6 +50,7 @@ class Daemons(Controller):
                     self._run(config, state, machine, node)
 
     def _run(self, config, state, machine, node):
+        """pkg/daemon/daemon.go, Reconcile."""
         name = machine.name
         if name not in self._daemons:
             if not self.due("sriov.discover", name):
@@ -62,12 +68,12 @@ class Daemons(Controller):
             self._apply(config, state, daemon, machine, wanted)
 
     def _report(self, state, daemon, sync, error=None):
-        vfio = {it["pciAddress"] for it in daemon.applied if it["vfGroups"][0]["deviceType"] == "vfio-pci"}
-        nics = [{**nic, "driver": "vfio-pci"} if nic["pciAddress"] in vfio else nic for nic in daemon.nics]
+        nics = [{**nic, "driver": "vfio-pci"} if nic["pciAddress"] in daemon.vfio else nic for nic in daemon.nics]
         status = {"interfaces": nics, "syncStatus": sync, **({"lastSyncError": error} if error else {})}
         self.guest.set_status(NODE_STATE, state, status)
 
     def _needs_drain(self, config, daemon, wanted, machine):
+        """pkg/plugins/virtual/virtual_plugin.go, needDrainNode."""
         released = {it["pciAddress"] for it in daemon.applied} - {it["pciAddress"] for it in wanted}
         needed = machine.knob("sriov_drains") or (released and self.cluster.release >= (4, 22))
         return needed and not dig(config, "spec", "disableDrain")
@@ -84,6 +90,7 @@ class Daemons(Controller):
         return self.due("sriov.drain", name_of(node))
 
     def _apply(self, config, state, daemon, machine, wanted):
+        """Ends with a restart of the device plugin (pkg/daemon/daemon.go, apply)."""
         error = machine.knob("sriov_error") or (any(it["numVfs"] > 1 for it in wanted) and "NumVfs > 1")
         if error and self.cluster.release <= (4, 18):
             self._report(state, daemon, "Failed", error)
@@ -91,9 +98,19 @@ class Daemons(Controller):
         self._report(state, daemon, "InProgress")
         if not error and self.due("sriov.apply", machine.name):
             daemon.applied, self.wake_at = wanted, self.now()
+            self._bind(daemon)
             self._offer(machine, daemon, {})
             for pod in self._plugins(config, machine):
                 self.guest.remove(POD, pod, grace=0)
+
+    def _bind(self, daemon):
+        """Up to 4.21 a NIC that no policy names keeps its driver (virtual_plugin.go, syncNodeStateVirtual).
+
+        Later it gets the kernel's back (pkg/host/internal/sriov/sriov.go, ConfigSriovDevicesVirtual).
+        """
+        types = {it["pciAddress"]: it["vfGroups"][0]["deviceType"] for it in daemon.applied}
+        kept = daemon.vfio - types.keys() if self.cluster.release < (4, 22) else set()
+        daemon.vfio = kept | {address for address, device in types.items() if device == "vfio-pci"}
 
     def _finish(self, state, daemon, node):
         if dig(state, "metadata", "annotations", DRAIN_STATE) != "Idle":
@@ -106,17 +123,15 @@ class Daemons(Controller):
         return [pod for pod in pods if pod["spec"]["nodeName"] == machine.name]
 
     def _advertise(self, config, daemon, machine, node):
-        """A policy whose filter matches nothing leaves the plugin with no filter, so it offers every spare NIC."""
+        """The plugin runs only on a node that has a resource. It reads a new one when an apply restarts it."""
         namespace = config["metadata"]["namespace"]
-        counts = {}
-        for policy in policies_for(self.guest, namespace, node):
-            held = [it for it in daemon.applied if it["vfGroups"][0]["policyName"] == name_of(policy)]
-            unfiltered = not any(matches(policy["spec"]["nicSelector"], nic) for nic in daemon.nics)
-            if unfiltered:
-                counts[f"openshift.io/{policy['spec']['resourceName']}"] = len(daemon.nics) - 1
-            for group in (it["vfGroups"][0] for it in held):
-                resource = f"openshift.io/{group['resourceName']}"
-                counts[resource] = counts.get(resource, 0) + (not machine.knob("sriov_skipped"))
+        policies = policies_for(self.guest, namespace, node)
+        if render(policies, {"status": {"interfaces": daemon.nics}}) != daemon.applied:
+            return
+        resources = plugin_resources(policies, daemon.nics)
+        counts = {name: 0 if machine.knob("sriov_skipped") else len(found) for name, found in resources.items()}
+        if not counts:
+            self._offer(machine, daemon, {})
         if counts and self.due("sriov.plugin", machine.name):
             if not self._plugins(config, machine):
                 spec = {
@@ -135,6 +150,7 @@ class Daemons(Controller):
 
 
 def _discovered(nic, mellanox):
+    """pkg/platform/openstack/openstack.go, DiscoverSriovDevices. It lists the primary NIC too."""
     return {
         "name": nic.name,
         "mac": nic.mac,

@@ -1,4 +1,7 @@
-"""The SR-IOV operator's controllers: its config and webhook, NodeStates, and networks."""
+"""The SR-IOV operator's controllers: its config and webhook, NodeStates, and networks.
+
+Paths are in openshift/sriov-network-operator.
+"""
 
 import functools
 import json
@@ -7,7 +10,7 @@ from ...admission import Webhook
 from ...engine import Controller
 from ...kinds import NAMESPACE, NODE, POD
 from ...objects import deleting, dig, name_of
-from ...olm import running_in
+from ...olm import repels, running_in
 from ...sriov import (
     ATTACHMENT,
     CONFIG,
@@ -28,7 +31,7 @@ _WORKERS = {"node-role.kubernetes.io/worker": ""}
 
 
 class Operator(Controller):
-    """Does nothing at all without the config `default`."""
+    """Does nothing at all without the config `default` (controllers/sriovoperatorconfig_controller.go)."""
 
     delays = {"sriov.webhook": 0.8, "sriov.state": 0.1, "sriov.render": 0.3, "sriov.linger": 1800}  # noqa: RUF012
 
@@ -36,6 +39,7 @@ class Operator(Controller):
         hook = "operator-webhook.sriovnetwork.openshift.io"
         reviewer = functools.partial(review, self.cluster)
         self.webhook = Webhook(self.cluster, "sriov-operator-webhook-config", hook, (POLICY, CONFIG), reviewer)
+        self._webhook_nodes = set()
 
     def stop(self):
         self.webhook.stop()
@@ -51,15 +55,34 @@ class Operator(Controller):
         self.guest.set_finalizer(CONFIG, config, _CONFIG_FINALIZER)
         if dig(config, "spec", "enableOperatorWebhook"):
             self.webhook.register()
-            self.webhook.serving = self.due("sriov.webhook", config["metadata"]["uid"])
+            self.webhook.serving = self._place_webhook() and self.due("sriov.webhook", config["metadata"]["uid"])
         else:
-            self.webhook.unregister()
+            self._stop_webhook()
         if dig(config, "spec", "configurationMode") != "systemd":
             self._keep_states(config, namespace)
 
-    def _clean_up(self, config, namespace):
-        """The garbage collector learns of a new kind only every half minute, so this does its part as well."""
+    def _place_webhook(self):
+        """Whether it has a pod. On a hosted cluster its DaemonSet tolerates no taint, and it fails closed.
+
+        bindata/manifests/operator-webhook/server.yaml and 003-webhook.yaml.
+        """
+        self._webhook_nodes = {
+            name_of(node)
+            for node in self.guest.list(NODE)
+            if not repels(node, [], running=name_of(node) in self._webhook_nodes)
+        }
+        return bool(self._webhook_nodes)
+
+    def _stop_webhook(self):
         self.webhook.unregister()
+        self._webhook_nodes = set()
+
+    def _clean_up(self, config, namespace):
+        """The finalizer removes the webhook (handleSriovOperatorConfigDeletion), and the config owns the rest.
+
+        The garbage collector learns of a new kind only every half minute, so this does its part as well.
+        """
+        self._stop_webhook()
         for state in self.guest.list(NODE_STATE, namespace):
             self.guest.remove(NODE_STATE, state)
         for pod in self.guest.list(POD, namespace, {"app": "sriov-device-plugin"}):
@@ -67,6 +90,7 @@ class Operator(Controller):
         self.guest.set_finalizer(CONFIG, config, _CONFIG_FINALIZER, present=False)
 
     def _keep_states(self, config, namespace):
+        """controllers/sriovnetworknodepolicy_controller.go, syncAllSriovNetworkNodeStates and handleStaleNodeState."""
         selector = dig(config, "spec", "configDaemonNodeSelector") or _WORKERS
         nodes = {name_of(node): node for node in self.guest.list(NODE) if selects(selector, node)}
         for name, node in nodes.items():
