@@ -38,6 +38,13 @@ options:
     type: str
     choices: [present, absent]
     default: present
+  purge:
+    description:
+      - With O(state=absent), whether the policies and attachments that this collection made for other networks go too,
+        such as those of a network that has left the site. They stay while a pool that is not in O(pools) has nodes on
+        that network.
+    type: bool
+    default: false
   allow_disruption:
     description: Whether a policy may be changed in a way that drains nodes or takes VFs from running pods.
     type: bool
@@ -125,14 +132,15 @@ OPTIONS: dict[str, dict[str, Any]] = {
     **POOLS_ARGUMENTS,
     "settings": {"type": "raw"},
     "state": {"type": "str", "choices": ["present", "absent"], "default": "present"},
+    "purge": {"type": "bool", "default": False},
     "allow_disruption": {"type": "bool", "default": False},
     "timeout": {"type": "int", "default": DEFAULT_TIMEOUT},
 }
 
 
 def work(task: Task) -> dict[str, Any]:
-    settings, networks = input_of_task(task)
-    return converge_sriov(task, connect(task.params), settings, networks, task.params["state"])
+    settings, networks, pools = input_of_task(task)
+    return converge_sriov(task, connect(task.params), settings, networks, task.params["state"], pools)
 
 
 def main() -> None:

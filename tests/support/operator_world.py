@@ -63,7 +63,7 @@ class _Wire:
 
     def send(self, method, target, body, headers):
         status, answer = self._transport.send(method, target, body, headers)
-        if method != "GET" and status < 300:
+        if method != "GET" and status < 300 and "dryRun" not in target:
             self.writes.append(f"{method} {target.partition('?')[0]}")
             if len(self.writes) == self._kill_after:
                 raise Killed
@@ -87,6 +87,11 @@ class Guest:
 
     def edit_pool(self, name, **spec):
         self.world.management.patch(NODE_POOL, name, "clusters", {"spec": spec})
+
+    def mark_nodes(self, labels=None, taints=None):
+        for name in self.names(NODE):
+            self.api.patch(NODE, name, None, {"metadata": {"labels": labels or {}}, "spec": {"taints": taints}})
+        self.world.sleep(30)
 
     def add(self, kind, name, namespace=HOME, **content):
         """Somebody else's object."""
@@ -133,13 +138,15 @@ class Guest:
             for network in checked:
                 ports = {pool: (count, names.count(network["name"])) for pool, (count, names) in pools.items()}
                 network["pools"] = {pool: {"nodes": count, "ports": n} for pool, (count, n) in ports.items() if n}
-            return converge_sriov(task, client, check_sriov(settings, "cnf_sriov", task.problems), checked, state)
+            attached = [network for network in checked if network["pools"]]
+            options = check_sriov(settings, "cnf_sriov", task.problems)
+            return converge_sriov(task, client, options, attached, state, list(pools))
 
         return self._run(work, **how)
 
-    def _run(self, work, check=False, fails=False, kill_after=None, **params):
+    def _run(self, work, check=False, fails=False, kill_after=None, earlier=(), **params):
         waiter = Waiter(self.world.now, self.world.sleep, self.said.append)
-        task = Task({"timeout": 400, **params}, check, waiter=waiter)
+        task = Task({"timeout": 400, **params}, check, waiter=waiter, earlier=list(earlier))
         wire, started = _Wire(self.world.transport("guest"), kill_after), self.world.now()
         result, error = {}, ""
         if fails or kill_after:

@@ -6,28 +6,34 @@ from .._common.plan import Change
 from .._common.task import Task
 from .._common.words import some
 from .._kube.client import Client, Object
-from .._kube.objects import is_ours, is_terminating, name_of, plan_delete
+from .._kube.objects import describe, is_ours, is_terminating, labels_of, name_of, plan_delete
 from .._kube.resources import NAMESPACE
 from .._quota.contents import is_content, reasons_to_keep
+from .._quota.marks import TIER
+from .._workload.marks import goes_with
 
 # An operator leaves these behind, and they name no owner.
 _LITTER = ("Lease", "Endpoints")
 
 
 def planned_deletions(task: Task) -> set[str]:
-    return {change.target for change in task.plan.changes if change.action == "delete"}
+    return {change.target for change in task.plan.changes if change.action == "delete"} | task.deleted_earlier()
 
 
 def plan_namespace_removal(task: Task, client: Client, namespace: Object | None) -> Change | None:
-    if namespace is None or not is_ours(namespace) or is_terminating(namespace):
+    """A project's namespace goes with its tier."""
+    if namespace is None or not is_ours(namespace) or is_terminating(namespace) or TIER in labels_of(namespace):
         return None
     name, doomed = name_of(namespace), planned_deletions(task)
+    if describe(NAMESPACE, namespace) in doomed:
+        return None
 
     def stays(item: Object) -> bool:
         """What has an owner goes with it, or is counted through it."""
         if item["kind"] in _LITTER or item["metadata"].get("ownerReferences") or is_terminating(item):
             return False
-        return (is_ours(item) or is_content(item)) and f"{item['kind']} {name}/{name_of(item)}" not in doomed
+        gone = f"{item['kind']} {name}/{name_of(item)}" in doomed or goes_with(item, task.earlier)
+        return not gone and (is_ours(item) or is_content(item))
 
     reasons = reasons_to_keep(client, [name], stays)[name]
     if reasons:

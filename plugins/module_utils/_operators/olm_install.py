@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import time
+
 from .._common.plan import Change
 from .._common.problems import suggest
 from .._common.task import Task
@@ -29,6 +31,11 @@ from .placement import default_selector
 _SOURCE_FIELDS = ("source", "sourceNamespace", "channel")
 
 
+def _needs_other_namespaces(csv: Object) -> bool:
+    """Such an operator runs only because somebody has widened our group."""
+    return {"type": "OwnNamespace", "supported": False} in (csv["spec"].get("installModes") or [])
+
+
 class Install:
     """Making one reads the cluster, reports problems and plans; `finish` writes and waits."""
 
@@ -44,9 +51,11 @@ class Install:
             self._plan_namespace()
             self._plan_catalog()
             self._plan_subscription()
+            self._plan_tie()
         self.changes = task.plan.changes[start:]
         self.missing = plain(self._observe(approve=task.check_mode))
-        if task.check_mode and self.found.subscription is None and self.changes and operator.approval == "Manual":
+        subscribes = any(it.action == "create" and it.target.startswith(SUBSCRIPTION.kind) for it in self.changes)
+        if task.check_mode and subscribes and self.found.csv is None and operator.approval == "Manual":
             plans = [{"spec": {"approved": approved}} for approved in (False, True)]
             task.plan.add(f"InstallPlan {operator.namespace}/(the first install)", plans[0], plans[1], lambda: None)
 
@@ -144,6 +153,12 @@ class Install:
             plan_create(self._task.plan, self._client, NAMESPACE, namespace)
         if not self.found.groups:
             self._create(OPERATOR_GROUP, self._operator.package, name, {"targetNamespaces": [name]})
+        elif self.found.own_group and not any(map(_needs_other_namespaces, self.found.csvs)):
+
+            def edit(group: Object) -> None:
+                group["spec"] = {**(group.get("spec") or {}), "targetNamespaces": [name]}
+
+            plan_edit(self._task.plan, self._client, OPERATOR_GROUP, self.found.own_group, edit)
 
     def _plan_catalog(self) -> None:
         operator, live, image = self._operator, self.found.catalog, self._operator.catalog_image
@@ -180,10 +195,15 @@ class Install:
             config = {key: value for key, value in {**item["spec"].get("config", {}), **placing}.items() if value}
             item["spec"] = {key: value for key, value in {**item["spec"], **fields, "config": config}.items() if value}
 
+        if live and status_of(live).get("installedCSV") and not self.found.own_csvs:
+            # OLM does not install a deleted version again: the Subscription goes on waiting for its finished plan.
+            plan_delete(self._task.plan, self._client, SUBSCRIPTION, live)
+            live = None
         if live is None:
             # What an interrupted removal left would keep OLM from resolving the new Subscription.
             for csv in self.found.own_csvs:
-                plan_delete(self._task.plan, self._client, CSV, csv)
+                if csv is not self.found.csv:
+                    plan_delete(self._task.plan, self._client, CSV, csv)
             wanted: Object = {"spec": {}}
             edit(wanted)
             self._create(SUBSCRIPTION, operator.package, operator.namespace, wanted["spec"])
@@ -194,6 +214,26 @@ class Install:
             same_image = operator.catalog_image in (None, (self.found.catalog or {}).get("spec", {}).get("image"))
             if same_source and same_image:
                 self._check_pin()
+
+    def _plan_tie(self) -> None:
+        """Names the running version in the status of a Subscription that replaces a deleted one.
+
+        OLM knows of no other tie, and resolves nothing while a version has none (csvSource.Snapshot). Installing again
+        would take the service accounts from the operator's running pods, and could upgrade it.
+        """
+        csv, operator = self.found.csv, self._operator
+        if csv is None or not self.found.is_untied:
+            return
+        name = name_of(self.found.subscription) if self.found.subscription else operator.package
+        status = {"currentCSV": name_of(csv), "installedCSV": name_of(csv)}
+
+        def write() -> None:
+            now = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(self._task.waiter.date()))
+            path, patch = SUBSCRIPTION.path(name, operator.namespace), {"status": {**status, "lastUpdated": now}}
+            self._client.request("PATCH", f"{path}/status", patch, content_type="application/merge-patch+json")
+
+        target = f"{SUBSCRIPTION.kind} {operator.namespace}/{name} (its status)"
+        self._task.plan.add(target, {"status": {}}, {"status": status}, write)
 
     def _check_offer(self) -> None:
         """Compares with the catalog's listing. That lags and can be down, so OLM has the last word on the rest."""

@@ -27,15 +27,16 @@ def _owned_kinds(csv: Object) -> list[Object]:
 
 
 def _brought_crds(client: Client, found: Installation) -> list[Object]:
-    """The operator's CRDs that are no older than our Subscription, unless another installation of it needs them."""
-    if len(found.of_package) > bool(found.subscription):
+    """The operator's CRDs that are no older than our installation, unless another installation of it needs them."""
+    if any(item is not found.subscription for item in found.of_package):
         return []
-    if found.subscription is None:
+    if found.subscription is None and found.csv is None:
         names = {name for csv in found.own_csvs for name in annotations_of(csv).get(BROUGHT, "").split(",") if name}
         since = ""
     else:
         names = {owned["name"] for csv in found.own_csvs for owned in _owned_kinds(csv)}
-        since = found.subscription["metadata"]["creationTimestamp"]
+        # Either may have been deleted by hand, and made again.
+        since = min(item["metadata"]["creationTimestamp"] for item in (found.subscription, found.own_group) if item)
     present = filter(None, (client.get(CRD, name) for name in sorted(names)))
     return [crd for crd in present if crd["metadata"]["creationTimestamp"] >= since]
 

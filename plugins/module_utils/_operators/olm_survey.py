@@ -44,8 +44,15 @@ class Installation:
 
     @property
     def subscription(self) -> Object | None:
-        here = (item for item in self.of_package if item["metadata"]["namespace"] == self.operator.namespace)
+        """The package's, or else the one that we made for it, whose spec somebody has given another package."""
+        named = [item for item in self.subscriptions if is_ours(item) and name_of(item) == self.operator.package]
+        here = (item for item in self.of_package + named if item["metadata"]["namespace"] == self.operator.namespace)
         return next(here, None)
+
+    @property
+    def own_group(self) -> Object | None:
+        """The OperatorGroup that we made along with the package's Subscription."""
+        return next((item for item in self.groups if is_ours(item) and name_of(item) == self.operator.package), None)
 
     @property
     def own_csvs(self) -> list[Object]:
@@ -63,10 +70,15 @@ class Installation:
     @property
     def csv(self) -> Object | None:
         """The version in service."""
-        if self.subscription is None:
-            return next((csv for csv in self.own_csvs if REMOVING not in annotations_of(csv)), None)
         installed = status_of(self.subscription).get("installedCSV")
+        if self.is_untied:
+            return next((csv for csv in self.own_csvs if REMOVING not in annotations_of(csv)), None)
         return next((csv for csv in self.csvs if name_of(csv) == installed), None)
+
+    @property
+    def is_untied(self) -> bool:
+        """Whether there is no Subscription whose status names a version."""
+        return not any(status_of(self.subscription).get(key) for key in ("currentCSV", "installedCSV"))
 
     @property
     def running(self) -> bool:
@@ -74,8 +86,8 @@ class Installation:
 
     @property
     def foreign(self) -> bool:
-        """Whether somebody else installed the operator."""
-        return not is_ours(self.subscription) if self.subscription else self.csv is not None
+        """Whether somebody else installed the operator. Where the Subscription was deleted, our group tells."""
+        return not is_ours(self.subscription) if self.subscription else bool(self.csv and not self.own_group)
 
 
 def survey(client: Client, operator: Operator) -> Installation:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from typing import Any
 
 from .._common.task import Task
@@ -15,6 +15,7 @@ from .olm_install import Install
 from .olm_options import check_operator
 from .olm_status import pod_trouble
 from .sriov_operator_config import daemon_trouble, plan_config
+from .sriov_placement import Placement
 from .sriov_policies import Policies
 from .sriov_removal import SriovRemoval
 from .sriov_status import check_nics, port_is_nowhere, unapplied, undiscovered
@@ -26,16 +27,26 @@ _QUIET_SECONDS = 30
 
 
 def converge_sriov(
-    task: Task, guest: Client, settings: Mapping[str, Any], networks: list[Network], state: str = "present"
+    task: Task,
+    guest: Client,
+    settings: Mapping[str, Any],
+    networks: list[Network],
+    state: str = "present",
+    pools: Collection[str] = (),
 ) -> dict[str, Any]:
     """`networks` are checked networks with `id` and `pools`, as attached_networks gives them.
 
-    Returns `ready`, `missing`, `postponed`, `disruptions`, `networks` and `operator`; absent adds `kept_for`.
+    With the task's `purge`, absent also removes what is ours of other networks, unless a pool that is not among `pools`
+    has them. Returns `ready`, `missing`, `postponed`, `disruptions`, `networks` and `operator`; absent adds `kept_for`.
     """
     nothing = {"ready": True, "missing": [], "postponed": [], "disruptions": [], "networks": [], "operator": None}
-    if not networks:
-        return nothing if state == "present" else {**nothing, "kept_for": []}
-    work = (_Deployment if state == "present" else SriovRemoval)(task, guest, settings, networks)
+    work: _Deployment | SriovRemoval
+    if state == "absent":
+        work = SriovRemoval(task, guest, settings, networks, pools)
+    elif networks:
+        work = _Deployment(task, guest, settings, networks)
+    else:
+        return nothing
     if task.may_write():
         work.finish()
     return {**nothing, **work.result()}
@@ -59,6 +70,7 @@ class _Deployment:
             self._postponed.insert(0, "the operator")
         self._check()
         self._policies = Policies(task, client, self._namespace, self._networks, self._nodes)
+        self._check_placement()
         self._attachments = plan_attachments(task, client, networks)
         self._changes = task.plan.changes[start:]
 
@@ -77,6 +89,14 @@ class _Deployment:
                 problems.error(f"{network['where']}.name", network["name"], "has no ID", "Create the network first")
             elif nowhere := port_is_nowhere(network, self._nodes):
                 problems.error(network["where"], network["name"], nowhere)
+
+    def _check_placement(self) -> None:
+        if self._install:
+            config = (self._config.after if self._config else self._live_config) or {}
+            placement = Placement(self._task, self._settings, self._nodes, config.get("spec") or {})
+            placement.check_operator(self._install.found)
+            placement.check_webhooks(self._client, self._live_config, bool(self._config or self._policies.changes))
+            placement.check_daemon(self._networks)
 
     def finish(self) -> None:
         task, client = self._task, self._client

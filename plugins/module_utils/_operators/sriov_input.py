@@ -1,4 +1,4 @@
-"""Turns the options of sriov_config into checked settings, and networks with their IDs."""
+"""Turns the options of sriov_config into checked settings, networks with their IDs, and the pools' names."""
 
 from __future__ import annotations
 
@@ -10,9 +10,10 @@ from .._site.pools import attached_networks, pools_of_task
 from .sriov_options import check_sriov
 
 
-def input_of_task(task: Task) -> tuple[dict[str, Any], list[dict[str, Any]]]:
+def input_of_task(task: Task) -> tuple[dict[str, Any], list[dict[str, Any]], list[str]]:
     settings = check_sriov(task.params["settings"] or None, "settings", task.problems)
-    networks = attached_networks(pools_of_task(task))
+    pools = pools_of_task(task)
+    networks = attached_networks(pools)
     task.problems.raise_errors()
     unknown = [network for network in networks if network["id"] is None and task.params["state"] == "present"]
     cloud = Cloud(task.params["openstack"]) if unknown and task.params["openstack"] else None
@@ -27,4 +28,4 @@ def input_of_task(task: Task) -> tuple[dict[str, Any], list[dict[str, Any]]]:
             mend = "Create it first, or share it with the project"
             task.problems.error(f"{network['where']}.name", network["name"], "is no network of this cloud", mend)
     task.problems.raise_errors()
-    return settings, networks
+    return settings, networks, [pool["name"] for pool in pools]

@@ -31,7 +31,8 @@ def plan_config(plan: Plan, client: Client, settings: Mapping[str, Any], live: O
         manifest = new_object(OPERATOR_CONFIG, CONFIG_NAME, settings["namespace"], spec=spec)
         return plan_create(plan, client, OPERATOR_CONFIG, manifest)
     if is_ours(live):
-        return plan_edit(plan, client, OPERATOR_CONFIG, live, lambda item: _set(item, {**_DEFAULTS, **asked}))
+        mode = {"configurationMode": "daemon"} if daemon_trouble(live) else {}
+        return plan_edit(plan, client, OPERATOR_CONFIG, live, lambda item: _set(item, {**_DEFAULTS, **asked, **mode}))
     return plan_edit(plan, client, OPERATOR_CONFIG, live, lambda item: _borrow(item, asked))
 
 
@@ -72,12 +73,7 @@ def _originals(config: Object) -> Object:
 
 
 def daemon_trouble(config: Object | None) -> list[str]:
-    """Settings that would explain a node which reports nothing."""
-    spec = (config or {}).get("spec") or {}
-    lines = []
-    if spec.get("configDaemonNodeSelector"):
-        selector = ",".join(f"{key}={value}" for key, value in spec["configDaemonNodeSelector"].items())
-        lines.append(f"the SriovOperatorConfig runs the daemon only on nodes with {selector}")
-    if spec.get("configurationMode") == "systemd":
-        lines.append("the SriovOperatorConfig has configurationMode: systemd, which a hosted cluster cannot use")
-    return lines
+    """A setting that would explain a node which reports nothing."""
+    if ((config or {}).get("spec") or {}).get("configurationMode") == "systemd":
+        return ["the SriovOperatorConfig has configurationMode: systemd, which a hosted cluster cannot use"]
+    return []

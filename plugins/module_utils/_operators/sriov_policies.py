@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import hashlib
+import itertools
 import re
 
 from .._common.plan import Change
@@ -32,11 +33,12 @@ def own_policies(networks: list[Network], policies: list[Object]) -> dict[str, O
     """Our policy for each network's name. That of a renamed network is known by its filter or its resource."""
     free = {name_of(policy): policy for policy in policies if is_ours(policy)}
     found = {network["name"]: free.pop(policy_name(network)) for network in networks if policy_name(network) in free}
-    for network in networks:
-        for name, policy in list(free.items()):
-            same = filter_of(policy) == net_filter(network) or meaning(policy["spec"])[0] == network["resource_name"]
-            if same and network["name"] not in found:
-                found[network["name"]] = free.pop(name)
+    for by_filter in (True, False):
+        for network, name in itertools.product(networks, list(free)):
+            if network["name"] not in found and name in free:
+                same_nics = filter_of(free[name]) == net_filter(network)
+                if same_nics if by_filter else meaning(free[name]["spec"])[0] == network["resource_name"]:
+                    found[network["name"]] = free.pop(name)
     return found
 
 
@@ -51,8 +53,29 @@ class Policies:
         self.changes: list[Change] = []
         self.disruptions: list[str] = []
         own = own_policies(networks, policies)
+        served = {name_of(own[network["name"]]): network for network in networks if network["name"] in own}
         for network in networks:
+            for policy in filter(is_ours, policies):
+                self._check_resource_is_free(network, policy, served.get(name_of(policy)))
             self._plan(network, own.get(network["name"]))
+
+    def _check_resource_is_free(self, network: Network, policy: Object, served: Network | None) -> None:
+        """`served` is the network for which this run keeps or edits the policy, if any.
+
+        The operator merges policies of one resource name. The node label is named after the resource too, and on a node
+        without its port a policy offers every spare NIC (renderDevicePluginConfigData). The pools get their labels
+        before a policy can be edited, so two networks can swap names only on nodes that have both.
+        """
+        selects = network["node_label"] in (policy["spec"].get("nodeSelector") or {})
+        if served:
+            clashes = selects and not network["pools"].keys() <= served["pools"].keys()
+            mend = f"Give {served['name']} its new resource_name in a run of its own first"
+        else:
+            clashes = selects or meaning(policy["spec"])[0] == network["resource_name"]
+            mend = f"Choose another, or delete that policy in '{self._namespace}' and its attachments first"
+        if clashes:
+            reason = f"is still offered by our policy {name_of(policy)}, so pods could get the VFs of another network"
+            self._task.problems.error(f"{network['where']}.resource_name", network["resource_name"], reason, mend)
 
     def _plan(self, network: Network, live: Object | None) -> None:
         serving = [node for node in self._nodes if node.serves(network)]

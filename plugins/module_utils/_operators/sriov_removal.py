@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Collection, Mapping
+from typing import Any, NamedTuple
 
 from .._common.plan import Change
 from .._common.task import Task
 from .._common.words import some
 from .._kube.client import Client, Object
-from .._kube.objects import annotations_of, describe, is_ours, is_terminating, name_of, plan_delete
+from .._kube.objects import annotations_of, describe, is_ours, is_terminating, labels_of, name_of, plan_delete
 from .._kube.resources import NAMESPACE
+from .._site.networks import NODE_LABEL_PREFIX
+from .._workload.marks import WORKLOAD_LABEL, goes_with
 from .attachments import ATTACHMENT, RESOURCE_ANNOTATION
 from .lasting import wait
 from .namespaces import plan_namespace_removal
@@ -25,17 +27,64 @@ from .sriov_survey import CONFIG_NAME, OPERATOR_CONFIG, POLICY, Network, read_no
 from .sriov_writes import write
 
 
+class _Offer(NamedTuple):
+    """A resource that is to go, our policy for it, the label of its nodes, and the pools that may lose it."""
+
+    resource: str
+    policy: Object | None
+    label: str
+    pools: set[str]
+
+
+def _offers(
+    networks: list[Network], policies: list[Object], attachments: list[Object], purged: Collection[str] | None
+) -> list[_Offer]:
+    """Those of the given networks. With `purged`, the site's pools, also each other that we made an object for."""
+    own, offers = own_policies(networks, policies), []
+    for network in networks:
+        policy = own.get(network["name"])
+        resource = _offered_by(policy) if policy else network["resource"]
+        offers.append(_Offer(resource, policy, network["node_label"], {*network["pools"], *(purged or ())}))
+    if purged is None:
+        return offers
+    others: list[tuple[str, Object | None]] = [
+        (_offered_by(policy), policy) for policy in policies if is_ours(policy) and policy not in own.values()
+    ]
+    known = {offer.resource for offer in offers} | {resource for resource, _policy in others}
+    others += [(resource, None) for resource in sorted(set(map(_resource_of, attachments)) - known)]
+    return offers + [
+        _Offer(resource, policy, NODE_LABEL_PREFIX + resource.partition("/")[2], set(purged))
+        for resource, policy in others
+    ]
+
+
+def _offered_by(policy: Object) -> str:
+    return f"openshift.io/{policy['spec']['resourceName']}"
+
+
+def _resource_of(attachment: Object) -> str:
+    return annotations_of(attachment).get(RESOURCE_ANNOTATION, "")
+
+
+def _is_our_attachment(attachment: Object) -> bool:
+    """One among a workload's manifests goes with that workload."""
+    return is_ours(attachment) and WORKLOAD_LABEL not in labels_of(attachment)
+
+
 class SriovRemoval:
     """Making one plans; `finish` writes and waits."""
 
-    def __init__(self, task: Task, client: Client, settings: Mapping[str, Any], networks: list[Network]) -> None:
+    def __init__(
+        self, task: Task, client: Client, settings: Mapping[str, Any], networks: list[Network], pools: Collection[str]
+    ) -> None:
         self._task, self._client, self._namespace = task, client, settings["namespace"]
         self._found = survey(client, check_operator(settings, task.problems))
-        self._attachments: list[Change] = []
         self._policies: list[Change] = []
-        self._released: list[str] = []
-        self._plan_networks(networks)
-        homes = sorted({item["namespace"] for network in networks for item in network["attachments"]})
+        self._released: set[str] = set()
+        attachments = self._plan_networks(networks, pools)
+        self._attachments = [plan_delete(task.plan, client, ATTACHMENT, item) for item in attachments]
+        named = {item["namespace"] for network in networks for item in network["attachments"]}
+        homes = sorted(named | {item["metadata"]["namespace"] for item in attachments})
         removals = (
             plan_namespace_removal(task, client, client.get(NAMESPACE, name))
             for name in homes
@@ -44,12 +93,17 @@ class SriovRemoval:
         self._namespaces = [change for change in removals if change]
         self._config = self._plan_config()
         self._operator = Removal(task, client, self._found)
+        # OLM takes the operator's node selector from the Subscription, and only the operator can release the nodes.
+        if self._config and self._found.csv and not (self._found.subscription or self._found.running):
+            mend = "Deploy once, which puts the Subscription back, and then remove it"
+            task.problems.error(settings["package"], None, "has lost its Subscription, and does not run", mend)
 
     def _changes(self) -> list[Change]:
         return [*self._attachments, *self._policies, *self._namespaces, *filter(None, [self._config])]
 
     def finish(self) -> None:
-        write(self._task, self._client, self._namespace, [*self._attachments, *self._policies, *self._namespaces])
+        # Only its attachment leads a rerun to the namespace of a network that has left the site.
+        write(self._task, self._client, self._namespace, [*self._namespaces, *self._attachments, *self._policies])
         # Without its config the operator would leave a node that it is draining cordoned.
         wait(self._task, "the nodes to give up their VFs", self._held)
         write(self._task, self._client, self._namespace, [self._config])
@@ -61,31 +115,31 @@ class SriovRemoval:
         pending = not all(change.done for change in self._changes()) or (self._task.check_mode and bool(self._held()))
         return {**result, "ready": result["ready"] and not pending}
 
-    def _plan_networks(self, networks: list[Network]) -> None:
-        plan, client = self._task.plan, self._client
-        policies, nodes = client.find(POLICY, self._namespace), read_nodes(client, self._namespace)
-        own, attachments = own_policies(networks, policies), client.find(ATTACHMENT)
-        for network in networks:
-            policy = own.get(network["name"])
-            named = {(item["namespace"], item["name"]) for item in network["attachments"]}
-            resource = f"openshift.io/{policy['spec']['resourceName']}" if policy else network["resource"]
-            related = [item for item in attachments if annotations_of(item).get(RESOURCE_ANNOTATION) == resource]
-            users = [describe(ATTACHMENT, item) for item in related if not is_ours(item)]
-            sharing = {node.pool for node in nodes if node.pool and node.serves(network)} - set(network["pools"])
+    def _plan_networks(self, networks: list[Network], pools: Collection[str]) -> list[Object]:
+        """Plans the deletion of the policies, and returns the attachments that go."""
+        task, client = self._task, self._client
+        policies = client.find(POLICY, self._namespace)
+        attachments = [item for item in client.find(ATTACHMENT) if not goes_with(item, task.earlier)]
+        ours = list(filter(_is_our_attachment, attachments))
+        offers = _offers(networks, policies, ours, pools if task.params.get("purge") else None)
+        nodes = read_nodes(client, self._namespace) if offers else []
+        unused, deleted = set(), []
+        for offer in offers:
+            sharing = {node.pool for node in nodes if node.pool and node.has({offer.label: "true"})} - offer.pools
+            related = (item for item in attachments if _resource_of(item) == offer.resource)
+            users = [describe(ATTACHMENT, item) for item in related if not _is_our_attachment(item)]
             users += [f"the pool {pool}" for pool in sorted(sharing)]
-            for item in filter(is_ours, attachments):
-                if (item["metadata"]["namespace"], name_of(item)) in named or (item in related and not sharing):
-                    self._attachments.append(plan_delete(plan, client, ATTACHMENT, item))
-            if policy and users:
-                self._task.problems.warn(describe(POLICY, policy), None, f"is kept for {some(users)}")
-            elif policy:
-                self._policies.append(plan_delete(plan, client, POLICY, policy))
-            if not any(
-                other["spec"]["resourceName"] == resource.partition("/")[2]
-                for other in policies
-                if users or other is not policy
-            ):
-                self._released.append(resource)
+            if not sharing:
+                unused.add(offer.resource)
+            if offer.policy and users:
+                task.problems.warn(describe(POLICY, offer.policy), None, f"is kept for {some(users)}")
+            elif offer.policy:
+                deleted.append(offer.policy)
+        self._policies = [plan_delete(task.plan, client, POLICY, policy) for policy in deleted]
+        staying = {_offered_by(policy) for policy in policies if policy not in deleted}
+        self._released = {offer.resource for offer in offers} - staying
+        named = {(item["namespace"], item["name"]) for network in networks for item in network["attachments"]}
+        return [it for it in ours if (it["metadata"]["namespace"], name_of(it)) in named or _resource_of(it) in unused]
 
     def _plan_config(self) -> Change | None:
         config = self._client.get(OPERATOR_CONFIG, CONFIG_NAME, self._namespace)
@@ -109,7 +163,7 @@ class SriovRemoval:
             if not node.nics or not is_ready(node):
                 continue
             stale = sorted({group.get("policyName", "") for group in node.groups()} - policies)
-            offered = [resource for resource in self._released if node.allocatable(resource) != "0"]
+            offered = [resource for resource in sorted(self._released) if node.allocatable(resource) != "0"]
             busy = unsettled(node) if leaving or offered else None
             if stale or busy or offered:
                 missing.append(busy or f"node {node.name} still has {', '.join(stale or offered)}")

@@ -7,8 +7,11 @@ from collections.abc import Iterable
 from .._common.plan import Change
 from .._common.task import Task
 from .._kube.client import ApiError, Client
-from .lasting import wait
+from .._kube.resources import NODE
+from .lasting import Fault, wait
 from .olm_status import pod_trouble
+from .placement import repelled_everywhere
+from .sriov_placement import ADD_A_WORKER, NO_WEBHOOK
 
 
 def write(task: Task, client: Client, namespace: str, changes: Iterable[Change | None]) -> None:
@@ -23,7 +26,9 @@ def write(task: Task, client: Client, namespace: str, changes: Iterable[Change |
                 not_served_yet = error.status == 404 and change.action == "create"
                 if not not_served_yet and "failed calling webhook" not in error.message:
                     raise
-                return [f"{change}: {error.message}", *pod_trouble(client, namespace, "app=operator-webhook")]
+                missing = [f"{change}: {error.message}", *pod_trouble(client, namespace, "app=operator-webhook")]
+                tainted = None if not_served_yet else repelled_everywhere(client.find(NODE))
+                return [*missing, Fault(f"{tainted}, {NO_WEBHOOK}. {ADD_A_WORKER}")] if tainted else missing
         return []
 
     wait(task, "the SR-IOV operator to accept writes", attempt)

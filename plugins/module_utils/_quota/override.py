@@ -24,7 +24,7 @@ from .._kube.objects import (
 from .._kube.resources import NAMESPACE, NODE
 from .._operators.olm import converge_operator
 from .._operators.olm_status import pod_trouble
-from .._operators.placement import MASTER, default_selector
+from .._operators.placement import MASTER, default_selector, repelling
 from . import webhook
 from .arithmetic import FIELDS
 from .contents import reasons_to_keep
@@ -54,6 +54,13 @@ def converge_override(
     operator = converge_operator(task, client, settings["operator"])
     leaving = opting.plan_out()
     edit = _plan_override(task, client, settings, live)
+    if edit and live and opting.staying:
+        # The operator deletes the webhook's registration for each edit (internal/handlers/deploy.go, Ensure).
+        reason = (
+            f"this edit turns the override off until its new pods are ready. A pod that starts meanwhile in "
+            f"{some(opting.staying)} keeps its own requests and limits for life"
+        )
+        task.problems.warn(describe(OVERRIDE, live), None, reason, "Restart such pods afterwards")
     probe = _plan_probe(task, client)
     joining = opting.plan_in()
     missing = [] if edit else webhook.not_serving(client, live)
@@ -63,6 +70,7 @@ def converge_override(
         in_parallel(Change.apply, leaving)
         if edit:
             edit.apply()
+            webhook.wait_until_noticed(task, client, live)
         if probe:
             _wait(task, client, settings, webhook.not_available)
             wait_until_gone(task, client, [PROBE_NAMESPACE])
@@ -139,19 +147,9 @@ def _placement(client: Client, settings: Settings, keep: bool) -> Object:
         node
         for node in nodes
         if (selector or {MASTER: ""}).items() <= labels_of(node).items()
-        and not (selector and _is_repelled(node, settings["tolerations"]))
+        and not (selector and repelling(node, settings["tolerations"]))
     ]
     return {**given, "nodeSelector": selector, "replicas": given["replicas"] or (1 if len(suitable) == 1 else None)}
-
-
-def _is_repelled(node: Object, tolerations: Sequence[Object]) -> bool:
-    """By a lasting taint. Those under kubernetes.io come and go with the node's state."""
-    return any(
-        taint["effect"] != "PreferNoSchedule"
-        and "kubernetes.io/" not in taint["key"]
-        and not any(toleration.get("key") in (None, taint["key"]) for toleration in tolerations)
-        for taint in node.get("spec", {}).get("taints") or []
-    )
 
 
 def _plan_probe(task: Task, client: Client) -> Change | None:

@@ -25,6 +25,7 @@ CONFIGURATION = Resource(
     "admissionregistration.k8s.io/v1", "MutatingWebhookConfiguration", "mutatingwebhookconfigurations", namespaced=False
 )
 
+_NOTICE_SECONDS = 30
 # Large enough for a difference of one percent to show after rounding.
 _PROBE = {"limits": {"cpu": "8", "memory": "8Gi"}, "requests": {"cpu": "3", "memory": "3000Mi"}}
 
@@ -36,6 +37,20 @@ def ratios_of(override: Object | None) -> dict[str, int]:
 
 def configuration_name(override: Object) -> str | None:
     return (override.get("status") or {}).get("resources", {}).get("mutatingWebhookConfigurationRef", {}).get("name")
+
+
+def wait_until_noticed(task: Task, client: Client, before: Object | None) -> None:
+    """After an edit of the placement the old webhook shows the right ratios, until the operator takes it away.
+
+    The hash in the status then changes, unless the edit undid one that the operator never saw.
+    """
+    old, deadline = _hash_of(before), task.waiter.now() + min(_NOTICE_SECONDS, timeout_of(task))
+    while old and _hash_of(client.get(OVERRIDE, NAME)) == old and task.waiter.now() < deadline:
+        task.waiter.sleep(POLL_SECONDS)
+
+
+def _hash_of(override: Object | None) -> str | None:
+    return ((override or {}).get("status") or {}).get("hash", {}).get("configuration")
 
 
 def not_available(client: Client, override: Object | None) -> list[str]:

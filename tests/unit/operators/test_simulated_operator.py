@@ -48,3 +48,20 @@ def test_succeeded_is_stale_after_a_write(guest):
     guest.add(POLICY, "by-hand", spec=SPEC)
     assert guest.world.run_until(lambda: guest.api.list(NODE_STATE, HOME)[0]["spec"])
     assert (guest.api.list(NODE_STATE, HOME)[0]["status"]["syncStatus"], guest.allocatable()) == ("Succeeded", [None])
+
+
+def test_policies_of_one_resource_name_are_merged():
+    guest = Guest(1, ("n3", "n6"))
+    guest.sriov()
+    guest.api.patch(POLICY, "cnf-n6", HOME, {"spec": {"resourceName": "n3"}})
+    guest.world.sleep(10)
+    assert guest.allocatable() == ["2"]
+
+
+@pytest.mark.parametrize(("release", "driver"), [("4.21", "vfio-pci"), ("4.22", "iavf")])
+def test_a_released_nic_gets_its_driver_back_only_from_4_22(release, driver):
+    guest = Guest(1, release=release)
+    guest.sriov()
+    guest.api.delete(POLICY, "cnf-n3", HOME)
+    guest.world.sleep(10)
+    assert guest.api.list(NODE_STATE, HOME)[0]["status"]["interfaces"][1]["driver"] == driver

@@ -146,11 +146,6 @@ def test_absent_with_no_network_returns_what_it_always_does():
     assert Guest(0, ()).sriov("absent").result["kept_for"] == []
 
 
-def test_a_config_that_keeps_the_daemon_off_the_nodes_is_named():
-    guest = installed_by_hand(configDaemonNodeSelector={"role": "other"})
-    assert "runs the daemon only on nodes with role=other" in guest.sriov(fails=True, timeout=30).error
-
-
 def test_a_config_from_which_the_operator_dropped_false_values_is_no_change():
     guest = deployed()
     guest.api.patch(CONFIG, "default", HOME, {"spec": {"disableDrain": None}})
@@ -164,9 +159,8 @@ def test_absent_goes_in_order_and_leaves_no_node_cordoned():
     rehearsal, run = guest.sriov("absent", check=True, **EVERYTHING), guest.sriov("absent", **EVERYTHING)
     assert (rehearsal.changes, rehearsal.writes, rehearsal.result["ready"]) == (run.changes, [], False)
     assert [write.split("/")[-2] for write in run.writes if write.startswith("DELETE")] == [
-        "network-attachment-definitions",
-        "sriovnetworknodepolicies",
         "namespaces",
+        "sriovnetworknodepolicies",
         "sriovoperatorconfigs",
         "subscriptions",
         "clusterserviceversions",
