@@ -6,10 +6,10 @@ from collections.abc import Iterator, Sequence
 
 from .._common.problems import Problems
 from .._common.words import some
-from .._kube.client import Client, Object
+from .._kube.client import ApiError, Client, Object
 from .._kube.objects import describe, is_ours
 from .._kube.pods import COMPUTE, format_amount, has_ended
-from .._kube.resources import LIMIT_RANGE, NODE, POD, RESOURCE_QUOTA
+from .._kube.resources import LIMIT_RANGE, NODE, POD, RESOURCE_QUOTA, Resource
 from .amounts import POD_SCOPED, amount, compute_keys
 from .manifests import limits_for
 from .pods import charge, scopes_matching
@@ -18,6 +18,8 @@ from .reading import by_namespace
 from .steps import Steps, hard_of, scopes_of
 
 _OPPOSITES = ({"BestEffort", "NotBestEffort"}, {"Terminating", "NotTerminating"})
+_BINDING = Resource("rbac.authorization.k8s.io/v1", "ClusterRoleBinding", "clusterrolebindings", namespaced=False)
+_PROJECT_CONFIG = Resource("config.openshift.io/v1", "Project", "projects", namespaced=False)
 
 
 def advertised_devices(client: Client) -> list[str]:
@@ -45,6 +47,23 @@ def warn_of_open_doors(projects: Sequence[Project], withheld: Sequence[str], pro
             listed = some(names, 10)
             reason = f"the server has no ValidatingAdmissionPolicy API, so this stays open in {listed}: {door}"
             problems.warn("projects", None, reason, "Kubernetes 1.30 (OpenShift 4.17) and later have it")
+
+
+def warn_of_self_provisioning(client: Client, problems: Problems) -> None:
+    """OpenShift lets every user who logs in request a project, which has only what a request template gives it."""
+    where, risk = f"{_BINDING.kind} self-provisioners", "projects that have no tier and no quota, and can take VFs"
+    try:
+        subjects = (client.get(_BINDING, "self-provisioners") or {}).get("subjects")
+        config = client.get(_PROJECT_CONFIG, "cluster") if subjects else None
+    except ApiError as error:
+        if error.status != 403:
+            raise
+        problems.warn(where, None, f"it is unknown whether users can create {risk}: {error.message}")
+        return
+    template = ((config or {}).get("spec") or {}).get("projectRequestTemplate") or {}
+    if subjects and not template.get("name"):
+        mend = "Take its subjects out, or name a project request template in projects.config.openshift.io/cluster"
+        problems.warn(where, None, f"lets {some(subject['name'] for subject in subjects)} create {risk}", mend)
 
 
 def warn_of_neighbours(steps: Steps, problems: Problems) -> None:

@@ -10,6 +10,7 @@ from .._common.task import Task
 from .._kube.client import Client, Object
 from .._kube.objects import annotations_of, is_ours, is_terminating, labels_of, name_of, plan_edit
 from .._kube.resources import LIMIT_RANGE, NAMESPACE
+from .._operators.earlier import Earlier
 from .marks import OPT_IN, OPTED_IN_BY, TIER, is_exempt, is_opted_in, mark_overcommit, opt_in, opt_out
 from .override_options import Settings
 from .projects import NO_CNF_OVERCOMMIT, Project
@@ -18,9 +19,14 @@ from .reading import by_namespace, limits_of, read_namespaces
 from .webhook import PROBE_NAMESPACE
 
 
-def opted_in(client: Client) -> dict[str, Object]:
+def _read(task: Task, client: Client, named: Sequence[str] = ()) -> dict[str, Object]:
+    """The named namespaces and those that are opted in, as a preflight's earlier stages will leave them."""
     found = client.stream(NAMESPACE, labels=f"{OPT_IN}=true")
-    return {name_of(item): item for item in found if name_of(item) != PROBE_NAMESPACE and not is_terminating(item)}
+    live = {name_of(item): item for item in found if name_of(item) != PROBE_NAMESPACE and not is_terminating(item)}
+    live.update(read_namespaces(client, named))
+    earlier = Earlier(task)
+    coming = {name: earlier.leaves(NAMESPACE, name, live.get(name)) for name in (*named, *live)}
+    return {name: item for name, item in coming.items() if item}
 
 
 class Opting:
@@ -30,7 +36,7 @@ class Opting:
         self._task, self._client, self._settings = task, client, settings
         self._projects = {project["namespace"]: project for project in projects}
         wanted = [*settings["opt_in"], *(name for name, project in self._projects.items() if project["overcommit"])]
-        self._found = {**read_namespaces(client, wanted), **opted_in(client)}
+        self._found = _read(task, client, wanted)
         self._leaving = [name for name, item in self._found.items() if is_opted_in(item) and self._leaves(item)]
         self._joining: list[str] = []
         for name in settings["opt_in"]:
@@ -45,6 +51,11 @@ class Opting:
         """The namespaces that are opted in once the plan is carried out."""
         present = {name for name, item in self._found.items() if is_opted_in(item)}
         return sorted(present.difference(self._leaving).union(self._joining))
+
+    @property
+    def staying(self) -> list[str]:
+        """The namespaces that are opted in now, and stay so."""
+        return sorted(set(self.names).difference(self._joining))
 
     def plan_out(self) -> list[Change]:
         changes = [plan_edit(self._task.plan, self._client, NAMESPACE, self._found[n], opt_out) for n in self._leaving]
@@ -93,10 +104,10 @@ def plan_release(
     """Takes back our opt-ins, but for those of projects that are not listed. Also returns who stays opted in."""
     listed = {project["namespace"] for project in projects}
     changes, staying = [], []
-    for name, namespace in opted_in(client).items():
+    for name, namespace in _read(task, client).items():
         by = annotations_of(namespace).get(OPTED_IN_BY)
         if by == "opt_in" or (by and name in listed) or name in settings["opt_out"]:
             changes.append(plan_edit(task.plan, client, NAMESPACE, namespace, opt_out))
-        else:
+        elif is_opted_in(namespace):
             staying.append(name)
     return [change for change in changes if change], staying

@@ -31,7 +31,7 @@ def converge_projects(
     if state == "absent":
         return remove_projects(task, client, projects)
 
-    found = read_projects(client, [project["namespace"] for project in projects])
+    found = read_projects(task, client, [project["namespace"] for project in projects])
     leaving = [name for name, live in found.items() if live.terminating]
     found.update({name: Live(None, [], []) for name in leaving})
     closed = admission.is_served(client)
@@ -39,6 +39,7 @@ def converge_projects(
     withheld = [] if closed else advice.advertised_devices(client)
     if not closed:
         advice.warn_of_open_doors(projects, withheld, task.problems)
+    advice.warn_of_self_provisioning(client, task.problems)
     all_steps = [plan_project(task.plan, client, one, found[one["namespace"]], withheld) for one in projects]
     for steps in all_steps:
         advice.warn_of_neighbours(steps, task.problems)

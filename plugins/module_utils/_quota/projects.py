@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection, Sequence
 from itertools import combinations
 from typing import Any
 
 from .._common.options import check_entries
-from .._common.problems import Problems
+from .._common.problems import Problems, suggest
 from .._common.quantity import parse_quantity
 from .._kube.names import check_name
 from .._kube.pods import COMPUTE
@@ -20,6 +21,12 @@ MOST_PROJECTS = 20000
 LONGEST_DEADLINE = 2**31 - 1
 NO_CNF_OVERCOMMIT = "the override would turn a cnf project's pods Burstable, and they would lose their exclusive CPUs"
 
+# The deadlines that openshift/openshift-controller-manager gives its pods (setupActiveDeadline and
+# MaxDeploymentDurationSeconds), and the fields that lower them.
+_OPENSHIFT_DEADLINES = (
+    ("builds", 604800, "a BuildConfig's completionDeadlineSeconds"),
+    ("DeploymentConfig rollouts", 21600, "a DeploymentConfig's strategy.activeDeadlineSeconds"),
+)
 _SIZES = ("min", "default_requests", "defaults", "max")  # in rising order
 _PAIR = {"type": "dict", "options": {name: {"type": "raw"} for name in COMPUTE}}
 _ALLOWANCE = {"best_effort_pods": {"type": "int"}, "hard": {"type": "dict"}}
@@ -56,8 +63,18 @@ def check_projects(value: Any, where: str, problems: Problems) -> list[Project]:
             problems.error(f"{path}.overcommit", True, NO_CNF_OVERCOMMIT, "Leave it out, or use the paid tier")
         if len(problems.errors) == errors_before:
             _advise(project, problems)
+            _advise_on_deadline(project, problems)
             projects.append(project)
     return projects
+
+
+def check_devices(projects: Sequence[Project], offered: Collection[str], problems: Problems) -> None:
+    """`offered` are the resources of the site's networks. Somebody else's policy may offer more, so this only warns."""
+    for project in projects:
+        for name in granted(project["hard"]):
+            if name.startswith("openshift.io/") and name not in offered:
+                reason = "is a quota on a resource that no network of the site's pools gives"
+                problems.warn(f"{project['where']}.hard.requests.{name}", None, reason, suggest(name, offered))
 
 
 def check_tenant_namespace(name: str, where: str, problems: Problems) -> None:
@@ -190,3 +207,14 @@ def _advise(project: Project, problems: Problems) -> None:
             if amount(charged) > amount(hard[key]):
                 reason = f"is above hard.{key}, {hard[key]}, so every pod that relies on it is refused"
                 problems.warn(f"{where}.defaults.{name}", charged, reason)
+
+
+def _advise_on_deadline(project: Project, problems: Problems) -> None:
+    """Those pods get no exemption: only a label tells them apart, and a tenant can set that on any pod."""
+    seconds = (project["short_lived"] or {}).get("max_deadline_seconds", LONGEST_DEADLINE)
+    refused = [entry for entry in _OPENSHIFT_DEADLINES if seconds < entry[1]]
+    if refused:
+        pods = " and ".join(f"{what} ({default} s)" for what, default, _field in refused)
+        mend = f"If the project has any, set {' and '.join(entry[2] for entry in refused)} to at most {seconds}"
+        where = f"{project['where']}.short_lived.max_deadline_seconds"
+        problems.warn(where, seconds, f"refuses the pods of OpenShift's {pods} at their default deadline", mend)

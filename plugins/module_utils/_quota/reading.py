@@ -4,12 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from .._common.plan import in_parallel
+from .._common.task import Task
 from .._kube.client import Client, Object
 from .._kube.objects import is_ours, is_terminating, name_of
 from .._kube.resources import LIMIT_RANGE, NAMESPACE, RESOURCE_QUOTA, Resource
+from .._operators.earlier import Earlier
 
 FEW = 8  # up to this many namespaces are read one by one, and more in one list of the whole cluster
 
@@ -35,12 +38,15 @@ def limits_of(limit_ranges: list[Object]) -> list[Object]:
     return [limit for item in limit_ranges for limit in item["spec"].get("limits") or []]
 
 
-def read_projects(client: Client, names: Collection[str]) -> dict[str, Live]:
+def read_projects(task: Task, client: Client, names: Collection[str]) -> dict[str, Live]:
+    """In a preflight, each namespace is as the stages before this one will leave it."""
+
     def read(kind: Resource) -> dict[str, Any]:
         return read_namespaces(client, names) if kind is NAMESPACE else by_namespace(client, kind, names)
 
     namespaces, quotas, limit_ranges = in_parallel(read, (NAMESPACE, RESOURCE_QUOTA, LIMIT_RANGE))
-    return {name: Live(namespaces.get(name), quotas[name], limit_ranges[name]) for name in names}
+    leaves = partial(Earlier(task).leaves, NAMESPACE)
+    return {name: Live(leaves(name, namespaces.get(name)), quotas[name], limit_ranges[name]) for name in names}
 
 
 def read_namespaces(client: Client, names: Collection[str]) -> dict[str, Object]:

@@ -11,8 +11,9 @@ from .._common.words import some
 from .._kube.client import Client
 from .._kube.objects import is_ours, is_terminating, name_of, plan_delete, plan_edit
 from .._kube.resources import LIMIT_RANGE, NAMESPACE, RESOURCE_QUOTA
+from .._workload.marks import goes_with
 from . import admission
-from .contents import reasons_to_keep
+from .contents import is_content, reasons_to_keep
 from .enforcement import wait_until_gone
 from .marks import TIER, unmark
 from .projects import Project
@@ -20,9 +21,10 @@ from .reading import Live, read_projects
 
 
 def remove_projects(task: Task, client: Client, projects: Sequence[Project]) -> dict[str, Any]:
-    found = read_projects(client, [project["namespace"] for project in projects])
+    found = read_projects(task, client, [project["namespace"] for project in projects])
     ours = [name for name, live in found.items() if live.namespace and is_ours(live.namespace)]
-    reasons = reasons_to_keep(client, [name for name in ours if not found[name].terminating])
+    staying = [name for name in ours if not found[name].terminating]
+    reasons = reasons_to_keep(client, staying, lambda item: is_content(item) and not goes_with(item, task.earlier))
     going = [name for name in ours if not reasons.get(name)]
     kept, writes = [], []
     for project in projects:

@@ -2,6 +2,7 @@
 
 import pytest
 from ansible_collections.cnf.tuning.plugins.filter.resource_override import resource_override
+from ansible_collections.cnf.tuning.plugins.module_utils._common.plan import Change
 from ansible_collections.cnf.tuning.plugins.module_utils._common.problems import Failure
 from ansible_collections.cnf.tuning.plugins.module_utils._common.task import Task
 from ansible_collections.cnf.tuning.plugins.module_utils._kube.connection import connect
@@ -12,15 +13,25 @@ from ansible_collections.cnf.tuning.plugins.module_utils._quota.projects import 
 from lab.sim.knobs import Knobs
 from support.running import fail, succeed
 from support.tenants import OPT_IN, deploy, manifest, on_guest, pod, project, run_pod, size
+from support.waiting import eventually
 
 QUARTERS = {"memory_request_to_limit_percent": 25, "cpu_request_to_limit_percent": 25}
 RATIOS = {**QUARTERS, "limit_cpu_to_memory_percent": 200}
 PROJECTS = [project("shop", "paid", overcommit=True), project("mix", "mixed", overcommit=True), project("upf", "cnf")]
 KIND = "clusterresourceoverrides.operator.autoscaling.openshift.io"
+WEBHOOK = OPT_IN.partition("/")[0]
+HOME = "clusterresourceoverride-operator"
 
 
 def override(*projects, check=False, **options):
     return succeed("cluster_resource_override", on_guest(*projects, **options), check=check, diff=True)
+
+
+def converge(lab, settings):
+    task = Task({"timeout": 60})
+    client = connect({"kubeconfig": lab.kubeconfig("guest")})
+    converge_override(task, client, check_override(settings, [], "", task.problems), [])
+    return task
 
 
 def refusal(*projects, **options):
@@ -103,9 +114,44 @@ def test_nothing_is_opted_in_while_the_webhook_is_down_though_available(lab, gue
 
 def test_an_edit_drops_a_ratio_and_waits_past_the_stale_status(guest, installed):
     guest.patch(KIND, "cluster", {"spec": {"podResourceOverride": {"spec": {"forceSelinuxRelabel": True}}}})
-    override(**QUARTERS)
+    assert "meanwhile in mix, plain, shop keeps its own requests" in override(**QUARTERS)["warnings"][0]
     assert admitted(guest, "plain", pod(size())) == {"limits": size(), "requests": size("250m", "256Mi")}
+    assert override(**QUARTERS)["warnings"] == []
     assert guest.get(KIND, "cluster")["spec"]["podResourceOverride"]["spec"]["forceSelinuxRelabel"]
+
+
+def test_an_edit_of_the_placement_returns_only_after_the_gap_in_which_pods_are_not_overridden(lab, guest, installed):
+    before = guest.get("MutatingWebhookConfiguration", WEBHOOK)["metadata"]["uid"]
+    with Knobs(lab.dir).using(delays={"override.notice": 2}):
+        converge(lab, QUARTERS | {"node_selector": {"kubernetes.io/os": "linux"}})
+        assert guest.get("MutatingWebhookConfiguration", WEBHOOK)["metadata"]["uid"] != before
+    converge(lab, QUARTERS)
+
+
+@pytest.mark.parametrize(
+    ("kind", "name", "patch"),
+    [
+        (KIND, "cluster", None),
+        (KIND, "cluster", {"spec": {"podResourceOverride": {"spec": {"limitCPUToMemoryPercent": 300}}}}),
+        (KIND, "cluster", {"spec": {"deploymentOverrides": {"replicas": 0}}}),
+        ("Namespace", "plain", {"metadata": {"labels": {OPT_IN: None}}}),
+        ("Namespace", "cnf-tuning-override-probe", {"metadata": {"labels": {OPT_IN: "false"}}}),
+        ("Subscription", "clusterresourceoverride", None),
+    ],
+)
+def test_one_run_restores_what_was_deleted_or_edited_by_hand(lab, guest, installed, kind, name, patch):
+    settings, home = QUARTERS | {"opt_in": ["plain"]}, HOME if kind == "Subscription" else None
+    seen = guest.get(KIND, "cluster")["status"]["hash"]
+    if patch:
+        guest.patch(kind, name, patch)
+    else:
+        guest.delete(kind, name, home)
+    if kind == KIND:
+        eventually(lambda: (guest.get(KIND, "cluster") or {}).get("status", {}).get("hash") != seen, 30)
+    assert converge(lab, settings).plan.changes
+    assert admitted(guest, "plain", pod(size())) == {"limits": size(), "requests": size("250m", "256Mi")}
+    assert guest.get(kind, name, home)
+    assert converge(lab, settings).plan.changes == []
 
 
 def test_a_project_that_no_longer_says_overcommit_is_opted_out(guest, installed):
@@ -137,12 +183,38 @@ def test_a_ratio_that_an_older_operator_would_drop_is_refused(lab, guest, instal
     assert not any(change.done for change in task.plan.changes)
 
 
+def test_a_teardown_preview_counts_the_projects_as_gone_by_the_turn_of_the_override(lab, guest, installed):
+    client = connect({"kubeconfig": lab.kubeconfig("guest")})
+    given = [project(name, "paid", overcommit=True) for name in ("goes", "stays")]
+    deploy(*given, project("foreign", "paid"))
+    guest.patch("Namespace", "foreign", {"metadata": {"labels": {OPT_IN: "true"}}})
+    guest.create(manifest("Secret", "key", "stays"))
+    settings_of = guest.create(manifest("ConfigMap", "settings", "goes"))
+    of_workloads = [Change("ConfigMap goes/settings", settings_of, None, lambda: None)]
+
+    first = Task({}, check_mode=True, earlier=of_workloads)
+    projects = check_projects([*given, project("foreign", "paid"), *PROJECTS], "p", first.problems)
+    assert [kept["namespace"] for kept in converge_projects(first, client, projects, "absent")["kept"]] == ["stays"]
+    second = Task({}, check_mode=True, earlier=first.plan.changes)
+    converge_override(second, client, check_override(QUARTERS, projects, "", second.problems), projects, "absent")
+    changes = list(map(str, second.plan.changes))
+    assert "delete ClusterResourceOverride cluster" in changes
+    assert [change for change in changes if change.startswith("update Namespace")] == [
+        "update Namespace plain",
+        "update Namespace cnf-tuning-override-probe",
+    ]
+    assert second.problems.warnings == []
+    deploy(*given, project("foreign", "paid"), state="absent")
+
+
 def test_absent_waits_for_the_last_user(guest, installed):
     guest.create({**manifest("Namespace", "theirs"), "metadata": {"name": "theirs", "labels": {OPT_IN: "true"}}})
     kept = override(*PROJECTS, state="absent")
     assert (kept["opted_in"], is_opted_in(guest, "plain")) == (["theirs"], False)
     assert guest.get(KIND, "cluster")
-    override(*PROJECTS, state="absent", opt_out=["theirs"])
+    preview = override(*PROJECTS, state="absent", opt_out=["theirs"], check=True)
+    run = override(*PROJECTS, state="absent", opt_out=["theirs"])
+    assert (preview["changes"], preview["warnings"], run["warnings"]) == (run["changes"], [], [])
     assert guest.list(KIND) == guest.list("MutatingWebhookConfiguration") == guest.list("Subscription") == []
     assert guest.get("Namespace", "cnf-tuning-override-probe") is None
     assert guest.get("Namespace", "clusterresourceoverride-operator") is None

@@ -2,7 +2,11 @@ import pytest
 from ansible_collections.cnf.tuning.plugins.module_utils._common.problems import Problems
 from ansible_collections.cnf.tuning.plugins.module_utils._quota.manifests import limits_for, quotas_for
 from ansible_collections.cnf.tuning.plugins.module_utils._quota.marks import rules
-from ansible_collections.cnf.tuning.plugins.module_utils._quota.projects import MOST_PROJECTS, check_projects
+from ansible_collections.cnf.tuning.plugins.module_utils._quota.projects import (
+    MOST_PROJECTS,
+    check_devices,
+    check_projects,
+)
 
 HARD = {"limits.cpu": 8, "limits.memory": "8Gi"}
 SHORT = {"max_deadline_seconds": 60}
@@ -128,3 +132,29 @@ def test_only_a_class_with_a_short_lived_allowance_is_split_by_deadline():
         ("BestEffort", "Terminating"): {"pods": "2"},
         ("NotBestEffort",): {"pods": "0"},
     }
+
+
+@pytest.mark.parametrize(
+    ("seconds", "fields"),
+    [
+        (21599, ["completionDeadlineSeconds", "strategy.activeDeadlineSeconds"]),
+        (21600, ["completionDeadlineSeconds"]),
+        (604799, ["completionDeadlineSeconds"]),
+        (604800, []),
+    ],
+)
+def test_a_deadline_that_refuses_builds_or_deployer_pods_is_warned_of(seconds, fields):
+    _checked, problems = check(
+        tier="free", hard={}, short_lived={"max_deadline_seconds": seconds, "best_effort_pods": 1}
+    )
+    words = " ".join(map(str, problems.warnings)).split()
+    assert [word for word in words if word.endswith("DeadlineSeconds")] == fields
+
+
+def test_a_quota_on_a_resource_that_no_network_gives_is_named():
+    devices = {"openshift.io/n3": 1, "openshift.io/n33": 1, "openshift.io/none": 0, "nvidia.com/gpu": 1}
+    projects, problems = check(tier="cnf", hard={**HARD, **devices, "openshift.io/imagestreams": 5})
+    check_devices(projects, ["openshift.io/n3", "openshift.io/n6"], problems)
+    assert [(warning.variable, warning.mend) for warning in problems.warnings] == [
+        ("p[0].hard.requests.openshift.io/n33", "Write 'openshift.io/n3' if that is what you meant")
+    ]
