@@ -136,11 +136,23 @@ class Policies:
         if change is None:
             return
         self.changes.append(change)
+        self._warn_of_new_nodes(network, live)
         effects = self._effects(network, live)
         if effects:
             reason = f"changing {', '.join(differing(live))} of the policy {name_of(live)} {' and '.join(effects)}"
             self.disruptions.append(reason)
             self._task.needs_consent(network["where"], reason)
+
+    def _warn_of_new_nodes(self, network: Network, live: Object) -> None:
+        """The policy can follow a resource to another network only once the nodes have that network's port."""
+        lacking = any(node.serves(network) and not node.nics_on(net_filter(network)) for node in self._nodes)
+        selects = network["node_label"] in (live["spec"].get("nodeSelector") or {})
+        if lacking and selects and filter_of(live) != net_filter(network):
+            reason = (
+                f"until the pools have rolled, the policy {name_of(live)} still names the old network, and a new node "
+                f"without a port there offers all its spare NICs as {network['resource']}"
+            )
+            self._task.problems.warn(network["where"], None, reason, "Delete that policy first to avoid it")
 
     def _effects(self, network: Network, live: Object) -> list[str]:
         """A NIC that a policy lets go of is reset, and the node is drained for that. Any other edit applies live."""

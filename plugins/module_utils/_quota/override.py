@@ -24,7 +24,7 @@ from .._kube.objects import (
 from .._kube.resources import NAMESPACE, NODE
 from .._operators.olm import converge_operator
 from .._operators.olm_status import pod_trouble
-from .._operators.placement import MASTER, default_selector, repelling
+from .._operators.placement import MASTER, coming_nodes, default_selector, repelled_everywhere, repelling
 from . import webhook
 from .arithmetic import FIELDS
 from .contents import reasons_to_keep
@@ -50,6 +50,8 @@ def converge_override(
     if live and not is_ours(live) and not settings["adopt"] and webhook.ratios_of(live) != settings["percents"]:
         reason = f"the cluster's ClusterResourceOverride is somebody else's, with the ratios {webhook.ratios_of(live)}"
         task.problems.error(f"{settings['prefix']}adopt", False, reason, "Give the same ratios, or set adopt: true")
+    if webhook.not_available(client, live):
+        _check_taints(task, client, settings, live)
     task.problems.raise_errors()
     operator = converge_operator(task, client, settings["operator"])
     leaving = opting.plan_out()
@@ -80,6 +82,16 @@ def converge_override(
         in_parallel(Change.apply, joining.values())
         webhook.wait_until_applied(task, client, list(joining)[-1:])
     return {"ready": ready, "ratios": settings["percents"], "opted_in": opting.names, "csv": operator["csv"]}
+
+
+def _check_taints(task: Task, client: Client, settings: Settings, live: Object | None) -> None:
+    theirs = live["spec"].get("deploymentOverrides", {}) if live and not is_ours(live) else {}
+    tolerations = [*settings["tolerations"], *(theirs.get("tolerations") or [])]
+    tainted = repelled_everywhere(coming_nodes(task, client.find(NODE)), tolerations)
+    if tainted:
+        reason = f"{tainted}, so the override's webhook has no node to run on"
+        mend = "Add a worker with no taint, or tolerate the taint"
+        task.problems.error(f"{settings['prefix']}tolerations", None, reason, mend)
 
 
 def _wait(

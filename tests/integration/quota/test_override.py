@@ -64,6 +64,20 @@ def test_a_rehearsal_of_a_whole_site_does_not_miss_the_override_that_it_would_in
     assert task.problems.warnings == []
 
 
+def test_a_rehearsal_refuses_an_override_that_no_node_would_take(lab, guest):
+    client, taints = connect({"kubeconfig": lab.kubeconfig("guest")}), [{"key": "cnf", "effect": "NoSchedule"}]
+    nodes = eventually(lambda: guest.list("Node"), 60)
+    earlier = [Change(f"Node {it['metadata']['name']}", {}, {"spec": {"taints": taints}}, list) for it in nodes]
+
+    def rehearse(**settings):
+        task = Task({}, check_mode=True, earlier=earlier)
+        return converge_override(task, client, check_override(RATIOS | settings, [], "", task.problems), [])
+
+    with pytest.raises(Failure, match=r"tolerations: every node is tainted \(cnf:NoSchedule\)"):
+        rehearse()
+    assert not rehearse(tolerations=[{"key": "cnf", "operator": "Exists"}])["ready"]
+
+
 def test_the_ratios_apply_on_return_and_a_second_run_sends_nothing(lab, guest, installed):
     predicted, made = installed
     assert predicted["changes"] == made["changes"]

@@ -48,6 +48,15 @@ def test_a_network_with_a_new_name_and_the_resource_of_another_does_not_take_tha
     assert "is still offered by our policy cnf-n3" in run.error
 
 
+def test_a_new_network_takes_over_the_policy_of_its_resource_with_consent_and_a_warning():
+    guest = Guest(1)
+    guest.sriov()
+    run = guest.sriov(networks={"n6": {"resource_name": "n3"}}, pools={"cnf": (1, ("n6",))}, check=True)
+    assert run.changes == [f"update SriovNetworkNodePolicy {HOME}/cnf-n3"]
+    assert "drains 1 node" in run.result["disruptions"][0]
+    assert "offers all its spare NICs as openshift.io/n3" in run.warnings
+
+
 def test_two_networks_swap_their_resource_names_only_on_nodes_that_have_both():
     guest = Guest(1, ("n3", "n6"))
     guest.sriov()
