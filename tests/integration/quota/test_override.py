@@ -135,6 +135,7 @@ def test_an_edit_drops_a_ratio_and_waits_past_the_stale_status(guest, installed)
 
 
 def test_an_edit_of_the_placement_returns_only_after_the_gap_in_which_pods_are_not_overridden(lab, guest, installed):
+    converge(lab, QUARTERS)
     before = guest.get("MutatingWebhookConfiguration", WEBHOOK)["metadata"]["uid"]
     with Knobs(lab.dir).using(delays={"override.notice": 2}):
         converge(lab, QUARTERS | {"node_selector": {"kubernetes.io/os": "linux"}})
