@@ -274,5 +274,6 @@ def test_the_api_server_accepts_every_field(lab, standalone):
         "machine_config_pool_selector": {"d/e": "f"},
     }
     made = succeed("perfprofile", {**standalone, **every})
+    assert any("needs the feature gate MixedCPUsAllocation" in warning for warning in made["warnings"])
     assert lab.guest.get("PerformanceProfile", "edge")["spec"] == made["profile"]["spec"]
     assert not succeed("perfprofile", {**standalone, **every})["changed"]
