@@ -45,10 +45,14 @@ options:
     type: path
     aliases: [key_file]
   proxy:
-    description: The URL of an HTTP proxy.
+    description:
+      - The URL of an HTTP or HTTPS proxy. The default is the kubeconfig's C(proxy-url), then E(HTTPS_PROXY).
+      - SOCKS is not supported.
     type: str
   no_proxy:
-    description: Hosts and domains to reach without the proxy, separated by commas.
+    description:
+      - Hosts, domains and networks in CIDR notation to reach without the proxy, separated by commas.
+      - The default is E(NO_PROXY).
     type: str
   proxy_headers:
     description: Headers to send to the proxy.
@@ -67,7 +71,7 @@ options:
     description: Whether refreshed tokens are saved to the kubeconfig.
     type: bool
   impersonate_user:
-    description: A user to act as.
+    description: A user to act as, in place of the identity that the kubeconfig's C(as) keys name.
     type: str
   impersonate_groups:
     description: Groups to act as.
@@ -80,8 +84,10 @@ options:
 notes:
   - The connection options are those of kubernetes.core, and can be set in the same C(K8S_AUTH_*) variables.
 requirements:
-  - kubernetes >= 24.2.0, to talk to a cluster
-  - PyYAML
+  - kubernetes >= 37.0.0, to talk to a cluster
+  - PyYAML >= 6.0.3
+  - urllib3 >= 2.8.0
+  - websocket-client >= 1.5.3, to read a node's files
 """
 
     HOSTED_CLUSTER = r"""

@@ -53,17 +53,27 @@ def bare_python():
 
 
 @pytest.fixture(scope="session")
-def controller(call, bare_python):
-    def controller(python, core):
-        """The bin folder of an environment with only that ansible-core and the collection's own requirements."""
-        interpreter, requirements = bare_python(python), CHECKOUT / "requirements.txt"
+def least_versions():
+    """The least version of each library, as requirements.txt states it."""
+    return dict(line.split(">=") for line in (CHECKOUT / "requirements.txt").read_text().split())
+
+
+@pytest.fixture(scope="session")
+def controller(call, bare_python, least_versions):
+    def controller(python, core, least):
+        """The bin folder of an environment with only that ansible-core, pytest and the collection's requirements.
+
+        Those are at exactly their least versions, or else at their newest.
+        """
+        interpreter = bare_python(python)
+        wanted = [core, "pytest", *(f"{name}{'==' if least else '>='}{at}" for name, at in least_versions.items())]
 
         def build(folder):
             venv = folder / "venv"
             call(BIN / "uv", "venv", "--quiet", "--python", interpreter, venv)
             options = ("--quiet", "--compile-bytecode", "--python", venv / "bin" / "python")
-            call(BIN / "uv", "pip", "install", *options, core, "-r", requirements)
+            call(BIN / "uv", "pip", "install", *options, *wanted)
 
-        return once(f"controller-{python}", [core, requirements.read_text()], build) / "venv" / "bin"
+        return once(f"controller-{python}", wanted, build) / "venv" / "bin"
 
     return controller

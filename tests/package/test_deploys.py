@@ -1,4 +1,4 @@
-"""The demo, from each kind of install and on the oldest and the newest ansible-core."""
+"""The demo, from each kind of install and with the oldest and the newest ansible-core and libraries."""
 
 import shutil
 
@@ -7,7 +7,7 @@ from lab.handle import open_lab
 from support.both_ways import assert_the_same_both_ways
 from support.needs import CHECKOUT, missing
 
-OLDEST = "ansible-core==2.16.*"
+OLDEST, OLDEST_PYTHON = "ansible-core==2.16.*", "3.10"
 
 
 @pytest.fixture(scope="module")
@@ -16,15 +16,26 @@ def running_lab():
         yield lab
 
 
+def test_connections_work_on_the_least_versions(call, controller, least_versions, installed):
+    """The deploy below has a plain kubeconfig and no proxy, which leaves most of these libraries unused."""
+    python = controller(OLDEST_PYTHON, OLDEST, least=True) / "python"
+    show = "import sys; from importlib.metadata import version; print(*map(version, sys.argv[1:]))"
+    assert call(python, "-c", show, *least_versions).split() == list(least_versions.values())
+    files = [f"tests/unit/common/test_{name}.py" for name in ("credentials", "transport")]
+    output = call(python, "-m", "pytest", "-q", "-pno:cacheprovider", *files, env={"PYTHONPATH": installed.parents[2]})
+    assert " passed" in output and "skipped" not in output
+
+
 @pytest.mark.parametrize(
-    ("source", "python", "core"), [("tarball", "3.10", OLDEST), ("git", "3.13", "ansible-core>=2.22")]
+    ("source", "python", "core"), [("tarball", OLDEST_PYTHON, OLDEST), ("git", "3.13", "ansible-core>=2.22")]
 )
 def test_the_installed_collection_deploys_the_example(
     running_lab, call, controller, tarball, tmp_path, source, python, core
 ):
     if source == "git" and not (CHECKOUT / ".git").exists():
         missing("the checkout's git history")
-    tools, env = controller(python, core), {"ANSIBLE_COLLECTIONS_PATH": str(tmp_path / "collections")}
+    tools = controller(python, core, least=core == OLDEST)
+    env = {"ANSIBLE_COLLECTIONS_PATH": str(tmp_path / "collections")}
     origin = tarball if source == "tarball" else f"git+file://{CHECKOUT}"
     call(tools / "ansible-galaxy", "collection", "install", origin, cwd=tmp_path, env=env)
     shutil.copy(tmp_path / "collections/ansible_collections/cnf/tuning/docs/examples/site.yml", tmp_path)

@@ -29,10 +29,17 @@ def test_the_tarball_holds_the_product_and_nothing_else(tarball):
     assert [name for name in names if re.search(r"__pycache__|(^|/)\.", name)] == []
 
 
-def test_an_execution_environment_would_get_the_python_requirements(call, installed):
+def test_an_execution_environment_would_get_the_python_requirements(call, installed, least_versions):
     found = yaml.safe_load(call("ansible-builder", "introspect", installed.parents[2]).partition("---")[2])
-    wanted = set((CHECKOUT / "requirements.txt").read_text().split()) - {"PyYAML"}  # ansible-core brings that
+    wanted = {f"{name}>={at}" for name, at in least_versions.items() if name != "PyYAML"}  # ansible-core brings that
     assert {line.split()[0] for line in found["python"]} == wanted
+
+
+def test_the_documentation_states_the_least_versions_that_are_tested(least_versions):
+    manual = (CHECKOUT / "docs/connections.md").read_text()
+    assert dict(re.findall(r"^\| `([-\w]+)` \| ([0-9.]+) \|", manual, re.MULTILINE)) == least_versions
+    reference = "".join(path.read_text() for path in CHECKOUT.glob("plugins/*/*.py"))
+    assert set(re.findall(rf"- ({'|'.join(least_versions)}) >= ([0-9.]+)", reference)) == set(least_versions.items())
 
 
 def test_the_offline_sanity_checks_pass(call, installed, tmp_path):

@@ -6,6 +6,7 @@ import json
 import re
 from typing import Any, NoReturn
 
+from .json_text import dump_json, is_json, json_as_yaml
 from .libraries import library
 from .problems import Problem, Refused
 
@@ -44,11 +45,14 @@ def load_documents(text: str, where: str, numbers_as_written: bool = False) -> l
     With `numbers_as_written`, only plain decimal integers become numbers: `0x8086`, `010` and `1.10` stay text.
     """
     check_size(text, where)
+    text = json_as_yaml(text) if is_json(text) else text
     yaml = library("yaml")
     loader = _loader(yaml, numbers_as_written)
     try:
         _check_expansion(yaml, yaml.parse(str(text), loader), where)
-        return flatten_lists(list(yaml.load_all(str(text), loader)))
+        documents = list(yaml.load_all(str(text), loader))
+        dump_json(documents, where)  # refuses .inf and .nan
+        return flatten_lists(documents)
     except yaml.MarkedYAMLError as error:
         place = f" at line {error.problem_mark.line + 1}" if error.problem_mark else ""
         reason = f"is not valid YAML{place}: {', '.join(filter(None, (error.context, error.problem)))}"

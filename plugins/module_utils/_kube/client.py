@@ -9,13 +9,16 @@ from dataclasses import dataclass
 from typing import Any, Protocol
 from urllib.parse import urlencode
 
+from .._common.json_text import dump_json, json_as_yaml
 from .._common.problems import Failure
 from .._common.waiting import Waiter
+from .answers import API_RESOURCES, Expected, a_deletion, a_list, an_object
 from .resources import Resource, group_path
 
 Object = dict[str, Any]
 
 FIELD_MANAGER = "cnf.tuning"
+APPLY = "application/apply-patch+yaml"
 DEFAULT_PATIENCE = 90
 _PAGE_SIZE = 2000
 _METADATA_ONLY = [("Accept", "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1, application/json")]
@@ -32,6 +35,7 @@ class Response:
 
 class Transport(Protocol):
     host: str
+    named_proxy: str | None  # by an option or the kubeconfig, whether or not no_proxy exempts this host
 
     def send(self, method: str, target: str, body: bytes | None, headers: list[tuple[str, str]]) -> Response:
         """One attempt. Raises ConnectionError for a fault that may pass, and Failure for one that will not."""
@@ -48,6 +52,7 @@ class ApiError(Failure):
         super().__init__(f"{request} failed{f' with {status}' if status else ''}: {message.rstrip('.')}.{hint}")
         self.status, self.message, self.reason = status, message, reason
         self.retried = False
+        self.continue_token: str | None = None
 
 
 class Client:
@@ -71,7 +76,10 @@ class Client:
     ) -> bytes:
         parameters = {key: value for key, value in (query or {}).items() if value is not None}
         target = f"{path}?{urlencode(parameters, doseq=True)}" if parameters else path
-        payload = None if body is None else json.dumps(body).encode()
+        payload = None
+        if body is not None:
+            text = dump_json(body, f"{method} {path}")
+            payload = (json_as_yaml(text) if content_type == APPLY else text).encode()
         sent = [*(headers or []), *([] if payload is None else [("Content-Type", content_type)])]
         # A conflict on a write that names no version cannot be our fault, so the same request can succeed.
         versioned = payload is not None and b'"resourceVersion"' in payload
@@ -94,17 +102,22 @@ class Client:
             self._waiter.sleep(min(max(response.retry_after, pause * random.uniform(0.8, 1.2)), 30))
             pause, retried = min(pause * 2, 4), True
 
-    def json(self, method: str, path: str, body: Any = None, **options: Any) -> Object:
-        answer = self.request(method, path, body, **options)
+    def json(self, method: str, path: str, body: Any = None, *, expect: Expected, **options: Any) -> Object:
+        content = self.request(method, path, body, **options)
         try:
-            return json.loads(answer)
-        except ValueError as error:
-            raise Failure(f"{self.transport.host}{path} did not answer in JSON. Is it a Kubernetes API?") from error
+            answer = json.loads(content)
+        except ValueError:
+            answer = None
+        if isinstance(answer, dict) and expect.fits(answer):
+            return answer
+        # The answer is not quoted, since it could hold a secret.
+        hint = "Check that this is a Kubernetes API, and that no proxy or login page answers in its place"
+        raise ApiError(f"{method} {self.transport.host}{path}", 200, f"the answer is not {expect.what}. {hint}")
 
     def get(self, resource: Resource, name: str, namespace: str | None = None) -> Object | None:
         """The object, or None if it or its kind does not exist."""
         try:
-            return self.json("GET", resource.path(name, namespace))
+            return self.json("GET", resource.path(name, namespace), expect=an_object(resource, name))
         except ApiError as error:
             if error.status == 404:
                 return None
@@ -130,29 +143,36 @@ class Client:
         """
         query = {"labelSelector": labels, "fieldSelector": fields, "limit": _PAGE_SIZE}
         headers = _METADATA_ONLY if metadata_only else None
+        path, expect = resource.path(None, namespace), a_list(resource)
         while True:
             try:
-                page = self.json("GET", resource.path(None, namespace), query=query, headers=headers, patience=patience)
+                page = self.json("GET", path, expect=expect, query=query, headers=headers, patience=patience)
             except ApiError as error:
                 if error.status == 404:
                     return
-                raise
-            for item in page.get("items") or []:
+                # After a compaction the server offers a token that goes on from the same key, at the newest
+                # version (kubernetes/apiserver, pkg/storage/etcd3/errors.go).
+                if error.status != 410 or error.continue_token in (None, query.get("continue")):
+                    raise
+                query["continue"] = error.continue_token
+                continue
+            for item in page["items"] or []:
                 item["metadata"].pop("managedFields", None)
                 item.update(apiVersion=resource.api_version, kind=resource.kind)
                 yield item
-            query["continue"] = page.get("metadata", {}).get("continue")
+            query["continue"] = _continue_token(page)
             if not query["continue"]:
                 return
 
     def create(self, resource: Resource, manifest: Object, dry_run: bool = False, **options: Any) -> Object:
         name, namespace = manifest["metadata"].get("name"), manifest["metadata"].get("namespace")
+        path, expect = resource.path(None, namespace), an_object(resource, name)
         try:
-            return self.json("POST", resource.path(None, namespace), manifest, query=_write_query(dry_run), **options)
+            return self.json("POST", path, manifest, expect=expect, query=_write_query(dry_run), **options)
         except ApiError as error:
             # The answer to an earlier attempt was lost, but the attempt went through.
             if error.reason == "AlreadyExists" and error.retried and name:
-                return self.json("GET", resource.path(name, namespace))
+                return self.json("GET", resource.path(name, namespace), expect=expect)
             raise
 
     def patch(
@@ -163,6 +183,7 @@ class Client:
             "PATCH",
             resource.path(name, namespace),
             patch,
+            expect=an_object(resource, name),
             query=_write_query(dry_run),
             content_type="application/merge-patch+json",
         )
@@ -173,8 +194,9 @@ class Client:
             "PATCH",
             resource.path(manifest["metadata"]["name"], manifest["metadata"].get("namespace")),
             manifest,
+            expect=an_object(resource, manifest["metadata"]["name"]),
             query={**_write_query(dry_run), "force": str(force).lower()},
-            content_type="application/apply-patch+yaml",
+            content_type=APPLY,
         )
 
     def update(
@@ -199,8 +221,9 @@ class Client:
 
     def delete(self, resource: Resource, name: str, namespace: str | None = None) -> None:
         """Asks for the deletion; finalizers may keep the object for a while. One that is gone already is fine."""
+        options = {"propagationPolicy": "Background"}
         try:
-            self.request("DELETE", resource.path(name, namespace), {"propagationPolicy": "Background"})
+            self.json("DELETE", resource.path(name, namespace), options, expect=a_deletion(resource, name))
         except ApiError as error:
             if error.status != 404:
                 raise
@@ -209,7 +232,7 @@ class Client:
         """The kinds that the server has in an API version."""
         if api_version not in self._discovered:
             try:
-                listed = self.json("GET", group_path(api_version))["resources"]
+                listed = self.json("GET", group_path(api_version), expect=API_RESOURCES)["resources"] or []
             except ApiError as error:
                 if error.status == 404:
                     return []
@@ -229,10 +252,16 @@ def _write_query(dry_run: bool) -> dict[str, str | None]:
     return {"fieldManager": FIELD_MANAGER, "dryRun": "All" if dry_run else None}
 
 
+def _continue_token(answer: Object) -> str | None:
+    return (answer.get("metadata") or {}).get("continue") or None
+
+
 def _refusal(request: str, response: Response) -> ApiError:
     text = response.body.decode(errors="replace")
     try:
         status = json.loads(text)
-        return ApiError(request, response.status, status["message"], status.get("reason", ""))
-    except (ValueError, KeyError, TypeError):
+        refusal = ApiError(request, response.status, status["message"], status.get("reason", ""))
+        refusal.continue_token = _continue_token(status)
+    except (ValueError, KeyError, TypeError, AttributeError):
         return ApiError(request, response.status, text.strip()[:300])
+    return refusal

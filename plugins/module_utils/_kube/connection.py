@@ -107,6 +107,7 @@ def connect_guest(management: Client, hosted_cluster: Object, params: Mapping[st
     except (yaml.YAMLError, ValueError, TypeError):
         raise Failure(f"The Secret {namespace}/{secret_name} does not hold a kubeconfig.") from None
     routing = {key: value for key, value in _options(params).items() if key in _ROUTING}
+    routing["proxy"] = management.transport.named_proxy
     return Client(HttpTransport({**routing, "kubeconfig": kubeconfig}), management.patience)
 
 

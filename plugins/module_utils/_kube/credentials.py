@@ -8,6 +8,7 @@ import tempfile
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
+from urllib.parse import quote
 
 from .._common.problems import Failure
 from .kubeconfig import read_kubeconfig
@@ -38,12 +39,23 @@ def load_credentials(options: Mapping[str, Any]) -> Credentials:
         headers.append(("Authorization", f"Basic {base64.b64encode(pair).decode()}"))
     elif settings.get("authorization"):
         headers.append(("Authorization", settings["authorization"]))
-    if settings.get("impersonate_user"):
-        headers.append(("Impersonate-User", settings["impersonate_user"]))
-    headers += [("Impersonate-Group", group) for group in settings.get("impersonate_groups") or []]
+    headers += _impersonation(options, settings.get("identity") or {})
     host = settings["host"].rstrip("/")
     host = host if "://" in host else f"https://{host}"
     return Credentials(host, tls, settings.get("server_name"), settings.get("proxy"), headers)
+
+
+def _impersonation(options: Mapping[str, Any], identity: Mapping[str, Any]) -> list[tuple[str, str]]:
+    """The headers that kubectl sends for a kubeconfig's `as` keys. A user that an option names replaces them all."""
+    if options.get("impersonate_user"):
+        identity = {"as": options["impersonate_user"]}
+    groups = options.get("impersonate_groups") or identity.get("as-groups") or []
+    extra = identity.get("as-user-extra") or {}
+    if not isinstance(extra, Mapping) or not all(isinstance(values, list) for values in (groups, *extra.values())):
+        raise Failure("In the kubeconfig, as-groups must be a list, and as-user-extra a mapping of lists.")
+    pairs = [("User", identity.get("as")), ("Uid", identity.get("as-uid")), *(("Group", group) for group in groups)]
+    pairs += [(f"Extra-{quote(str(key), safe='')}", value) for key, values in extra.items() for value in values]
+    return [(f"Impersonate-{name}", str(value)) for name, value in pairs if value not in (None, "")]
 
 
 def _tls_context(settings: Mapping[str, Any]) -> ssl.SSLContext:

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from .client import FIELD_MANAGER, ApiError, Client, Object
+from .answers import an_object
+from .client import APPLY, FIELD_MANAGER, ApiError, Client, Object
 from .resources import Resource
 
 # The server answers 500 to these, though no second try can help.
@@ -30,9 +31,10 @@ def dry_run(
             "PATCH" if exists else "POST",
             resource.path(metadata["name"] if exists else None, metadata.get("namespace")),
             manifest,
+            expect=an_object(resource, metadata.get("name")),
             query={**query, "force": "true" if exists else None},
             headers=[("Impersonate-User", user)] if user else None,
-            content_type="application/apply-patch+yaml" if exists else "application/json",
+            content_type=APPLY if exists else "application/json",
             patience=patience,
         )
 

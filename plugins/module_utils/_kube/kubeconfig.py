@@ -58,23 +58,17 @@ def _self_contained(source: Any, context: str | None, folder: str) -> dict[str, 
 def _through_library(source: Any, options: Mapping[str, Any], folder: str) -> dict[str, Any]:
     config = library("kubernetes.config")
     loaded = library("kubernetes.client").Configuration()
-    how = {
-        "context": options.get("context"),
-        "client_configuration": loaded,
-        "persist_config": bool(options.get("persist_config")),
-        "temp_file_path": folder,
-    }
+    loaded.proxy = None  # it starts as the environment's, which would pass for a proxy-url
+    user: Mapping[str, Any] = {}
     name = "given in place" if isinstance(source, Mapping) else source or "of this pod"
     try:
         if source is None:
             config.load_incluster_config(client_configuration=loaded)
-        elif isinstance(source, Mapping):
-            config.load_kube_config_from_dict(dict(source), **how)
         else:
-            config.load_kube_config(source, **how)
+            user = _load(source, options, folder, loaded)
     except (config.ConfigException, OSError) as error:
         raise Failure(f"The kubeconfig {name} cannot be used: {error}") from None
-    except (library("yaml").YAMLError, ValueError, TypeError, AttributeError) as error:
+    except (library("yaml").YAMLError, ValueError, TypeError, AttributeError, KeyError) as error:
         # A parser's message quotes the text, which holds keys.
         raise Failure(f"The kubeconfig {name} is malformed ({type(error).__name__}).") from None
     return {
@@ -83,7 +77,27 @@ def _through_library(source: Any, options: Mapping[str, Any], folder: str) -> di
         "client_cert": loaded.cert_file,
         "client_key": loaded.key_file,
         "validate_certs": loaded.verify_ssl,
-        "server_name": getattr(loaded, "tls_server_name", None),
+        "server_name": loaded.tls_server_name,
         "proxy": loaded.proxy,
         "authorization": loaded.api_key.get("BearerToken") or loaded.api_key.get("authorization"),
+        "identity": {key: user.get(key) for key in ("as", "as-uid", "as-groups", "as-user-extra")},
     }
+
+
+def _load(source: Any, options: Mapping[str, Any], folder: str, loaded: Any) -> dict[str, Any]:
+    """Does what `load_kube_config` does, and returns the user's entry, whose `as` keys the library passes over."""
+    kube_config = library("kubernetes.config.kube_config")
+    if isinstance(source, Mapping):
+        content, save = kube_config.ConfigNode("kube-config", dict(source)), None
+    else:
+        files = kube_config.KubeConfigMerger(source)
+        content, save = files.config, files.save_changes if options.get("persist_config") else None
+    if content is None:
+        raise FileNotFoundError("there is no such file")
+    loader = kube_config.KubeConfigLoader(
+        content, options.get("context"), config_base_path=None, config_persister=save, temp_file_path=folder
+    )
+    loader.load_and_set(loaded)
+    name = loader.current_context["context"].get("user")
+    entry = name and content.safe_get("users") and content["users"].get_with_name(name, safe=True)
+    return dict(entry["user"].value) if entry else {}

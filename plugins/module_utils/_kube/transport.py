@@ -2,20 +2,19 @@
 
 from __future__ import annotations
 
-import os
 import socket
 import ssl
 import threading
 import warnings
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from typing import Any
-from urllib.parse import unquote, urlsplit
-from urllib.request import proxy_bypass_environment  # type: ignore[attr-defined]
 
 from .._common.libraries import library
 from .._common.problems import Failure
 from .client import Response
 from .credentials import load_credentials
+from .proxies import choose_proxy
 
 _CONNECTIONS = 16
 _CONNECT_SECONDS = 10
@@ -26,34 +25,27 @@ class HttpTransport:
     def __init__(self, options: Mapping[str, Any]) -> None:
         self._options = options
         self._urllib3 = library("urllib3")
+        if self._urllib3.__version__.startswith("1."):
+            raise Failure(f"urllib3 {self._urllib3.__version__} is too old. Install the collection's requirements.txt.")
         self._renewal = threading.Lock()
         self._log_in()
 
     def _log_in(self) -> None:
         credentials = load_credentials(self._options)
-        self.host = credentials.host
-        no_proxy = self._options.get("no_proxy") or os.environ.get("NO_PROXY") or os.environ.get("no_proxy") or ""
-        direct = proxy_bypass_environment(urlsplit(self.host).netloc, {"no": no_proxy})
-        self._proxy = None if direct else credentials.proxy
-        settings: dict[str, Any] = {"maxsize": _CONNECTIONS, "retries": False}
+        self.host, self.named_proxy = credentials.host, credentials.proxy
+        self._proxy = proxy = choose_proxy(self.host, self.named_proxy, self._options)
+        self._tls: dict[str, Any] = {}
         if self.host.startswith("https:"):
-            settings.update(ssl_context=credentials.tls, cert_reqs=credentials.tls.verify_mode)
-            if credentials.server_name:
-                settings["server_hostname"] = credentials.server_name
+            tls, name = credentials.tls, credentials.server_name
+            self._tls = {"ssl_context": tls, "cert_reqs": tls.verify_mode, "server_hostname": name}
         if credentials.tls.verify_mode == ssl.CERT_NONE:
             warnings.simplefilter("ignore", self._urllib3.exceptions.InsecureRequestWarning)
-        if self._proxy:
-            given = {"proxy_basic_auth": ":".join(self._proxy_login() or ()) or None}
-            given.update({key: value for key, value in (self._options.get("proxy_headers") or {}).items() if value})
-            headers = self._urllib3.make_headers(**given)
-            self._pool = self._urllib3.ProxyManager(self._proxy, proxy_headers=headers, **settings)
+        settings = {"maxsize": _CONNECTIONS, "retries": False, **self._tls}
+        if proxy:
+            self._pool = self._urllib3.ProxyManager(proxy.url.url, proxy_headers=proxy.headers, **settings)
         else:
             self._pool = self._urllib3.PoolManager(**settings)
         self._credentials = credentials
-
-    def _proxy_login(self) -> tuple[str, str] | None:
-        proxy = urlsplit(self._proxy or "")
-        return (unquote(proxy.username), unquote(proxy.password or "")) if proxy.username else None
 
     def send(self, method: str, target: str, body: bytes | None, headers: list[tuple[str, str]]) -> Response:
         used = self._credentials
@@ -69,35 +61,55 @@ class HttpTransport:
     def _attempt(self, method: str, target: str, body: bytes | None, headers: list[tuple[str, str]]) -> Response:
         own = {name for name, _value in headers}
         usual = [("User-Agent", "cnf.tuning"), ("Accept", "application/json, */*"), *self._credentials.headers]
-        sent = library("urllib3._collections").HTTPHeaderDict([pair for pair in usual if pair[0] not in own] + headers)
+        if "Impersonate-User" in own:
+            # The server gives an account its own groups only if none is sent (kubernetes/apiserver, impersonation.go).
+            usual = [pair for pair in usual if not pair[0].startswith("Impersonate-")]
+        pairs = [pair for pair in usual if pair[0] not in own] + headers
+        # http.client writes Latin-1, and the server reads a user's name as UTF-8.
+        sent = self._urllib3.HTTPHeaderDict([(name, value.encode().decode("latin-1")) for name, value in pairs])
         timeout = self._urllib3.Timeout(connect=_CONNECT_SECONDS, read=_READ_SECONDS)
-        try:
+        with self._translating_errors():
             answer = self._pool.request_encode_url(
                 method, self.host + target, body=body, headers=sent, timeout=timeout, redirect=False
             )
-        except self._urllib3.exceptions.HTTPError as error:
-            if _is_lasting(error):
-                raise Failure(f"Cannot connect to {self.host}: {error}") from None
-            raise ConnectionError(str(error)) from None
         retry_after = answer.headers.get("Retry-After", "")
         return Response(answer.status, answer.data, int(retry_after) if retry_after.isdigit() else 0)
 
     def websocket(self, target: str, protocols: list[str], timeout: float) -> Any:
-        proxy = urlsplit(self._proxy or "")
-        tls: dict[str, Any] = {"context": self._credentials.tls}
-        if self._credentials.server_name:
-            tls["server_hostname"] = self._credentials.server_name
-        return library("websocket").create_connection(
+        create_connection = library("websocket").create_connection
+        with self._translating_errors():
+            connected = self._connect()
+        connected.settimeout(timeout)
+        return create_connection(
             "ws" + self.host.removeprefix("http") + target,
+            socket=connected,
             timeout=timeout,
             subprotocols=protocols,
             header=[f"{name}: {value}" for name, value in self._credentials.headers],
-            sslopt=tls,
-            http_proxy_host=proxy.hostname,
-            http_proxy_port=proxy.port,
-            http_proxy_auth=self._proxy_login(),
-            http_no_proxy=None if self._proxy else ["*"],
+            redirect_limit=0,
         )
+
+    def _connect(self) -> Any:
+        """A socket on the route that requests take. Left to itself, websocket-client would choose a proxy anew."""
+        proxy, server = self._proxy, self._urllib3.util.parse_url(self.host)
+        server = server._replace(port=server.port or (443 if self._tls else 80))
+        first = proxy.url if proxy else server
+        settings = {"proxy": self._pool.proxy, "proxy_config": self._pool.proxy_config, **self._tls}
+        kind = self._urllib3.connection.HTTPSConnection if self._tls else self._urllib3.connection.HTTPConnection
+        connection = kind(first.host.strip("[]"), first.port, timeout=_CONNECT_SECONDS, **settings)
+        if proxy:
+            connection.set_tunnel(server.host, server.port, proxy.headers, proxy.url.scheme)
+        connection.connect()
+        return connection.sock
+
+    @contextmanager
+    def _translating_errors(self) -> Iterator[None]:
+        try:
+            yield
+        except self._urllib3.exceptions.HTTPError as error:
+            if _is_lasting(error):
+                raise Failure(f"Cannot connect to {self.host}: {error}") from None
+            raise ConnectionError(str(error)) from None
 
 
 def _is_lasting(error: BaseException) -> bool:

@@ -240,13 +240,12 @@ class Install:
         operator = self._operator
         if operator.catalog_image:
             return
-        query = {"labelSelector": f"catalog={operator.catalog}", "fieldSelector": f"metadata.name={operator.package}"}
+        labels, fields = f"catalog={operator.catalog}", f"metadata.name={operator.package}"
         try:
-            path = PACKAGE_MANIFEST.path(None, operator.catalog_namespace)
-            listed = self._client.json("GET", path, query=query, patience=0)["items"]
+            listed = list(self._client.stream(PACKAGE_MANIFEST, operator.catalog_namespace, labels, fields, patience=0))
         except ApiError:
             return
-        channels = {entry["name"]: entry for item in listed or [] for entry in status_of(item).get("channels") or []}
+        channels = {entry["name"]: entry for item in listed for entry in status_of(item).get("channels") or []}
         if channels and operator.channel not in channels:
             self._error("channel", f"is no channel of {operator.package}", f"Known: {', '.join(sorted(channels))}")
         names = [entry["name"] for entry in channels.get(operator.channel, {}).get("entries") or []]

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Collection
 
 from .._common.plan import in_parallel
+from .._kube.answers import API_GROUPS, API_RESOURCES
 from .._kube.client import ApiError, Client, Object
 from .._kube.objects import annotations_of, is_ours, is_terminating, labels_of, name_of
 from .._kube.resources import Resource, group_path
@@ -67,7 +68,7 @@ def _namespaced_kinds(client: Client) -> tuple[list[Resource], list[str]]:
     """Every version is asked, since a group's preferred version need not have all its kinds."""
     versions = [("", "v1")] + [
         (group["name"], version["groupVersion"])
-        for group in client.json("GET", "/apis")["groups"]
+        for group in client.json("GET", "/apis", expect=API_GROUPS)["groups"] or []
         if group["name"] not in _NOT_CONTENT_GROUPS
         for version in group["versions"]
     ]
@@ -75,7 +76,8 @@ def _namespaced_kinds(client: Client) -> tuple[list[Resource], list[str]]:
 
     def discover(version: tuple[str, str]) -> list[Object]:
         try:
-            return client.json("GET", group_path(version[1]), patience=_PATIENCE).get("resources") or []
+            answer = client.json("GET", group_path(version[1]), expect=API_RESOURCES, patience=_PATIENCE)
+            return answer["resources"] or []
         except ApiError as error:
             if error.status != 404:
                 unknown.append(f"the API {version[1]} did not say which kinds it has ({error.message})")

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import base64
-import json
 import os
 import re
 from collections.abc import Iterator
 from typing import Any
 
 from .._common.documents import load_documents, read_text
+from .._common.json_text import dump_json
 from .._common.problems import Problems, Refused, closest
 from .._common.words import some
 from .._kube.client import Object
@@ -43,7 +43,7 @@ def load_manifests(entry: Object, problems: Problems) -> list[Any]:
                 documents += load_documents(source, where)
             else:
                 listing = {"kind": "List", "items": source if isinstance(source, list) else [source]}
-                documents += load_documents(json.dumps(listing, default=str, ensure_ascii=False), where)
+                documents += load_documents(dump_json(listing, where, default=str), where)
         except Refused as refusal:
             problems.errors += refusal.problems
     if len(documents) > _MOST_OBJECTS:
