@@ -14,6 +14,7 @@ from .._quota.policy import converge_projects
 from .answers import Findings
 from .policy import OVER_QUOTA, Policy
 from .predict import predict
+from .registry import account_of
 from .survey import Found
 from .templates import Template, dig, is_core, title_of
 
@@ -21,6 +22,7 @@ from .templates import Template, dig, is_core, title_of
 _CONTROLLER = "system:serviceaccount:kube-system:replicaset-controller"
 _GRANTING = ("ServiceAccount", "Role", "RoleBinding", "ClusterRole", "ClusterRoleBinding", "SecurityContextConstraints")
 _NEEDED_FIRST = (*_GRANTING, "PriorityClass", "RuntimeClass", "LimitRange", "ResourceQuota")
+_NOT_ALLOWED = ("cannot impersonate", "cannot create resource")
 _MENDS = {
     "violates PodSecurity": "Tighten the pod's securityContext, or give the namespace's labels in a Namespace manifest",
     "security context constraint": "Add a Role and RoleBinding that let the pod's ServiceAccount use a fitting SCC",
@@ -98,23 +100,34 @@ def _awaited(guest: Client, found: Found, template: Template) -> str | None:
     planned = runtime_class and runtime_class == found.workload["plan"].get("runtime_class")
     if planned and not guest.get(RUNTIME_CLASS, str(runtime_class)):
         return f"RuntimeClass {runtime_class} exists"
-    if _account(template.spec) == "default" and not guest.get(SERVICE_ACCOUNT, "default", found.workload["namespace"]):
+    if account_of(template.spec) == "default" and not guest.get(
+        SERVICE_ACCOUNT, "default", found.workload["namespace"]
+    ):
         return "the namespace has its default account"
     return None
 
 
-def _account(spec: Object) -> str:
-    return str(spec.get("serviceAccountName") or spec.get("serviceAccount") or "default")
-
-
-def _ask(guest: Client, namespace: str, template: Template, findings: Findings) -> None:
-    account = _account(template.spec)
+def lasting_refusal(guest: Client, namespace: str, template: Template) -> str | None:
+    """Why the server refuses one more pod of the template now, unless that is likely to pass by itself."""
     try:
-        pod = _as_account(guest, _trial_pod(namespace, template), f"system:serviceaccount:{namespace}:{account}")
+        _as_account(guest, namespace, template)
     except ApiError as error:
         if not is_refusal(error):
             raise
-        if "cannot impersonate" in error.message or "cannot create resource" in error.message:
+        transient = ("failed calling webhook", "status unknown for quota")
+        if not any(text in error.message for text in (*_NOT_ALLOWED, *transient)):
+            return refusal_text(error)
+    return None
+
+
+def _ask(guest: Client, namespace: str, template: Template, findings: Findings) -> None:
+    account = account_of(template.spec)
+    try:
+        pod = _as_account(guest, namespace, template)
+    except ApiError as error:
+        if not is_refusal(error):
+            raise
+        if any(text in error.message for text in _NOT_ALLOWED):
             reason = f"no dry run could be made as {account}: {error.message}"
             findings.add("unknown", "admitted", "dry_run", template.title, reason, "Allow the user to impersonate it")
         # Quota comes last, so the rest has passed. It is judged apart: for all replicas, and without the old pods.
@@ -126,10 +139,11 @@ def _ask(guest: Client, namespace: str, template: Template, findings: Findings) 
     template.pod["spec"] = pod["spec"]
 
 
-def _as_account(guest: Client, pod: Object, user: str) -> Object:
+def _as_account(guest: Client, namespace: str, template: Template) -> Object:
     """Few accounts may create pods themselves. Then the controller that would create the pod asks for it."""
+    pod = _trial_pod(namespace, template)
     try:
-        return dry_run(guest, POD, pod, user=user)
+        return dry_run(guest, POD, pod, user=f"system:serviceaccount:{namespace}:{account_of(template.spec)}")
     except ApiError as error:
         if "cannot create resource" not in error.message:
             raise

@@ -20,6 +20,7 @@ def check(task: Task) -> dict[str, Any]:
     if task.params["admission"]:
         guest = connect(task.params)
         trial = Task({**task.params, "allow_disruption": True}, check_mode=True, problems=problems, waiter=task.waiter)
+        trial.rehearsal = True  # what would stop a real run is an error
         plan_workloads(trial, guest, survey(guest, workloads))
     else:
         predict_offline(workloads, problems)

@@ -6,25 +6,28 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
-from .._common.plan import Change, in_parallel
+from .._common.plan import Change
 from .._common.problems import Failure
 from .._common.task import Task
-from .._common.words import some
 from .._kube.client import Client
 from .._kube.objects import is_terminating, labels_of, plan_create, plan_edit
 from .._kube.resources import NAMESPACE
 from .admission import needed_first, predict_live
 from .answers import report_findings
+from .dependencies import check_dependencies
 from .entries import Workload
-from .namespaces import enter
+from .namespaces import enter, read_record
 from .objects import DEFAULT_TIMEOUT, ObjectPlanner
+from .registry import account_of, needs_pull_secret, pull_secret
 from .removal import remove_workloads
-from .status import is_hopeless, not_ready, summary, warning_events
-from .survey import Found, own_pods, survey
-from .templates import dig, pod_of
+from .status import not_ready, summary
+from .survey import Found, note_runtimes, survey
+from .templates import pod_of, templates_of, title_of
+from .waiting import wait_for_workloads
 
 # Admission reads accounts, rights and labels from caches, which trail a write.
 _CACHE_SECONDS = 10
+_PULL_SECRET_SECONDS = 30
 
 
 @dataclass
@@ -43,10 +46,11 @@ def converge_workloads(task: Task, guest: Client, workloads: list[Workload], sta
     all_found = survey(guest, workloads)
     try:
         writes = plan_workloads(task, guest, all_found)
-        ready = not any(found.changing or found.missing for found in all_found)
+        unrecorded = any(item.record for found in all_found for item in found.items)
+        ready = not unrecorded and not any(found.changing or found.missing for found in all_found)
         if task.may_write() and not ready:
             _apply(task, guest, all_found, writes)
-            _wait(task, guest, all_found)
+            wait_for_workloads(task, guest, all_found)
     except Failure as failure:
         failure.result.update(ready=False, workloads=_summaries(all_found))
         raise
@@ -72,8 +76,13 @@ def plan_workloads(task: Task, guest: Client, all_found: list[Found]) -> Writes:
         for found in all_found:
             _plan_objects(ObjectPlanner(task, guest, found), with_pods, writes)
     for found in all_found:
+        for item in found.items:
+            ObjectPlanner(task, guest, found).plan_record(item)
         found.missing = not_ready(found)
+        found.workload["rolling"] = [title_of(item.manifest) for item in found.items if item.live and item.rolls]
+    note_runtimes(guest, [found.workload for found in all_found])
     predict_live(task, guest, all_found, writes.pending)
+    check_dependencies(task, guest, all_found)
     for found in all_found:
         report_findings(found.workload, task.problems)
     return writes
@@ -83,8 +92,11 @@ def _plan_namespace(task: Task, guest: Client, name: str, tenants: list[Found], 
     live, workloads = tenants[0].namespace, [found.workload for found in tenants]
     if live and is_terminating(live):
         task.problems.error(f"{workloads[0]['where']}.namespace", name, "is being deleted", "Wait until it has gone")
-    if live:
-        change = plan_edit(task.plan, guest, NAMESPACE, live, partial(enter, workloads=workloads))
+    earlier = [change.after for change in task.earlier if change.target == f"Namespace {name}" and change.after]
+    if live or earlier:
+        lost = any(found.pods for found in tenants) and not read_record(live)["workloads"]
+        edit = partial(enter, workloads=workloads, lost=lost)
+        change = plan_edit(task.plan, guest, NAMESPACE, live or earlier[-1], edit)
     else:
         manifest = {"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": name}}
         enter(manifest, workloads, created=True)
@@ -130,34 +142,20 @@ def _apply(task: Task, guest: Client, all_found: list[Found], writes: Writes) ->
         for found in all_found:
             report_findings(found.workload, task.problems)
         task.problems.raise_errors()
+    _wait_for_pull_secrets(task, guest, all_found)
     for change in writes.then:
         change.apply()
 
 
-def _wait(task: Task, guest: Client, all_found: list[Found]) -> None:
-    failed_before = {
-        pod["metadata"]["uid"] for found in all_found for pod in found.pods if dig(pod, "status", "phase") == "Failed"
-    }
-
-    def look(found: Found) -> list[str]:
-        for item in found.items:
-            if pod_of(item.manifest) or item.live is None:
-                item.live = item.read(guest)
-        found.pods = own_pods(guest, found.workload)
-        found.changing, found.missing = False, not_ready(found)
-        lines = [f"{found.workload['name']}: {line}" for line in found.missing]
-        if lines and is_hopeless(found, failed_before):
-            raise Failure(f"A workload cannot start: {some(lines, 10, '; ')}")
-        return lines
-
-    def observe() -> list[str]:
-        return [line for lines in in_parallel(look, all_found) for line in lines]
-
-    try:
-        task.waiter.until("the workloads", observe, task.timeout(DEFAULT_TIMEOUT), 0.5)
-    except Failure as failure:
-        events: list[str] = []
-        for found in (found for found in all_found if found.missing):
-            own = warning_events(guest, found)
-            found.missing, events = [*found.missing, *own], events + own
-        raise Failure("\n- ".join([str(failure), *events]), **failure.result) from None
+def _wait_for_pull_secrets(task: Task, guest: Client, all_found: list[Found]) -> None:
+    """Only briefly: a cluster whose registry is turned off gives none."""
+    deadline = task.waiter.now() + min(_PULL_SECRET_SECONDS, task.timeout(DEFAULT_TIMEOUT))
+    for found in all_found:
+        workload, templates = found.workload, templates_of([item.manifest for item in found.items if item.rolls])
+        for account in sorted({account_of(one.spec) for one in templates if needs_pull_secret(one.spec)}):
+            while not pull_secret(guest, workload["namespace"], account):
+                if task.waiter.now() >= deadline:
+                    reason = f"ServiceAccount {account} has no pull secret for the internal registry"
+                    task.problems.warn(workload["where"], workload["name"], reason, "Check that the registry runs")
+                    break
+                task.waiter.sleep(0.3)

@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from .._common.plan import Change
 from .._kube.client import Object
 from .._kube.objects import ANNOTATION_PREFIX, MANAGED_LABEL, labels_of, name_of
+from .templates import dig
 
 WORKLOAD_LABEL = ANNOTATION_PREFIX + "workload"
 NAMESPACE_LABEL = ANNOTATION_PREFIX + "workload-namespace"
@@ -21,6 +22,15 @@ def owner_labels(workload: Object) -> dict[str, str]:
 
 def owner_selector(workload: Object) -> str:
     return ",".join(f"{key}={value}" for key, value in owner_labels(workload).items())
+
+
+def managers_of(item: Object, *path: str) -> set[str]:
+    """The field managers that own a field, whose path is spelt as in managedFields."""
+    return {
+        entry["manager"]
+        for entry in item["metadata"].get("managedFields") or []
+        if dig(entry, "fieldsV1", *path) is not None
+    }
 
 
 def goes_with(item: Object, changes: Iterable[Change]) -> bool:

@@ -9,12 +9,17 @@ import json
 from collections.abc import Sequence
 
 from .._common.problems import Failure
-from .._kube.client import Object
+from .._kube.client import FIELD_MANAGER, Object
 from .._kube.objects import annotations_of, name_of
-from .marks import RECORD
+from .digest import digest_of
+from .jobs import expires
+from .marks import RECORD, managers_of
 from .templates import is_core
 
 _SECTIONS = ("labels", "annotations")
+# The Pod Security label syncer leaves a label alone once another manager has written it, so its labels are deleted and
+# not written back (cluster-policy-controller, pkg/psalabelsyncer/podsecurity_label_sync_controller.go).
+_SYNCERS = {"pod-security-admission-label-synchronization-controller", "cluster-policy-controller"}
 
 
 def read_record(namespace: Object | None) -> Object:
@@ -29,8 +34,23 @@ def recorded_kinds(namespace: Object | None, workload: Object) -> list[list[str]
     return read_record(namespace)["workloads"].get(workload["name"], {}).get("kinds", [])
 
 
-def enter(namespace: Object, workloads: Sequence[Object], created: bool = False) -> None:
-    """Edits a Namespace for its workloads. A kind stays recorded, since objects of it may be left to remove."""
+def completed_jobs(namespace: Object | None, workload: Object) -> list[str]:
+    """The digests of the Jobs with a TTL that were seen complete."""
+    return read_record(namespace)["workloads"].get(workload["name"], {}).get("completed", [])
+
+
+def record_job(namespace: Object, workload: Object, digest: str) -> None:
+    entries = read_record(namespace)["workloads"]
+    if workload["name"] in entries:
+        entries[workload["name"]]["completed"] = sorted({*completed_jobs(namespace, workload), digest})
+        _rewrite(namespace, entries, created=False)
+
+
+def enter(namespace: Object, workloads: Sequence[Object], created: bool = False, lost: bool = False) -> None:
+    """Edits a Namespace for its workloads. A kind stays recorded, since objects of it may be left to remove.
+
+    `lost` says that somebody has deleted the record, so that the values which we set are not the original ones.
+    """
     entries = {}
     for workload in workloads:
         own = [manifest for manifest in workload["manifests"] if is_core(manifest, "Namespace")]
@@ -45,7 +65,10 @@ def enter(namespace: Object, workloads: Sequence[Object], created: bool = False)
                 if key != RECORD
             },
         }
-    _rewrite(namespace, {**read_record(namespace)["workloads"], **entries}, created)
+        jobs = set(map(digest_of, filter(expires, workload["manifests"])))
+        if completed := sorted(jobs.intersection(completed_jobs(namespace, workload))):
+            entries[workload["name"]]["completed"] = completed
+    _rewrite(namespace, {**read_record(namespace)["workloads"], **entries}, created, lost)
 
 
 def leave(namespace: Object, names: Sequence[str]) -> None:
@@ -54,11 +77,11 @@ def leave(namespace: Object, names: Sequence[str]) -> None:
         _rewrite(namespace, staying, created=False)
 
 
-def _rewrite(namespace: Object, entries: Object, created: bool) -> None:
+def _rewrite(namespace: Object, entries: Object, created: bool, lost: bool = False) -> None:
     record = read_record(namespace)
     before, after = _settings(record["workloads"]), _settings(entries)
     for place, value in after.items():
-        record["original"].setdefault(place, _get(namespace, place))
+        record["original"].setdefault(place, _original(namespace, place, lost))
         _set(namespace, place, value)
     for place in before.keys() - after.keys():
         original = record["original"].pop(place, None)
@@ -67,6 +90,14 @@ def _rewrite(namespace: Object, entries: Object, created: bool) -> None:
             _set(namespace, place, original)
     record.update(workloads=entries, created=record["created"] or created)
     _set(namespace, f"annotations:{RECORD}", json.dumps(record, sort_keys=True) if entries else None)
+
+
+def _original(namespace: Object, place: str, lost: bool) -> str | None:
+    """The value to restore, or None to delete the key."""
+    section, _colon, key = place.partition(":")
+    managers = managers_of(namespace, "f:metadata", f"f:{section}", f"f:{key}")
+    synced = key.startswith("pod-security.kubernetes.io/") and managers and managers <= _SYNCERS
+    return None if synced or (lost and managers == {FIELD_MANAGER}) else _get(namespace, place)
 
 
 def _settings(entries: Object) -> dict[str, str]:

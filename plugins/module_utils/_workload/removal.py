@@ -8,11 +8,12 @@ from typing import Any
 from .._common.task import Task
 from .._common.words import some
 from .._kube.client import Client, Object
-from .._kube.objects import describe, is_terminating, labels_of, name_of, plan_delete, plan_edit, shown
+from .._kube.objects import describe, is_terminating, labels_of, name_of, plan_delete, plan_edit
 from .._kube.resources import NAMESPACE
-from .._quota.contents import reasons_to_keep
+from .._quota.contents import is_content, reasons_to_keep
 from .._quota.marks import TIER
 from .entries import Workload
+from .marks import goes_with
 from .namespaces import leave, read_record
 from .objects import DEFAULT_TIMEOUT, ObjectPlanner
 from .status import summary
@@ -27,6 +28,10 @@ def remove_workloads(task: Task, guest: Client, workloads: list[Workload]) -> di
         workload.unmasked = []
     all_found = survey(guest, emptied)
     recorded = [found for found in all_found if found.workload["name"] in read_record(found.namespace)["workloads"]]
+    for found in (found for found in all_found if found.pods and found not in recorded):
+        reason = f"has pods, and is not removed, since namespace {found.workload['namespace']} has no record of it"
+        mend = "Deploy it once more, which writes the record, and then remove it"
+        task.problems.warn(found.workload["where"], found.workload["name"], reason, mend)
     for found in recorded:
         planner = ObjectPlanner(task, guest, found)
         for resource, live in sorted(found.strays, key=lambda stray: not pod_of(stray[1])):
@@ -62,13 +67,18 @@ def _plan_namespace(task: Task, guest: Client, namespace: Object, workloads: lis
     if record["created"] and set(record["workloads"]) <= set(names) and TIER not in labels_of(namespace):
         if is_terminating(namespace):
             return True
-        if task.check_mode:
-            task.plan.add(f"Namespace {name}, if it holds nothing else", shown(namespace), None, lambda: None)
-            return True
-        reasons = reasons_to_keep(guest, [name])[name]
+        reasons = reasons_to_keep(guest, [name], partial(_stays, task, guest))[name]
         if not reasons:
             plan_delete(task.plan, guest, NAMESPACE, namespace)
             return True
         task.problems.warn("namespace", name, f"was made for workloads, and is kept: {some(reasons, separator='; ')}")
     plan_edit(task.plan, guest, NAMESPACE, namespace, partial(leave, names=names))
     return False
+
+
+def _stays(task: Task, guest: Client, item: Object) -> bool:
+    """An object whose owners are in the namespace goes with them, however late, or else they keep the namespace."""
+    owners = [guest.discover(one["apiVersion"], one["kind"]) for one in item["metadata"].get("ownerReferences") or []]
+    if owners and all(owner and owner.namespaced for owner in owners):
+        return False
+    return is_content(item) and not goes_with(item, task.plan.changes)

@@ -7,8 +7,9 @@ from collections.abc import Iterator
 from .._kube.client import Client, Object
 from .._kube.objects import condition, is_terminating, name_of
 from .._kube.resources import EVENT, Resource
+from .jobs import is_complete
 from .marks import WORKLOAD_LABEL
-from .survey import Found
+from .survey import Found, Item
 from .templates import dig, is_core, pod_of, title_of
 
 _REPLICA_SET = Resource("apps/v1", "ReplicaSet", "replicasets")
@@ -19,14 +20,17 @@ _MOST_EVENTS = 8
 
 
 def not_ready(found: Found) -> list[str]:
-    missing = []
-    for item in found.items:
-        if item.live is None:
-            missing.append(f"{title_of(item.manifest)} does not exist")
-        elif pod_of(item.manifest):
-            missing += [f"{title_of(item.manifest)} {lack}" for lack in _lacks(item.live, found.pods)]
+    missing = [f"{title_of(item.manifest)} {lack}" for item in found.items for lack in lacks(item, found.pods)]
     troubled = (pod for pod in found.pods if missing and pod["metadata"].get("ownerReferences"))
     return missing + [f"pod {name_of(pod)} {trouble}" for pod in troubled for trouble in _pod_trouble(pod)]
+
+
+def lacks(item: Item, pods: list[Object]) -> list[str]:
+    if item.finished:
+        return []
+    if item.live is None:
+        return ["does not exist"]
+    return list(_lacks(item.live, pods)) if pod_of(item.manifest) else []
 
 
 def is_hopeless(found: Found, failed_before: set[str]) -> bool:
@@ -47,7 +51,7 @@ def _lacks(live: Object, pods: list[Object]) -> Iterator[str]:
     if is_core(live, "Pod"):
         yield from _pod_trouble(live)
     elif kind == "Job":
-        if condition(live, "Complete").get("status") != "True" and not dig(live, "spec", "suspend"):
+        if not is_complete(live) and not dig(live, "spec", "suspend"):
             yield f"has failed: {condition(live, 'Failed').get('message')}" if has_failed(live) else "is not complete"
     elif kind in (*_SCALED, "DaemonSet"):
         yield from _rollout(live, status)
@@ -72,11 +76,12 @@ def _rollout(live: Object, status: Object) -> Iterator[str]:
         old = status.get("replicas", 0) - status.get("updatedReplicas", 0)
         old -= dig(spec, "updateStrategy", "rollingUpdate", "partition") or 0
     updates = kind not in ("ReplicaSet", "ReplicationController") and dig(spec, "updateStrategy", "type") != "OnDelete"
+    refusal = condition(live, "ReplicaFailure").get("message")
+    cause = f": {refusal}" if refusal else ""
     if ready < wanted:
-        refusal = condition(live, "ReplicaFailure").get("message")
-        yield f"has {ready} of {wanted} pods available" + (f": {refusal}" if refusal else "")
+        yield f"has {ready} of {wanted} pods available{cause}"
     elif updates and old > 0:
-        yield f"still has {old} of its old pods"
+        yield f"still has {old} of its old pods{cause}"
 
 
 def _pod_trouble(pod: Object) -> Iterator[str]:
@@ -97,8 +102,8 @@ def _cause(holder: Object) -> str:
     return ": ".join(" ".join(str(holder[key]).split())[-500:] for key in ("reason", "message") if holder.get(key))
 
 
-def warning_events(guest: Client, found: Found) -> list[str]:
-    """The latest warnings about the workload's objects and pods, each text once."""
+def own_events(guest: Client, found: Found, fields: str) -> list[Object]:
+    """The events about the workload's objects and pods."""
     namespace, selector = found.workload["namespace"], f"{WORKLOAD_LABEL}={found.workload['name']}"
     ours = [
         *found.pods,
@@ -106,9 +111,12 @@ def warning_events(guest: Client, found: Found) -> list[str]:
         *guest.find(_REPLICA_SET, namespace, selector),
     ]
     uids = {item["metadata"]["uid"] for item in ours}
-    events = [
-        one for one in guest.find(EVENT, namespace, fields="type=Warning") if dig(one, "involvedObject", "uid") in uids
-    ]
+    return [one for one in guest.find(EVENT, namespace, fields=fields) if dig(one, "involvedObject", "uid") in uids]
+
+
+def warning_events(guest: Client, found: Found) -> list[str]:
+    """The latest warnings, each text once."""
+    events = own_events(guest, found, "type=Warning")
     events.sort(key=lambda event: event.get("lastTimestamp") or event["metadata"]["creationTimestamp"])
     latest = {_cause(event): event["involvedObject"] for event in events}
     return [f"event on {about['kind']} {about['name']}: {text}" for text, about in latest.items()][-_MOST_EVENTS:]

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 
-from .._common.plan import in_parallel
-from .._kube.client import Client, Object
-from .._kube.objects import name_of
-from .._kube.resources import NAMESPACE, POD, Resource
+from .._common.plan import Change, in_parallel
+from .._kube.client import ApiError, Client, Object
+from .._kube.objects import labels_of, name_of
+from .._kube.resources import NAMESPACE, NODE, POD, POOL_LABEL, Resource
 from .entries import Workload
 from .marks import WORKLOAD_LABEL, owner_selector
 from .namespaces import recorded_kinds
-from .templates import is_core
+from .templates import dig, is_core, templates_of
 
 
 @dataclass
@@ -21,6 +21,10 @@ class Item:
     manifest: Object
     resource: Resource | None
     live: Object | None = None
+    after: Object | None = None  # what the planned update makes of `live`
+    rolls: bool = False  # the plan creates it, replaces it or changes its pod template
+    finished: bool = False  # a Job with a TTL that is known to be complete, and may be gone
+    record: Change | None = None  # the write that is due once such a Job is complete
 
     def read(self, guest: Client) -> Object | None:
         metadata = self.manifest["metadata"]
@@ -48,6 +52,26 @@ def survey(guest: Client, workloads: list[Workload]) -> list[Found]:
 
 def own_pods(guest: Client, workload: Object) -> list[Object]:
     return guest.find(POD, workload["namespace"], labels=f"{WORKLOAD_LABEL}={workload['name']}")
+
+
+def note_runtimes(guest: Client, workloads: list[Workload]) -> None:
+    """Sets `runtimes`, the versions on the pool's nodes, where CRI-O's annotations have to be judged by them."""
+    annotated = [
+        workload
+        for workload in workloads
+        if any(".crio.io" in key for template in templates_of(workload["manifests"]) for key in template.annotations)
+    ]
+    pools = ",".join(sorted({workload["pool"] for workload in annotated}))
+    try:
+        nodes = guest.find(NODE, labels=f"{POOL_LABEL} in ({pools})") if pools else []
+    except ApiError as error:
+        if error.status != 403:
+            raise
+        nodes = []
+    for workload in annotated:
+        own = (node for node in nodes if labels_of(node)[POOL_LABEL] == workload["pool"])
+        versions = {dig(node, "status", "nodeInfo", "containerRuntimeVersion") for node in own}
+        workload["runtimes"] = sorted(filter(None, versions))
 
 
 def _found(guest: Client, workload: Workload, namespace: Object | None) -> Found:

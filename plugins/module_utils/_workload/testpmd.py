@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import math
 from collections import Counter
 from fractions import Fraction
@@ -10,9 +11,11 @@ from typing import Any
 from .._common.problems import Problems, suggest
 from .._common.quantity import format_quantity, parse_quantity
 from .._kube.client import Object
+from .._kube.objects import is_terminating
 from .._kube.pods import PAGES_PREFIX
 from .._profile.pages import PAGE_KIB, resource_name
 from .node import NodeShape
+from .templates import dig, is_core
 
 TESTPMD_OPTIONS: dict[str, dict[str, Any]] = {
     "network": {},
@@ -55,6 +58,23 @@ done
 program=$(command -v dpdk-testpmd || command -v testpmd) || { echo "the image has no testpmd" >&2; exit 1; }
 exec "$program" --lcores "$lcores" $devices --in-memory "$@"
 """
+# testpmd only logs a VF that it cannot open, and runs on (DPDK, app/test-pmd/testpmd.c). --nb-ports makes it exit
+# instead. It opens its --cmdline-file once the ports have started, so a FIFO there tells the startup probe of that.
+# Unlike a readiness probe, that one does not go on interrupting the forwarding CPUs.
+_STARTED = "${TMPDIR:-/tmp}/testpmd-started"
+_PORT_CHECK = f"""\
+mkfifo "{_STARTED}.fifo"
+(: >"{_STARTED}.fifo" && : >"{_STARTED}") >/dev/null 2>&1 &
+set -- "$@" "--cmdline-file={_STARTED}.fifo"
+""".replace("$", "$$")
+_STARTUP_PROBE = {
+    "exec": {"command": ["/bin/sh", "-c", f'test -e "{_STARTED}"']},
+    "periodSeconds": 2,
+    "timeoutSeconds": 5,
+    "failureThreshold": 150,
+}
+# With these the ports are not the VFs alone, or the one --cmdline-file that older versions take is in use.
+_OWN_PORTS = ("--vdev", "-a", "--allow", "-w", "--no-pci", "--cmdline-file")
 
 
 def testpmd_manifests(entry: Object, problems: Problems) -> list[Object]:
@@ -133,7 +153,7 @@ def _pod(entry: Object, amounts: dict[str, str], networks: list[Object], attachm
     forwarding = min(int(amounts["cpu"]) - 1, len(networks))
     # Without a period for its statistics testpmd reads standard input, and ends when that is closed.
     own = [f"--nb-cores={forwarding}", f"--forward-mode={options['forward_mode']}", "--auto-start", "--stats-period=60"]
-    container = {
+    container: Object = {
         "name": "testpmd",
         "image": options["image"],
         # The kubelet turns $$ into $, and would replace a $(NAME).
@@ -145,6 +165,10 @@ def _pod(entry: Object, amounts: dict[str, str], networks: list[Object], attachm
         "terminationMessagePolicy": "FallbackToLogsOnError",
         "volumeMounts": [{"name": "hugepages", "mountPath": "/dev/hugepages"}],
     }
+    if not any(text.startswith(_OWN_PORTS) for text in (*options["eal_args"], *options["args"])):
+        container["command"][2] = container["command"][2].replace("\nexec ", f"\n{_PORT_CHECK}exec ")
+        container["args"].insert(len(options["eal_args"]) + 1, f"--nb-ports={len(networks)}")
+        container["startupProbe"] = copy.deepcopy(_STARTUP_PROBE)
     annotations = {**_ANNOTATIONS, **({"k8s.v1.cni.cncf.io/networks": ",".join(attachments)} if attachments else {})}
     spec = {
         "runtimeClassName": entry["plan"].get("runtime_class"),
@@ -155,6 +179,33 @@ def _pod(entry: Object, amounts: dict[str, str], networks: list[Object], attachm
     }
     metadata = {"name": entry["name"], "annotations": annotations}
     return {"apiVersion": "v1", "kind": "Pod", "metadata": metadata, "spec": spec}
+
+
+def without_port_check(manifest: Object) -> Object:
+    """A generated pod as it is without the check. Any other manifest is returned as it is."""
+    if not _checks_ports(manifest):
+        return manifest
+    manifest = copy.deepcopy(manifest)
+    container = manifest["spec"]["containers"][0]
+    container["command"][2] = container["command"][2].replace(_PORT_CHECK, "")
+    ours = [text for text in container.get("args", []) if str(text).startswith("--nb-ports=")][:1]
+    for text in ours:
+        container["args"].remove(text)
+    container.pop("startupProbe", None)
+    return manifest
+
+
+def lacks_ports(pod: Object) -> bool:
+    """Whether testpmd has exited over --nb-ports, and would do so at every restart."""
+    if not _checks_ports(pod) or is_terminating(pod):
+        return False
+    down = (status for status in dig(pod, "status", "containerStatuses") or [] if not status.get("started"))
+    return any("Invalid port " in (dig(status, "lastState", "terminated", "message") or "") for status in down)
+
+
+def _checks_ports(manifest: Object) -> bool:
+    command = manifest["spec"]["containers"][0].get("command") if is_core(manifest, "Pod") else None
+    return isinstance(command, list) and len(command) > 2 and _PORT_CHECK in str(command[2])
 
 
 def _rights(name: str, namespace: str) -> list[Object]:

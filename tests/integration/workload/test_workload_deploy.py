@@ -2,10 +2,14 @@
 
 import base64
 import json
+import re
 
+import pytest
 from lab.faults import DROP_AFTER, Fault, first_try
 from lab.sim.knobs import Knobs
-from support.running import succeed
+from support.needs import CHECKOUT
+from support.running import run_playbook, succeed
+from support.waiting import eventually
 from support.workloads import container, controller, deployment, entry, pod, simple
 
 TESTPMD = entry(name="testpmd", testpmd={"network": "n3"})
@@ -174,3 +178,60 @@ def test_the_report_reads_what_a_running_workload_uses(tenant, tmp_path):
     assert node["resources"]["hugepages-1Gi"] == {"allocatable": "4Gi", "used": "3Gi"}
     assert [held["pod"] for held in node["assignments"]] == ["app"]
     assert "2" in [quota["used"].get("requests.cpu") for quota in document["projects"][0]["quotas"]]
+
+
+@pytest.mark.parametrize("shared", [False, True])
+def test_a_removal_in_check_mode_is_what_the_run_does(lab, tenant, shared):
+    tenant.name += "-new"
+    workload = entry(deployment(), controller("DaemonSet", container(cpu="100m"), name="agent"))
+    tenant.deploy(workload)
+    if shared:
+        lab.guest.create({**simple("ConfigMap", "theirs"), "metadata": {"name": "theirs", "namespace": tenant.name}})
+    planned, done = (tenant.deploy(workload, state="absent", check=check) for check in (True, False))
+    assert (planned["changes"], planned["warnings"]) == (done["changes"], done["warnings"])
+    assert done["changes"][-1] == f"{'update' if shared else 'delete'} Namespace {tenant.name}"
+
+
+def test_a_testpmd_that_lacks_a_port_ends_the_wait_and_is_replaced_without_consent(lab, tenant):
+    """The kubelet's status for a container that exited as the real testpmd does in test_real_testpmd.py."""
+    tenant.deploy(TESTPMD)
+    log = "testpmd: No probed ethernet devices\nEAL: Error - exiting with code: 1\n  Cause: Invalid port 1\n"
+    states = {"state": {"waiting": {"reason": "CrashLoopBackOff"}, "running": None}}
+    states["lastState"] = {"terminated": {"exitCode": 1, "reason": "Error", "message": log}}
+    (status,) = tenant.get("Pod", "testpmd")["status"]["containerStatuses"]
+    crashed = {
+        "conditions": [{"type": "Ready", "status": "False"}],
+        "containerStatuses": [{**status, **states, "ready": False, "started": False, "restartCount": 2}],
+    }
+    lab.guest.patch("Pod", "testpmd", {"status": crashed}, tenant.name, "status")
+    message = tenant.run(TESTPMD, timeout=5)["msg"]
+    assert message.startswith("A workload cannot start: testpmd: testpmd has fewer ports than VFs")
+    assert "No probed ethernet devices" in message
+    assert tenant.deploy({**TESTPMD, "testpmd": {"network": "n3", "image": "other"}})["workloads"][0]["ready"]
+
+
+def test_the_manuals_unsafe_text_and_its_removal_of_one_workload(lab, tenant, tmp_path):
+    blocks = re.findall(r"```yaml\n(.*?)```", (CHECKOUT / "docs/workloads.md").read_text(), re.DOTALL)
+    (alerts,), (removal,) = ([one for one in blocks if word in one] for word in ("!unsafe", "state: absent"))
+    tenant.deploy(entry(pod(name="old"), name="old-upf"))
+    play = [{"hosts": "localhost", "gather_facts": False, "roles": ["cnf.tuning.workload"]}]
+    files = {
+        "play.yml": json.dumps(play),
+        "removal.yml": removal,
+        "site.yml": alerts,
+        "more.yml": json.dumps({"cnf_cluster": {"name": "demo"}, "workload_plans": [tenant.plan]}),
+    }
+    for name, text in files.items():
+        (tmp_path / name).write_text(text.replace("namespace: cnf", f"namespace: {tenant.name}"))
+    variables = [word for name in ("site.yml", "more.yml") for word in ("-e", f"@{tmp_path / name}")]
+    played = run_playbook(tmp_path / "play.yml", tmp_path / "removal.yml", *variables)
+    assert played.code == 0, played.output
+    assert "{{ $labels.instance }}" in tenant.get("ConfigMap", "alerts")["data"]["summary"]
+    assert [one["metadata"]["name"] for one in lab.guest.list("Pod", tenant.name)] == ["monitor"]
+
+
+def test_a_corrected_stateful_set_replaces_the_pod_that_could_not_start(tenant):
+    assert tenant.run(entry(controller("StatefulSet", {**container(), "image": "missing"})), timeout=0)["failed"]
+    eventually(lambda: tenant.get("Pod", "app-0"))
+    corrected = tenant.deploy(entry(controller("StatefulSet")), timeout=15)
+    assert corrected["changes"] == [f"update StatefulSet {tenant.name}/app", f"delete Pod {tenant.name}/app-0"]

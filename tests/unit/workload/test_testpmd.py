@@ -4,6 +4,7 @@ import os
 import subprocess
 
 import pytest
+from ansible_collections.cnf.tuning.plugins.module_utils._workload.digest import digest_of
 from support.workloads import checked, entry, plan
 
 MELLANOX = {"nic": "mellanox", "attachments": [{"namespace": "cnf"}]}
@@ -18,9 +19,10 @@ def generated(pool=None, **options):
 def start(container, tmp_path, **variables):
     """Runs the container's command as the kubelet would pass it, with a testpmd that prints its arguments."""
     program = tmp_path / "dpdk-testpmd"
-    program.write_text('#!/bin/sh\nprintf "%s\\n" "$@"\n')
+    program.write_text('#!/bin/sh\nprintf "%s\\n" "$@"\nfor last; do :; done\ncat "${last#--cmdline-file=}"\n')
     program.chmod(0o755)
     environment = {
+        "TMPDIR": str(tmp_path),
         "PATH": f"{tmp_path}:{os.environ['PATH']}",
         **{one["name"]: one["value"] for one in container["env"]},
     }
@@ -48,7 +50,8 @@ def test_testpmd_gets_its_real_cpus_its_vfs_and_the_users_arguments_as_text(tmp_
     lcores = ",".join(f"{index}@{cpu}" for index, cpu in enumerate(sorted(os.sched_getaffinity(0))))
     assert done.stdout.splitlines() == [
         *("--lcores", lcores, "--allow", "0000:00:05.0", "--allow", "0000:00:06.0", "--in-memory", "--iova-mode=pa"),
-        *("--", "--nb-cores=2", "--forward-mode=macswap", "--auto-start", "--stats-period=60", odd),
+        *("--", "--nb-ports=2", "--nb-cores=2", "--forward-mode=macswap", "--auto-start", "--stats-period=60", odd),
+        f"--cmdline-file={tmp_path}/testpmd-started.fifo",
     ]
 
 
@@ -56,6 +59,18 @@ def test_without_its_vf_testpmd_does_not_start_and_probe_every_device(tmp_path):
     done = start(generated()["Pod"]["spec"]["containers"][0], tmp_path)
     assert (done.returncode, done.stdout) == (1, "")
     assert "PCIDEVICE_OPENSHIFT_IO_N3 is not set" in done.stderr
+
+
+def test_the_port_check_does_not_replace_a_pod_that_the_first_release_made():
+    assert digest_of(generated()["Pod"]) == "36d0bca1ad099e7271b2751eb17341ce"
+    assert digest_of(generated(args=["--nb-ports=1"])["Pod"]) != digest_of(generated()["Pod"])
+
+
+@pytest.mark.parametrize("options", [{"eal_args": ["--vdev=net_tap0"]}, {"args": ["--cmdline-file", "/flows"]}])
+def test_the_port_check_gives_way_to_the_users_own_ports_and_commands(options):
+    (container,) = generated(**options)["Pod"]["spec"]["containers"]
+    assert "startupProbe" not in container
+    assert not any("--nb-ports" in text or "fifo" in text for text in (*container["command"], *container["args"]))
 
 
 def test_pages_are_rounded_up_to_the_pools_size():
