@@ -54,8 +54,10 @@ class ByHand:
         return subnet
 
     def shared_with(self):
-        targets = {each.target_project_id for each in self.admin.network.rbac_policies(object_id=self.network().id)}
-        return {name for name, id in self.projects.items() if id in targets}
+        """The projects that can use the network: its owner, and those that a policy names."""
+        network = self.network()
+        targets = {each.target_project_id for each in self.admin.network.rbac_policies(object_id=network.id)}
+        return {name for name, id in self.projects.items() if id in {network.project_id, *targets}}
 
     def make_flavor(self, specs, name=FLAVOR["name"], **settings):
         sizes = {key: FLAVOR[key] for key in ("vcpus", "ram", "disk")}
@@ -81,9 +83,9 @@ class ByHand:
             target_project_id=self.projects[project],
         )
 
-    def make_port(self, name=NETWORK["name"], vnic_type="direct"):
+    def make_port(self, name=NETWORK["name"], vnic_type="direct", **settings):
         return self.tenant.network.create_port(
-            name="t-port", network_id=self.network(name).id, binding_vnic_type=vnic_type
+            name="t-port", network_id=self.network(name).id, binding_vnic_type=vnic_type, **settings
         )
 
     def boot(self, *ports):

@@ -21,9 +21,10 @@ from .._common.waiting import Waiter
 Object = dict[str, Any]
 _Result = TypeVar("_Result")
 
-# The first with extra specs in a flavor's listing. Its description, which holds our mark, came in 2.55.
-_COMPUTE_VERSION = {"OpenStack-API-Version": "compute 2.61"}
-_VERSION_PATHS = {"compute": "", "network": "/v2.0", "image": "/v2"}
+# Nova's first with extra specs in a flavor's listing. Its description, which holds our mark, came in 2.55.
+# Placement has a project's usage from 1.9.
+_MICROVERSIONS = {"compute": "2.61", "placement": "1.9"}
+_VERSION_PATHS = {"compute": "", "network": "/v2.0", "image": "/v2", "identity": "/v3", "placement": ""}
 _PASSING = (0, 408, 429, 500, 502, 503, 504)
 _REQUEST_SECONDS = 60
 # An address that has never answered is more likely wrong than restarting.
@@ -180,32 +181,46 @@ class Login:
                 self._waiter.sleep(pause(attempt, error))
                 attempt += 1
 
-    def send(self, service: str, method: str, path: str, body: Any = None, query: Any = None) -> Object:
+    def send(self, service: str, method: str, path: str, body: Any = None, query: Any = None) -> Any:
         """One attempt: whether a write may be repeated is for steps.py to find out."""
         url = self._root(service) + path
-        headers = {"Accept": "application/json", **(_COMPUTE_VERSION if service == "compute" else {})}
+        headers = {"Accept": "application/json"}
+        if service in _MICROVERSIONS:
+            headers["OpenStack-API-Version"] = f"{service} {_MICROVERSIONS[service]}"
         response = self._attempt(
             f"{method} {url}", lambda: self._session.request(url, method, json=body, params=query, headers=headers)
         )
         try:
-            return response.json() if method == "GET" else {}
+            return response.json() if method == "GET" else None
         except ValueError:
             raise Failure(f"{self.where}: {url} did not answer in JSON. Is it the {service} service?") from None
 
-    def get(self, service: str, path: str, query: Any = None, absent: tuple[int, ...] = ()) -> Object:
-        """The answer, or an empty mapping for a status in `absent`."""
+    def _read(self, service: str, path: str, key: str, kind: type, query: Any, absent: tuple[int, ...]) -> Object:
+        """A proxy or another service can answer 200 too, and that must not be taken for "there is nothing"."""
         try:
-            return self._patiently(lambda: self.send(service, "GET", path, query=query))
+            answer = self._patiently(lambda: self.send(service, "GET", path, query=query))
         except CloudError as error:
             if error.status in absent:
-                return {}
+                return {key: kind()}
             raise
+        part = answer.get(key) if isinstance(answer, dict) else None
+        entries = part if isinstance(part, list) else ()
+        if not isinstance(part, kind) or not all(isinstance(entry, dict) for entry in entries):
+            wanted = f"a list of {key}" if kind is list else f"the {key}"
+            url = self._root(service) + path
+            raise Failure(f"{self.where}: {url} did not answer with {wanted}. Is it the {service} service?")
+        return answer
 
-    def find(self, service: str, path: str, key: str, query: Any = None) -> list[Object]:
+    def get(self, service: str, path: str, key: str = "", query: Any = None, absent: tuple[int, ...] = ()) -> Object:
+        """The mapping under `key`, by default the path's last part. It is empty for a status in `absent`."""
+        key = key or path.rpartition("/")[2]
+        return self._read(service, path, key, dict, query, absent)[key]
+
+    def find(self, service: str, path: str, key: str, query: Any = None, absent: tuple[int, ...] = ()) -> list[Object]:
         """Every page of a listing. Only a link's query is followed: behind a proxy its address is often wrong."""
         found: list[Object] = []
         while True:
-            page = self.get(service, path, query)
+            page = self._read(service, path, key, list, query, absent)
             found += page[key]
             links = [link["href"] for link in page.get(f"{key}_links", ()) if link["rel"] == "next"]
             following = page.get("next") or next(iter(links), None)

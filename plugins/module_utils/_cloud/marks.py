@@ -8,12 +8,13 @@ from __future__ import annotations
 
 import hashlib
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 
 PREFIX = "cnf_tuning:"
 CREATED = f"{PREFIX}created"
 VALUE = "true"
 _DESCRIPTION = "Created by cnf.tuning for "
+_SHORT_DIGEST = re.compile(r"[0-9a-f]{8}")
 _PLAIN = re.compile(r"[A-Za-z0-9_:. -]+")
 
 
@@ -58,15 +59,36 @@ def without_marks(values: Mapping[str, str]) -> dict[str, str]:
     return {key: value for key, value in values.items() if not key.startswith(PREFIX)}
 
 
-class Marks:
-    """The marks among a resource's keys or tags, from the standpoint of one holder."""
+def tag_holder(holder: str) -> str:
+    """A holder in at most 41 characters, since a Neutron tag has at most 60 up to Wallaby. Its own result is kept.
 
-    def __init__(self, keys: Iterable[str], holder: str) -> None:
+    The project stays readable, and so does a short name in the usual namespace. A digest has eight characters.
+    """
+    project, _colon, cluster = holder.partition(":")
+    name = cluster.removeprefix("clusters:")
+    kept = (len(name) < 8 and ":" not in name) or _SHORT_DIGEST.fullmatch(cluster)
+    return f"{tag_project(project)}:{name if kept else hashlib.sha256(cluster.encode()).hexdigest()[:8]}"
+
+
+def tag_project(project_id: str) -> str:
+    return spelt(project_id, longest=32)
+
+
+class Marks:
+    """The marks among a resource's keys or tags, from the standpoint of one holder.
+
+    `spelling` gives a holder as new marks have it. A mark in an earlier spelling counts for the same holder.
+    """
+
+    def __init__(self, keys: Iterable[str], holder: str, spelling: Callable[[str], str] = spelt) -> None:
         self.all = {key for key in keys if key.startswith(PREFIX)}
-        self.holder = spelt(holder)
-        self.own = [mark for mark in (user(holder), leaving(holder)) if mark in self.all]
-        self.leavers = self._subjects("leaving") - {self.holder}
-        self.others = self._subjects("user") - self.leavers - {self.holder}
+        self.holder = spelling(holder)
+        users, leavers = (self._subjects(kind) for kind in ("user", "leaving"))
+        self.using = sorted(user(each) for each in users if spelling(each) == self.holder)
+        self.leaving = sorted(leaving(each) for each in leavers if spelling(each) == self.holder)
+        self.own = self.using + self.leaving
+        self.leavers = set(map(spelling, leavers)) - {self.holder}
+        self.others = {each for each in users if spelling(each) not in {*self.leavers, self.holder}}
 
     def _subjects(self, kind: str) -> set[str]:
         start = f"{PREFIX}{kind}:"
@@ -84,4 +106,11 @@ class Marks:
 
     @property
     def other_clusters(self) -> str:
-        return ", ".join(sorted(holder.partition(":")[2].replace(":", "/") for holder in self.others))
+        return ", ".join(sorted(map(_cluster_name, self.others)))
+
+
+def _cluster_name(holder: str) -> str:
+    project, _colon, cluster = holder.partition(":")
+    if ":" in cluster:
+        return cluster.replace(":", "/")
+    return f"clusters/{cluster}" if len(cluster) < 8 else f"a cluster of the project {project}"

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ipaddress
 from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import Any
 
 from .._common.problems import Problems, suggest
@@ -13,10 +14,34 @@ from .stored_network import segment_name, segments
 
 Network = Mapping[str, Any]
 
+PORT_SECURITY = "port_security_enabled"
 # {the site's key: Neutron's}
-NETWORK_SETTINGS = {"mtu": "mtu", "port_security": "port_security_enabled"}
+NETWORK_SETTINGS = {"mtu": "mtu", "port_security": PORT_SECURITY}
 SUBNET_SETTINGS = {"gateway": "gateway_ip", "dhcp": "enable_dhcp"}
 _MAPPINGS = ("bridge_mappings", "bridge-mappings", "device_mappings", "interface_mappings")
+
+
+@dataclass(frozen=True)
+class PortRules:
+    """What decides Neutron's answer to a pool's port on one network."""
+
+    owned: bool  # by the cluster's project
+    port_security: bool | None  # None in a cloud without that extension
+    has_filtered_ports: bool = False  # of this pool, although the site wants them unfiltered
+
+
+def unusable(network: Network) -> tuple[str, str]:
+    """The reason and the remediation for a network of another project that has port security off."""
+    reason = (
+        "belongs to another project and has port security off, so Neutron refuses the port of every new node, which "
+        "comes with the worker security group"
+    )
+    if not network["defined"]:
+        return reason, "Have its port security turned on, or use a network of the cluster's project"
+    return reason, (
+        "Set port_security: true, or use another name and VLAN. A network that cnf.tuning made is also made anew for "
+        "the cluster's project, by a run with admin_cloud, once no port and no other project uses it"
+    )
 
 
 def differences(network: Network, found: Object, settings: Mapping[str, str]) -> dict[str, str]:
@@ -58,7 +83,7 @@ def check_new_segment(admin: Login, network: Network, problems: Problems) -> Non
             reason = f"{segment_name(segment)} belongs to the network '{other['name']}' ({other['id']})"
             problems.error(f"{where}.vlan", network["vlan"], reason, "Use that network's name, or another VLAN")
     if not neighbours:
-        agents = admin.get("network", "/agents", absent=(403, 404)).get("agents", [])
+        agents = admin.find("network", "/agents", "agents", absent=(403, 404))
         mappings = [(agent.get("configurations") or {}).get(key) or "" for agent in agents for key in _MAPPINGS]
         # OVN's agents report one text, "physnet:bridge,physnet:bridge".
         lists = [mapping.split(",") if isinstance(mapping, str) else mapping for mapping in mappings]
@@ -89,6 +114,8 @@ def check_existing(cloud: Cloud, network: Network, problems: Problems) -> None:
         if any(subnet["enable_dhcp"] and subnet["gateway_ip"] for subnet in subnets):
             reason = "has DHCP and a gateway, which gives the VF a default route, and the device plugin skips such a VF"
             problems.warn(f"{where}.name", network["name"], reason, "Take the gateway or DHCP off its subnet")
+        if network["port_security"]:
+            refuse(network, found, {"port_security": PORT_SECURITY}, "the site only refers to it", problems)
         return
     why = f"without {cloud.admin_variable} nothing is changed"
     refuse(network, found, NETWORK_SETTINGS, why, problems)

@@ -1,4 +1,4 @@
-"""Makes the site's provider networks and shares them with the cluster's project, checks them, or takes them away."""
+"""Makes the site's provider networks for the cluster's project, checks them, or takes them away."""
 
 from __future__ import annotations
 
@@ -10,11 +10,11 @@ from .._common.task import Task
 from . import marks
 from . import network_rules as rules
 from .login import Object
-from .marks import Marks
-from .network_rules import NETWORK_SETTINGS, SUBNET_SETTINGS, Network
+from .network_rules import NETWORK_SETTINGS, PORT_SECURITY, SUBNET_SETTINGS, Network
+from .pool_servers import DeletedPools
 from .session import Cloud
 from .steps import Steps, converge, not_kept, some
-from .stored_network import StoredNetwork, segments
+from .stored_network import StoredNetwork, marks_of, segments
 
 
 def converge_networks(
@@ -34,17 +34,31 @@ def converge_networks(
         if network not in managed:
             rules.check_existing(cloud, network, task.problems)
     ready = converge(task, cloud, [partial(_plan, cloud, network, holder) for network in managed])
-    return {"ready": ready, "networks": [_described(cloud, network) for network in networks]}
+    described = []
+    for network in networks:
+        coming = network in managed and not ready
+        found = (foreseen(cloud, network, owner) if coming else rules.visible(cloud, network)) or {}
+        if found.get(PORT_SECURITY) is False and found["project_id"] != cloud.project.project_id:
+            task.problems.warn(f"{network['where']}.name", network["name"], *rules.unusable(network))
+        settings = {key: found.get(field, network[key]) for key, field in NETWORK_SETTINGS.items()}
+        described.append({"name": network["name"], "id": found.get("id"), **settings})
+    return {"ready": ready, "networks": described}
 
 
-def _described(cloud: Cloud, network: Network) -> dict[str, Any]:
-    found = rules.visible(cloud, network) or {}
-    settings = {key: found.get(field, network[key]) for key, field in NETWORK_SETTINGS.items()}
-    return {"name": network["name"], "id": found.get("id"), **settings}
+def foreseen(cloud: Cloud, network: Network, owner: str) -> Object:
+    """A network of the site as it will be once it has been converged. One that is still to be made has no id."""
+    project, seen = cloud.project.project_id, cloud.networks(name=network["name"])
+    if len(seen) == 1 and (seen[0]["project_id"] == project or network["port_security"]):
+        found = seen[0]
+    else:
+        found = _choose(cloud, network, marks.holder_of(project, owner), Steps()).found
+    found = found or {"id": None, "project_id": project, PORT_SECURITY: None}
+    wanted = {field: network[key] for key, field in rules.differences(network, found, NETWORK_SETTINGS).items()}
+    return {**found, **wanted}
 
 
 def _is_own(found: Object, holder: str) -> bool:
-    return bool(Marks(found.get("tags", ()), holder).own) or found.get("description") == marks.description(holder)
+    return bool(marks_of(found, holder).own) or found.get("description") == marks.description(holder)
 
 
 def _on_segment(found: Object, network: Network) -> bool:
@@ -65,32 +79,70 @@ def _candidates(cloud: Cloud, network: Network, holder: str) -> list[Object]:
     ]
 
 
-def _plan(cloud: Cloud, network: Network, holder: str, steps: Steps) -> None:
-    """Sharing comes last, so that the project never sees a network that is half made."""
-    candidates, project = _candidates(cloud, network, holder), cloud.project.project_id
+def _choose(cloud: Cloud, network: Network, holder: str, steps: Steps) -> StoredNetwork:
+    """The network to go on with, or an empty one if it has to be made. Plans the deletion of those in its way."""
+    stored_as = partial(StoredNetwork, cloud.admin, network["name"], holder=holder, steps=steps)
+    candidates = [stored_as(each) for each in _candidates(cloud, network, holder)]
     if len(candidates) > 1:
-        reason = f"{len(candidates)} networks have this name: {some(each['id'] for each in candidates)}"
-        steps.problems.error(f"{network['where']}.name", network["name"], reason, "Rename all but one")
+        # Runs that start together can each make one. All of them keep the same: the one that has come furthest.
+        candidates.sort(key=lambda each: (not each.ports, not each.subnets, each.found.get("created_at"), each.id))
+        twins = candidates[1:]
+        if marks.is_created(candidates[0].found) and all(_is_spare(twin, holder) for twin in twins):
+            for twin in twins:
+                twin.delete()
+            steps.cleanup = len(twins)
+        else:
+            reason = f"{len(candidates)} networks have this name: {some(each.id for each in candidates)}"
+            steps.problems.error(f"{network['where']}.name", network["name"], reason, "Rename all but one")
+    if candidates and _has_wrong_owner(candidates[0], network, cloud.project.project_id):
+        candidates[0].delete()
+        return stored_as({})
+    return candidates[0] if candidates else stored_as({})
+
+
+def _is_spare(stored: StoredNetwork, holder: str) -> bool:
+    made_for_us = stored.found.get("description") == marks.description(holder)
+    return made_for_us and not (stored.marks.others or stored.ports or stored.additions)
+
+
+def _has_wrong_owner(stored: StoredNetwork, network: Network, project: str) -> bool:
+    """Only a network's owner can have ports without port security, and Neutron cannot change the owner.
+
+    So one of ours is made anew if nobody loses by that. With port security off, it has been of no use to the project's
+    other clusters either, and their next run finds the new one.
+    """
+    found = stored.found
+    if network["port_security"] or found["project_id"] == project or PORT_SECURITY not in found:
+        return False
+    relying = stored.other_projects - (set() if found[PORT_SECURITY] else {marks.tag_project(project)})
+    ours = marks.is_created(found) and _on_segment(found, network)
+    return ours and not (relying or stored.ports or stored.additions)
+
+
+def _plan(cloud: Cloud, network: Network, holder: str, steps: Steps) -> None:
+    stored, project = _choose(cloud, network, holder, steps), cloud.project.project_id
+    if steps.problems.errors:
         return
-    stored = StoredNetwork(cloud.admin, network["name"], next(iter(candidates), {}), holder, steps)
     if stored.found:
         rules.check_segment(network, stored.found, steps.problems)
     else:
         rules.check_new_segment(cloud.admin, network, steps.problems)
-        # A segment holds one network, so neither a repeated request nor a concurrent run can make a second.
-        stored.write(stored.target, None, _new_network(network, holder), "POST", "/networks", "network")
+        stored.write(stored.target, None, _new_network(network, holder, project), "POST", "/networks", "network")
+    owner = stored.found.get("project_id", project)
     stored.marker.stay()
-    stored.marker.add(marks.user(holder))
-    _plan_settings(network, stored)
-    _plan_subnet(network, stored, holder)
-    if stored.found.get("project_id", cloud.admin.project_id) != project and not stored.sharing(project, "*"):
+    if not stored.marks.using:
+        stored.marker.add(marks.user(stored.marks.holder))
+    _plan_settings(network, stored, project)
+    _plan_subnet(network, stored, holder, owner)
+    if owner != project and not stored.sharing(project, "*"):
         stored.share(project)
 
 
-def _new_network(network: Network, holder: str) -> Object:
+def _new_network(network: Network, holder: str, project: str) -> Object:
     body = {
         "name": network["name"],
         "description": marks.description(holder),
+        "project_id": project,
         "provider:network_type": "flat" if network["vlan"] is None else "vlan",
         "provider:physical_network": network["physical_network"],
         "provider:segmentation_id": network["vlan"],
@@ -108,9 +160,21 @@ def _why_fixed(stored: StoredNetwork, parts: list[Object], ports_matter: bool = 
     return "its ports would not follow a change" if ports_matter and stored.ports else ""
 
 
-def _plan_settings(network: Network, stored: StoredNetwork) -> None:
-    changed = rules.differences(network, stored.found, NETWORK_SETTINGS)
-    why = _why_fixed(stored, [stored.found]) if changed else ""
+def _why_port_security_is_fixed(stored: StoredNetwork, wanted: bool, project: str) -> str:
+    """It is only the default for new ports, and a pool whose ports are to change replaces its nodes."""
+    owner = stored.found["project_id"]
+    if wanted and marks.is_created(stored.found) and marks.tag_project(owner) not in stored.other_projects:
+        return ""  # only the owner's clusters can have had a use for a network without it
+    why = _why_fixed(stored, [stored.found], ports_matter=False)
+    return why or ("" if wanted or owner == project else "it belongs to another project")
+
+
+def _plan_settings(network: Network, stored: StoredNetwork, project: str) -> None:
+    changed, why = rules.differences(network, stored.found, NETWORK_SETTINGS), ""
+    if "mtu" in changed:
+        why = _why_fixed(stored, [stored.found])
+    if "port_security" in changed:
+        why = why or _why_port_security_is_fixed(stored, network["port_security"], project)
     if why:
         rules.refuse(network, stored.found, changed, why, stored.steps.problems)
     elif changed:
@@ -119,7 +183,7 @@ def _plan_settings(network: Network, stored: StoredNetwork) -> None:
         stored.write(stored.target, before, after, "PUT", stored.path, "network")
 
 
-def _plan_subnet(network: Network, stored: StoredNetwork, holder: str) -> None:
+def _plan_subnet(network: Network, stored: StoredNetwork, holder: str, owner: str) -> None:
     subnet, target = rules.subnet_of(network, stored.subnets), f"subnet of {stored.target}"
     if subnet is None:
         why = _why_fixed(stored, stored.subnets) if stored.subnets else ""
@@ -128,7 +192,7 @@ def _plan_subnet(network: Network, stored: StoredNetwork, holder: str) -> None:
         for old in stored.subnets:
             stored.delete_subnet(old)
         body = {"name": network["name"], "description": marks.description(holder), "cidr": network["cidr"]}
-        body["ip_version"] = ipaddress.ip_network(network["cidr"]).version
+        body.update(project_id=owner, ip_version=ipaddress.ip_network(network["cidr"]).version)
         body.update({field: network[key] for key, field in SUBNET_SETTINGS.items()})  # left out, both would be on
         stored.write(target, None, body, "POST", "/subnets", "subnet")
         return
@@ -161,11 +225,12 @@ def _remove(task: Task, cloud: Cloud, networks: list[dict[str, Any]], holder: st
         for found in chosen:
             task.problems.warn(cloud.admin_variable, None, f"is not set, so the network '{found['name']}' stays")
         return True
-    return converge(task, cloud, [partial(_plan_removal, cloud, found["id"], holder) for found in chosen])
+    deleted = DeletedPools.before(task, cloud.project.project_id)
+    return converge(task, cloud, [partial(_plan_removal, cloud, found["id"], holder, deleted) for found in chosen])
 
 
-def _plan_removal(cloud: Cloud, network_id: str, holder: str, steps: Steps) -> None:
-    found = cloud.admin.get("network", f"/networks/{network_id}", absent=(404,)).get("network")
+def _plan_removal(cloud: Cloud, network_id: str, holder: str, deleted: DeletedPools, steps: Steps) -> None:
+    found = cloud.admin.get("network", f"/networks/{network_id}", "network", absent=(404,))
     if not found:
         return
     stored = StoredNetwork(cloud.admin, found["name"], found, holder, steps)
@@ -173,24 +238,22 @@ def _plan_removal(cloud: Cloud, network_id: str, holder: str, steps: Steps) -> N
     subnets = [subnet for subnet in stored.subnets if marks.is_created(subnet)]
 
     def undo() -> bool:
-        ours = stored.sharing(*shares)
-        foreign = [f"a policy for {each['target_tenant']}" for each in stored.policies if each not in ours]
-        foreign += [f"the subnet {each['cidr']}" for each in stored.subnets if each not in subnets]
-        last = not (stored.marks.others or stored.ports or (created and foreign))
+        ports = [port for port in stored.ports if not deleted.has_port(port)]
+        last = not (stored.marks.others or ports or (created and stored.additions))
         if last and created:
-            before = {"name": found["name"], "id": network_id, "subnets": [subnet["cidr"] for subnet in subnets]}
-            stored.write(stored.target, before, None, "DELETE", stored.path)
+            stored.delete()
             return True
-        attached = {port["project_id"] for port in stored.ports}
-        for project in sorted(shares - stored.marks.other_projects - attached):
-            stored.unshare(project)
+        attached = {marks.tag_project(port["project_id"]) for port in ports}
+        for project in sorted(shares):
+            if marks.tag_project(project) not in stored.other_projects | attached:
+                stored.unshare(project)
         for subnet in subnets if last else ():
             stored.delete_subnet(subnet)
-        if not stored.marks.others and stored.ports and (created or subnets or shares & attached):
-            ports = some(port["name"] or port["id"] for port in stored.ports)
-            steps.kept = f"the network '{found['name']}' stays for as long as ports use it: {ports}"
+        if not stored.marks.others and ports and (created or subnets or shares & attached):
+            names = some(port["name"] or port["id"] for port in ports)
+            steps.kept = f"the network '{found['name']}' stays for as long as ports use it: {names}"
         elif not stored.marks.others and created:
-            steps.kept = f"the network '{found['name']}' stays, since somebody added {some(foreign)}"
+            steps.kept = f"the network '{found['name']}' stays, since somebody added {some(stored.additions)}"
         return False
 
     stored.marker.leave(undo)

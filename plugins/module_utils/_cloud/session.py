@@ -20,7 +20,7 @@ _COMPUTE_LIMITS = {
     "instances": ("maxTotalInstances", "totalInstancesUsed"),
 }
 # Listings that the default policies keep to administrators.
-_ADMIN_PROBES = {"compute": "/os-aggregates", "network": "/quotas"}
+_ADMIN_PROBES = {"compute": ("/os-aggregates", "aggregates"), "network": ("/quotas", "quotas")}
 
 
 class Cloud:
@@ -65,7 +65,7 @@ class Cloud:
         """Others are shown less than there is, and would be refused only at the first write."""
         try:
             if "admin" not in self.admin.roles:
-                self.admin.get(service, _ADMIN_PROBES[service])
+                self.admin.find(service, *_ADMIN_PROBES[service])
         except CloudError as error:
             if error.status != 403:
                 raise
@@ -105,6 +105,10 @@ class Cloud:
     def network(self, name: str) -> Object | None:
         return self._only(self.networks(name=name), "network", name, "Rename all but one, or give the network's id")
 
+    def server_ids(self) -> set[str]:
+        servers = self._remembered(lambda: self.project.find("compute", "/servers", "servers"), "servers")
+        return {server["id"] for server in servers}
+
     def has_image(self, name: str) -> bool:
         images = self._remembered(
             lambda: self.project.find("image", "/images", "images", {"name": name}), "image", name
@@ -116,9 +120,9 @@ class Cloud:
         return self._remembered(self._headroom, "headroom")
 
     def _headroom(self) -> dict[str, int | None]:
-        compute = self.project.get("compute", "/limits")["limits"]["absolute"]
+        compute = self.project.get("compute", "/limits")["absolute"]
         amounts = {unit: (compute[limit], compute[used]) for unit, (limit, used) in _COMPUTE_LIMITS.items()}
-        details = self.project.get("network", f"/quotas/{self.project.project_id}/details", absent=(403, 404))
-        ports = details.get("quota", {}).get("port", {})
+        details = self.project.get("network", f"/quotas/{self.project.project_id}/details", "quota", absent=(403, 404))
+        ports = details.get("port", {})
         amounts["ports"] = (ports.get("limit", -1), ports.get("used", 0) + ports.get("reserved", 0))
         return {unit: None if limit < 0 else max(0, limit - used) for unit, (limit, used) in amounts.items()}

@@ -33,6 +33,7 @@ class Steps:
     changes: list[Change] = field(default_factory=list)
     unsettled: bool = False  # another cluster is leaving, and may be about to remove what was just read
     kept: str = ""  # why something that should go has to stay
+    cleanup: int = 0  # so many of the first changes undo a collision with another run, and are made despite errors
 
     def add(self, target: str, before: Any, after: Any, write: Callable[..., object], *arguments: Any) -> None:
         self.changes.append(Change(target, before, after, lambda: write(*arguments)))
@@ -58,7 +59,7 @@ class Marker:
                 self.steps.add(f"marks of {self.target}", {mark: marks.VALUE}, {}, self.drop, mark)
 
     def stay(self) -> None:
-        self.remove(marks.leaving(self.marks.holder))
+        self.remove(*self.marks.leaving)
         self.steps.unsettled |= bool(self.marks.leavers)
 
     def leave(self, undo: Callable[[], bool]) -> None:
@@ -68,7 +69,7 @@ class Marker:
         one finds itself the last, and one that joins meanwhile is either seen, or sees this mark and waits.
         """
         start = len(self.steps.changes)
-        user, leaving = marks.user(self.marks.holder), marks.leaving(self.marks.holder)
+        leaving = next(iter(self.marks.leaving), marks.leaving(self.marks.holder))
         deleted = undo()
         undone = self.steps.changes[start:]
         if not undone and not self.marks.own:
@@ -78,7 +79,7 @@ class Marker:
         self.steps.changes += undone
         if not deleted:
             self.marks.all.add(leaving)
-            self.remove(user, leaving)
+            self.remove(*self.marks.using, *self.marks.leaving[1:], leaving)
 
 
 Planner = Callable[[Steps], None]
@@ -125,7 +126,8 @@ def _carry_out(task: Task, cloud: Cloud, planner: Planner, steps: Steps) -> Step
             waited += 0.5
             steps = _planned(planner)
             continue
-        steps.problems.raise_errors()
+        if not steps.cleanup:
+            steps.problems.raise_errors()
         if not steps.changes:
             return steps
         change = steps.changes[0]

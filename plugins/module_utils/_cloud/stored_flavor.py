@@ -39,8 +39,8 @@ class StoredFlavor:
         """The projects that may use a private flavor."""
         if self.found.get(PUBLIC, True):
             return set()
-        answer = self.admin.get("compute", f"{self.path}/os-flavor-access", absent=(404,))
-        return {entry["tenant_id"] for entry in answer.get("flavor_access", ())}
+        entries = self.admin.find("compute", f"{self.path}/os-flavor-access", "flavor_access", absent=(404,))
+        return {entry["tenant_id"] for entry in entries}
 
     def servers(self, project: str | None = None) -> list[str]:
         """Names of the servers of this flavor, in one project or in all."""

@@ -25,6 +25,10 @@ def segment_name(segment: tuple[str, int | None]) -> str:
     return f"VLAN {segment[1]} of {segment[0]}" if segment[1] else f"the flat segment of {segment[0]}"
 
 
+def marks_of(network: Object, holder: str) -> Marks:
+    return Marks(network.get("tags", ()), holder, marks.tag_holder)
+
+
 class StoredNetwork:
     """Read afresh for each plan. If `found` is empty, it looks like an empty network."""
 
@@ -32,7 +36,7 @@ class StoredNetwork:
         self.admin, self.found, self.steps, self.target = admin, found, steps, f"network {name}"
         self.id: str = found.get("id", "")
         self.path = f"/networks/{self.id}"
-        self.marks = Marks(found.get("tags", ()), holder)
+        self.marks = marks_of(found, holder)
         self.marker = Marker(
             steps, self.target, self.marks, lambda mark: self._tag("PUT", mark), lambda mark: self._tag("DELETE", mark)
         )
@@ -54,10 +58,20 @@ class StoredNetwork:
 
     @cached_property
     def ports(self) -> list[Object]:
-        ports = self._find(
-            "/ports", "ports", {"network_id": self.id, "fields": ["id", "name", "project_id", "device_owner"]}
-        )
+        fields = ["id", "name", "description", "project_id", "device_owner"]
+        ports = self._find("/ports", "ports", {"network_id": self.id, "fields": fields})
         return [port for port in ports if port["device_owner"] not in _OWN_PORTS]
+
+    @property
+    def other_projects(self) -> set[str]:
+        return set(map(marks.tag_project, self.marks.other_projects))
+
+    @property
+    def additions(self) -> list[str]:
+        """The policies and subnets that somebody else gave it."""
+        ours = self.sharing(*self.marks.added("share"))
+        policies = [f"a policy for {each['target_tenant']}" for each in self.policies if each not in ours]
+        return policies + [f"the subnet {each['cidr']}" for each in self.subnets if not marks.is_created(each)]
 
     def write(
         self, target: str, before: Object | None, after: Object | None, method: str, path: str, key: str = ""
@@ -68,12 +82,12 @@ class StoredNetwork:
         self.steps.add(target, before, after, self.admin.send, "network", method, path, body)
 
     def sharing(self, *projects: str) -> list[Object]:
-        return [
-            each for each in self.policies if each["action"] == "access_as_shared" and each["target_tenant"] in projects
-        ]
+        wanted = set(map(marks.tag_project, projects))
+        shares = [each for each in self.policies if each["action"] == "access_as_shared"]
+        return [each for each in shares if marks.tag_project(each["target_tenant"]) in wanted]
 
     def share(self, project: str) -> None:
-        self.marker.add(marks.added("share", project))
+        self.marker.add(marks.added("share", marks.tag_project(project)))
         policy = {"object_type": "network", "action": "access_as_shared", "target_tenant": project}
         self.write(f"sharing of {self.target}", None, policy, "POST", "/rbac-policies", "rbac_policy")
 
@@ -87,6 +101,11 @@ class StoredNetwork:
                 f"/rbac-policies/{policy['id']}",
             )
         self.marker.remove(marks.added("share", project))
+
+    def delete(self) -> None:
+        """Neutron takes its subnets, policies and tags with it."""
+        before = {"name": self.found["name"], "id": self.id, "subnets": [subnet["cidr"] for subnet in self.subnets]}
+        self.write(self.target, before, None, "DELETE", self.path)
 
     def delete_subnet(self, subnet: Object) -> None:
         self.write(f"subnet of {self.target}", {"cidr": subnet["cidr"]}, None, "DELETE", f"/subnets/{subnet['id']}")

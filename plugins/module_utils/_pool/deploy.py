@@ -20,6 +20,7 @@ from .feasibility import check_cloud, check_cluster, check_ports_without_cloud, 
 from .gates import check_gates
 from .labels import plan_node_marks, taint_id
 from .marks import PauseMark, PoolMark, RolloutMark
+from .ports import check_ports, needs_servers
 from .rollout import Rollout, wait_for
 from .spec import bounds, edit_pool, edit_references, empty_pool, set_size, size_of, wanted_size
 from .storage import Storage, decide_storage, plan_holder, plan_let_go
@@ -50,7 +51,7 @@ def converge_pools(task: Task, cluster: Cluster, cloud: Cloud | None, pools: lis
     check_cluster(cluster, targets, task.problems)
     check_gates(cluster, targets, task.problems)
     if cloud:
-        check_cloud(cloud, targets, task.problems, made_later=task.check_mode)
+        check_cloud(cloud, survey, targets, task.problems, made_later=task.check_mode)
     elif targets:
         check_ports_without_cloud(targets, task.problems)
         task.problems.warn("openstack", None, "is not given, so flavors, images, networks and quota are not checked")
@@ -89,7 +90,12 @@ def _plan_pool(task: Task, survey: Survey, view: View, target: Target, rollout: 
     release_image = cluster.hosted["spec"]["release"]["image"]
     edited = copy.deepcopy(target.live) or empty_pool(target, cluster.name, cluster.namespace, release_image)
     edit(edited)
-    impact = assess(target, edited, storage)
+    impact, fewest = assess(target, edited, storage), bounds(wanted_size(target))[0]
+    target.needs_servers = needs_servers(target, fewest, impact.effect == "replace")
+    if target.needs_servers:  # a port that Neutron would refuse is corrected only now
+        edit(edited)
+        impact = assess(target, edited, storage)
+    check_ports(target, edited, fewest, task.problems)
     check_consent(task, target, impact, storage)
     listed = storage.reference is not None and storage.reference[0] in target.stored
     if not listed:

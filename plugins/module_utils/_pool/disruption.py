@@ -10,6 +10,7 @@ from .._common.task import Task
 from .._common.words import counted
 from .._kube.client import Object
 from .labels import taint_id
+from .ports import ports_of
 from .spec import bounds, machine_ports, size_of, wanted_size
 from .storage import Storage
 from .target import Target
@@ -104,7 +105,10 @@ def check_consent(task: Task, target: Target, impact: Impact, storage: Storage) 
 def _machine_changes(before: Object, after: Object) -> list[str]:
     old, new = (item["spec"]["platform"].get("openstack", {}) for item in (before, after))
     changed = [name for key, name in _MACHINE_FIELDS.items() if old.get(key) != new.get(key)]
-    return changed + (["networks"] if machine_ports(before) != machine_ports(after) else [])
+    if machine_ports(before) != machine_ports(after):
+        return [*changed, "networks"]
+    # The machine template's name is a hash of its whole spec, so a port's policy counts too.
+    return changed + (["port_security"] if ports_of(before) != ports_of(after) else [])
 
 
 def _live_changes(target: Target, before: Object, after: Object) -> list[str]:

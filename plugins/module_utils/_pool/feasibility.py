@@ -7,13 +7,17 @@ from collections import Counter
 from datetime import datetime, timezone
 from typing import TYPE_CHECKING, Any
 
+from .._cloud.network_rules import PORT_SECURITY, PortRules, visible
+from .._cloud.networks import foreseen
+from .._cloud.pool_servers import PORT_DESCRIPTION
 from .._common.pool_size import fewest_nodes
-from .._common.problems import Problems
+from .._common.problems import Problem, Problems, Refused
 from .._kube.client import Object
 from .._kube.objects import condition, is_terminating
 from .._kube.resources import POOL_LABEL, WORKER_LABEL
 from .marks import PauseMark, PoolMark
-from .survey import Cluster
+from .ports import POLICY, is_on, ports_of
+from .survey import Cluster, Survey
 from .target import Target
 
 if TYPE_CHECKING:
@@ -82,8 +86,13 @@ def paused_by_a_person(pool: Object) -> bool:
         return until.lower() == "true"
 
 
-def check_cloud(cloud: Cloud, targets: list[Target], problems: Problems, made_later: bool) -> None:
-    """Looks up the networks' ids too. With `made_later`, what the site defines need not exist yet."""
+def check_cloud(cloud: Cloud, survey: Survey, targets: list[Target], problems: Problems, made_later: bool) -> None:
+    """Looks up the networks' ids and port rules too. With `made_later`, what the site defines need not exist yet."""
+    if targets:
+        check_project(cloud, survey)
+    owner = f"{survey.cluster.namespace}/{survey.cluster.name}"
+    networks = {network["name"]: network for target in targets for network in target.pool["networks"]}
+    found = {name: _look_up(cloud, network, owner, made_later, problems) for name, network in networks.items()}
     for target in targets:
         flavor, image = target.pool["flavor"], target.pool["image"]
         if cloud.flavor(flavor["name"]) is None and not (made_later and flavor["defined"]):
@@ -94,20 +103,51 @@ def check_cloud(cloud: Cloud, targets: list[Target], problems: Problems, made_la
         if image and not cloud.has_image(image):
             mend = "Upload it, or leave out image so that HyperShift uploads the release's own"
             problems.error(f"{target.where}.image", image, "is not an image that the cluster's project can use", mend)
-        for network in target.pool["networks"]:
-            found = None if network["id"] else cloud.network(network["name"])
-            network["id"] = found["id"] if found else network["id"]
-            if not network["id"] and not (made_later and network["defined"]):
-                reason = "is not a network that the cluster's project can use"
-                mend = "Define it, and run the role openstack_network first"
-                problems.error(f"{network['where']}.name", network["name"], reason, mend)
+        attached = {network["name"]: found[network["name"]] for network in target.pool["networks"]}
+        for name, stored in attached.items():
+            if stored:
+                target.port_rules[name] = _port_rules(cloud, target, networks[name], stored)
+
+
+def check_project(cloud: Cloud, survey: Survey) -> None:
+    """With another project's login every network would look new, and the plan would replace every node."""
+    nodes = [node for nodes in survey.nodes.values() for node in nodes]
+    ready = [node["spec"].get("providerID", "") for node in nodes if condition(node, "Ready").get("status") == "True"]
+    servers = {provider.rpartition("/")[2] for provider in ready if provider.startswith("openstack://")}
+    if servers and servers.isdisjoint(cloud.server_ids()):
+        reason = (
+            f"logs in to the project {cloud.project.project_id}, which has none of the servers of the cluster "
+            f"{survey.cluster.namespace}/{survey.cluster.name}"
+        )
+        mend = "Log in to the project of the HostedCluster's spec.platform.openstack.identityRef"
+        raise Refused([Problem(cloud.project.where, None, reason, mend)])
+
+
+def _look_up(cloud: Cloud, network: dict[str, Any], owner: str, made_later: bool, problems: Problems) -> Object | None:
+    coming = made_later and network["defined"]
+    found = foreseen(cloud, network, owner) if coming and cloud.has_admin else visible(cloud, network)
+    if found:
+        network["id"] = found["id"]
+    elif not coming:
+        key, reason = "id" if network["id"] else "name", "is not a network that the cluster's project can use"
+        mend = "Define it, and run the role openstack_network first"
+        problems.error(f"{network['where']}.{key}", network[key], reason, mend)
+    return found
+
+
+def _port_rules(cloud: Cloud, target: Target, network: dict[str, Any], found: Object) -> PortRules:
+    owned, filtered = found["project_id"] == cloud.project.project_id, False
+    lacking = any(is_on(port, network) and not port.get(POLICY) for port in ports_of(target.live))
+    if owned and lacking and network["port_security"] is False and found["id"]:
+        query = {"network_id": found["id"], "description": PORT_DESCRIPTION + target.name}
+        filtered = any(port.get(PORT_SECURITY) for port in cloud.project.find("network", "/ports", "ports", query))
+    return PortRules(owned, found.get(PORT_SECURITY), filtered)
 
 
 def check_ports_without_cloud(targets: list[Target], problems: Problems) -> None:
     """A port that has its network's id cannot be told from a network's name, and rewriting it rolls the pool."""
     for target in targets:
-        machine = target.live["spec"]["platform"].get("openstack", {}) if target.live else {}
-        ids = {(port.get("network") or {}).get("id") for port in machine.get("additionalPorts") or []}
+        ids = {(port.get("network") or {}).get("id") for port in ports_of(target.live)}
         unclaimed = ids - {None, *(network["id"] for network in target.pool["networks"])}
         for network in target.pool["networks"] if unclaimed else ():
             if not network["id"]:

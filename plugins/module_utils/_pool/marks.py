@@ -55,6 +55,7 @@ class PoolMark(Mark):
     labels: list[str] = field(default_factory=list)
     taints: list[str] = field(default_factory=list)
     networks: list[str] = field(default_factory=list)
+    unfiltered: list[str] = field(default_factory=list)  # the networks whose ports we gave the policy Disabled
 
 
 @dataclass

@@ -10,6 +10,7 @@ from .._kube.objects import new_object
 from .._kube.resources import NODE_POOL
 from .labels import put_labels, put_taints, taint_id
 from .marks import PoolMark, claim
+from .ports import edited_ports, port_network, ports_of
 from .survey import REFERENCE_LISTS
 from .target import Target
 
@@ -44,10 +45,7 @@ def edit_pool(item: Object, target: Target) -> None:
     drain = pool["node_drain_timeout"]
     if drain and duration_seconds(drain) != duration_seconds(spec.get("nodeDrainTimeout")):
         spec["nodeDrainTimeout"] = drain
-    set_or_drop(
-        machine, "additionalPorts", _ports(machine.get("additionalPorts") or [], pool["networks"], mark.networks)
-    )
-    mark.networks = sorted({key for network in pool["networks"] for key in (network["name"], _network_id(network))})
+    set_or_drop(machine, "additionalPorts", edited_ports(ports_of(item), target, mark))
     # What leaves the spec stays in the mark until it has left the present nodes too.
     labels, taints = spec.get("nodeLabels") or {}, spec.get("taints") or []
     new_labels = [key for key, value in pool["labels"].items() if labels.get(key) != value]
@@ -90,8 +88,7 @@ def set_size(item: Object, size: Object) -> None:
 
 def machine_ports(item: Object) -> list[str]:
     """The additional ports, each as `network (vnic type)`."""
-    ports = item["spec"]["platform"].get("openstack", {}).get("additionalPorts") or []
-    return [f"{port_network(port)} ({port.get('vnicType') or 'normal'})" for port in ports]
+    return [f"{port_network(port)} ({port.get('vnicType') or 'normal'})" for port in ports_of(item)]
 
 
 def set_or_drop(holder: Object, key: str, value: Any) -> None:
@@ -99,31 +96,3 @@ def set_or_drop(holder: Object, key: str, value: Any) -> None:
         holder[key] = value
     elif holder.get(key):
         del holder[key]
-
-
-def _network_id(network: dict[str, Any]) -> str:
-    return network["id"] or network["name"]
-
-
-def port_network(port: Object) -> str:
-    network = port.get("network") or {}
-    return network.get("id") or (network.get("filter") or {}).get("name") or "a filtered network"
-
-
-def _ports(present: list[Object], networks: list[dict[str, Any]], ours: list[str]) -> list[Object]:
-    """Present ports keep their order and settings: any difference in the list would replace the nodes."""
-    managed = {*ours, *(network["name"] for network in networks), *map(_network_id, networks)}
-    unplaced, ports = list(networks), []
-    for port in present:
-        on, vnic_type = port_network(port), port.get("vnicType") or "normal"
-        fitting = (each for each in unplaced if on in (each["id"], each["name"]) and vnic_type == each["vnic_type"])
-        network = next(fitting, None)
-        if network:
-            unplaced.remove(network)
-        if network or on not in managed:
-            ports.append(port)
-    # No portSecurityPolicy: Neutron refuses either value on a network that the project does not own.
-    for network in unplaced:
-        reference = {"id": network["id"]} if network["id"] else {"filter": {"name": network["name"]}}
-        ports.append({"network": reference, "vnicType": network["vnic_type"]})
-    return ports

@@ -15,6 +15,7 @@ from .._profile.topology import topology_from_flavor
 from .survey import StoredTuning, Survey
 
 if TYPE_CHECKING:
+    from .._cloud.network_rules import PortRules
     from .._cloud.session import Cloud
 
 
@@ -28,6 +29,8 @@ class Target:
     live: Object | None = None
     nodes: list[Object] = field(default_factory=list)
     stored: dict[str, StoredTuning] = field(default_factory=dict)
+    port_rules: dict[str, PortRules] = field(default_factory=dict)  # by network name, if the cloud was asked
+    needs_servers: bool = False
 
     @property
     def name(self) -> str:

@@ -12,8 +12,9 @@ from .._kube.resources import NODE_POOL, RUNTIME_CLASS
 from .._profile.build import runtime_class
 from .labels import plan_node_marks, put_labels, put_taints
 from .marks import PoolMark, release
+from .ports import port_network
 from .rollout import POLL_SECONDS, unpause
-from .spec import port_network, set_or_drop
+from .spec import set_or_drop
 from .storage import config_maps_of, plan_let_go
 from .survey import Cluster, Survey, stored_tuning
 

@@ -12,6 +12,7 @@ from .._common.task import Task
 from .._kube.client import Object
 from .._kube.names import check_name
 from .._pool.marks import release
+from .._pool.ports import POLICY, check_ports_offline
 from .._pool.spec import edit_pool, edit_references, empty_pool, set_size, wanted_size
 from .._pool.storage import new_holder
 from .._pool.target import Target
@@ -46,6 +47,7 @@ def manifests_of(task: Task, target: Target, cluster: str, namespace: str) -> li
     """Without our ownership marks: these objects belong to whatever applies them."""
     pool = empty_pool(target, cluster, namespace, target.pool["release_image"])
     edit_pool(pool, target)
+    check_ports_offline(target, task.problems)
     set_size(pool, wanted_size(target))
     objects = [pool]
     if target.tuning:
@@ -75,6 +77,8 @@ def _plan_file(task: Task, path: Path, text: str) -> None:
     if present is not None and not present.startswith(_HEADER):
         task.problems.error("cnf_manifest_dir", str(path), "was not written by cnf.tuning", "Move it away first")
     elif present != text:
+        if present and present.count(POLICY) != text.count(POLICY):
+            task.problems.warn("cnf_manifest_dir", str(path), f"changes a {POLICY}, so applying it replaces the nodes")
         before = None if present is None else {"text": present}
         task.plan.add(str(path), before, {"text": text}, lambda: _write(path, text))
 

@@ -40,7 +40,7 @@ NETWORK_OPTIONS: dict[str, dict[str, Any]] = {
         },
     },
 }
-_DEFINING = ("vlan", "mtu", "port_security", "cidr", "gateway", "dhcp")
+_DEFINING = ("vlan", "mtu", "cidr", "gateway", "dhcp")
 _RESOURCE_NAME = re.compile(r"[A-Za-z0-9](?:[A-Za-z0-9_]{0,61}[A-Za-z0-9])?")
 _UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 
@@ -50,7 +50,8 @@ def check_networks(given: Any, where: str, problems: Problems) -> list[dict[str,
 
     A network with a `physical_network` is `defined`: the site describes it. Any other is only referred to, and has
     None for all that would define it. On a defined one, None for `vlan` means flat, for `mtu` Neutron's choice and for
-    `gateway` no gateway.
+    `gateway` no gateway. On a network that is referred to, `port_security` is that of the pools' ports, and None leaves
+    it to the network.
     """
     networks = []
     for path, network in check_entries(NETWORK_OPTIONS, given, where, problems):

@@ -97,7 +97,8 @@ def test_clusters_join_and_leave_at_the_same_time(cloud):
         at_once("present", "present", "absent")
         assert marked() == ["ab", "ab"]
         at_once("absent", "absent", "present")
-        assert (marked(), cloud.access(), cloud.shared_with()) == (["c", "c"], {"other"}, {"other"})
+        owners = {name for name, id in cloud.projects.items() if id == cloud.network().project_id}
+        assert (marked(), cloud.access(), cloud.shared_with()) == (["c", "c"], {"other"}, {"other", *owners})
         assert cloud.subnet() and cloud.aggregate().hosts == ["nfv-1"]
         for module, arguments in INPUTS.items():
             succeed(module, {**arguments, **users[0]})

@@ -1,4 +1,7 @@
-"""Servers and ports on the lab's real Nova and Neutron, made as the tenant in the way Cluster API's provider does."""
+"""Servers and ports on the lab's real Nova and Neutron, made as the tenant in the way Cluster API's provider does.
+
+Paths in comments are those of openshift/cluster-api-provider-openstack.
+"""
 
 import contextlib
 import functools
@@ -7,12 +10,14 @@ import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 
-from .cloud import BootError, Flavor, Port, Server, ServerFault
+from .cloud import BootError, Flavor, Port, PortRefused, Server, ServerFault, ServerRefused, port_request, refusal
 
 _WORKERS = 6
 _POLL_SECONDS = 0.3
 _PATIENCE_SECONDS = 300
 _COMPUTE_VERSION = "2.61"
+# pkg/cloud/services/networking/securitygroups.go makes one for each cluster. The lab's clusters share an empty one.
+_WORKER_GROUP = "k8s-cluster-lab-secgroup-worker"
 _FILTERS = {"projectID": "project_id", "tagsAny": "tags-any", "notTags": "not-tags", "notTagsAny": "not-tags-any"}
 
 
@@ -22,7 +27,7 @@ class NovaCloud:
         self._workers = ThreadPoolExecutor(_WORKERS, "nova")
         self._lock = threading.RLock()
         self._servers, self._ports = {}, {}  # by machine name
-        self._looked_up = {}
+        self._looked_up, self._group = {}, None
         self._workers.submit(self._config)
 
     def boot(self, name, template):
@@ -37,7 +42,7 @@ class NovaCloud:
 
         return OpenStackConfig(config_files=[self._clouds_file], load_envvars=False).get_one(self._cloud)
 
-    def _call(self, service, method, path, **options):
+    def _call(self, service, method, path, refused=BootError, **options):
         from keystoneauth1.exceptions import ClientException
 
         try:
@@ -53,10 +58,11 @@ class NovaCloud:
         if response.status_code == 404 and (method == "DELETE" or path.startswith("/servers/")):
             return None
         if not response.ok:
-            raise BootError(f"{method} {path} gave {response.status_code}: {response.text.strip()}")
+            raise refused(refusal(method, url, response.status_code, response.text.strip()))
         return response.json() if response.content else {}
 
     def _flavor(self, name):
+        """pkg/cloud/services/compute/instance.go: the first of that name, looked up anew for each machine."""
         for flavor in self._call("compute", "GET", "/flavors/detail")["flavors"]:
             if flavor["name"] == name:
                 return flavor["id"], Flavor(name, flavor["vcpus"], flavor["ram"], flavor["disk"], flavor["extra_specs"])
@@ -87,20 +93,28 @@ class NovaCloud:
             raise BootError("the project has no network")
         return min(networks, key=lambda each: (each["project_id"] != project, each.get("created_at", "")))["id"]
 
+    def _worker_group(self):
+        with self._lock:
+            if self._group is None:
+                named = {"name": _WORKER_GROUP}
+                found = self._call("network", "GET", "/security-groups", params=named)["security_groups"]
+                made = (
+                    found or self._call("network", "POST", "/security-groups", json={"security_group": named}).values()
+                )
+                self._group = next(iter(made))["id"]
+            return self._group
+
     def _port(self, name, index, network_id, options):
-        body = {"name": f"{name}-{index}", "network_id": network_id, "description": options.get("description", "")}
-        if options.get("vnicType"):
-            body["binding:vnic_type"] = options["vnicType"]
-        if options.get("portSecurityPolicy"):
-            body["port_security_enabled"] = options["portSecurityPolicy"] == "Enabled"
-        if options.get("allowedAddressPairs"):
-            body["allowed_address_pairs"] = [{"ip_address": options["allowedAddressPairs"][-1]["ipAddress"]}]
-        port = self._call("network", "POST", "/ports", json={"port": body})["port"]
-        self._ports.setdefault(name, []).append(port["id"])
+        """pkg/cloud/services/networking/port.go: the ports of an earlier attempt are used again."""
+        if index < len(self._ports.setdefault(name, [])):
+            return self._ports[name][index]
+        body = port_request(f"{name}-{index}", network_id, options, self._worker_group())
+        refused = functools.partial(PortRefused, port=body["name"])
+        port = self._call("network", "POST", "/ports", refused, json={"port": body})["port"]
+        self._ports[name].append(port)
         return port
 
     def _boot(self, name, template):
-        self._delete(name)  # what an earlier attempt left
         flavor_id, flavor = self._flavor(template["flavor"])
         body = {"name": name, "flavorRef": flavor_id, "imageRef": self._image(template["image"])}
         networks = [self._machine_network(), *(self._network(port.get("network", {})) for port in template["ports"])]
@@ -108,12 +122,11 @@ class NovaCloud:
         body["networks"] = [{"port": port["id"]} for port in ports]
         if template["zone"]:
             body["availability_zone"] = template["zone"]
-        server_id = self._servers[name] = self._call("compute", "POST", "/servers", json={"server": body})["server"][
-            "id"
-        ]
+        made = self._call("compute", "POST", "/servers", ServerRefused, json={"server": body})
+        server_id = self._servers[name] = made["server"]["id"]
         server = self._await(server_id, lambda server: not server or server["status"] != "BUILD")
         if not server or server["status"] != "ACTIVE":
-            raise ServerFault((server or {}).get("fault", {}).get("message", "the server was deleted"))
+            raise ServerFault((server or {}).get("fault", {}).get("message", "the server was deleted"), server_id)
         logging.info("booted %s as %s", name, flavor.name)
         attached = (Port(port["network_id"], port["binding:vnic_type"], port["mac_address"]) for port in ports)
         return Server(server_id, flavor, tuple(attached))
@@ -132,17 +145,20 @@ class NovaCloud:
             self._call("compute", "DELETE", f"/servers/{self._servers[name]}")
             self._await(self._servers[name], lambda server: server is None)
             del self._servers[name]
-        for port_id in self._ports.get(name, ()):
-            self._call("network", "DELETE", f"/ports/{port_id}")
+        for port in self._ports.get(name, ()):
+            self._call("network", "DELETE", f"/ports/{port['id']}")
         self._ports.pop(name, None)
 
     def _pretend(self, name, template):
-        """No server, but the real flavor and network ids where the cloud has them."""
+        """No server, but the real flavor and networks where the cloud has them."""
         with self._lock:
             if time.monotonic() > self._looked_up.get(template["name"], 0):
                 self._looked_up[template["name"]] = time.monotonic() + _PATIENCE_SECONDS
                 with contextlib.suppress(BootError):
                     self._fake.add_flavor(**vars(self._flavor(template["flavor"])[1]))
-                    for network in (port["network"] for port in template["ports"] if "filter" in port["network"]):
-                        self._fake.add_network(network["filter"].get("name", ""), self._network(network))
+                    project = self._config().get_session().get_project_id()
+                    for port in template["ports"]:
+                        found = self._call("network", "GET", f"/networks/{self._network(port['network'])}")["network"]
+                        owned = found["project_id"] == project
+                        self._fake.add_network(found["name"], found["id"], owned, found["port_security_enabled"])
             return self._fake.boot(name, template).result()
