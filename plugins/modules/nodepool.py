@@ -26,6 +26,7 @@ options:
   state:
     description:
       - V(absent) deletes the pools that this collection made, and releases those that it adopted.
+        A pool's name is enough for that.
       - Pools that O(pools) leaves out are never touched.
     type: str
     choices: [present, absent]
@@ -84,11 +85,33 @@ impacts:
       description: The pool's name.
       type: str
     effect:
-      description: One of V(none), V(create), V(live), V(replace), V(reboot) and V(evict).
+      description:
+        - One of V(none), V(create), V(live), V(replace), V(reboot) and V(evict).
+        - For O(state=absent), V(delete) or V(release).
       type: str
     nodes:
-      description: How many nodes are created, replaced, rebooted or cleared of pods.
+      description: How many nodes are created, replaced, rebooted, cleared of pods or deleted with the pool.
       type: int
+    rounds:
+      description: How often each of these nodes is replaced or rebooted. It is V(2) if the online CPUs change.
+      type: int
+    nodes_before:
+      description: The pool's size before the run.
+      type: int
+    nodes_after:
+      description: The pool's size after the run.
+      type: int
+    evicted:
+      description:
+        - The workloads whose pods lose their nodes, or may if the pool only shrinks.
+        - DaemonSets and OpenShift's own pods are left out.
+      type: list
+      elements: str
+      sample: [Deployment core/upf]
+    stranded:
+      description: Those of them that will have no node for some of their pods.
+      type: list
+      elements: str
     causes:
       description: The fields that disrupt the nodes.
       type: list
@@ -127,15 +150,16 @@ from ..module_utils._pool.deploy import converge_pools
 from ..module_utils._pool.survey import Cluster
 from ..module_utils._pool.teardown import remove_pools
 from ..module_utils._site.arguments import OPENSTACK_ARGUMENT, POOLS_ARGUMENTS
-from ..module_utils._site.pools import pools_of_task
+from ..module_utils._site.pools import pools_of_task, pools_to_remove
 
 
 def work(task: Task) -> dict[str, Any]:
-    pools = pools_of_task(task)
-    cluster = Cluster.connect(task.params)
     if task.params["state"] == "absent":
-        return remove_pools(task, cluster, pools)
-    return converge_pools(task, cluster, task.params["openstack"] and Cloud(task.params["openstack"]), pools)
+        pools = pools_to_remove(task)
+        return remove_pools(task, Cluster.connect(task.params), pools)
+    pools = pools_of_task(task)
+    cloud = task.params["openstack"] and Cloud(task.params["openstack"], patience=task.params["retry_timeout"])
+    return converge_pools(task, Cluster.connect(task.params), cloud, pools)
 
 
 def main() -> None:

@@ -54,7 +54,7 @@ from ..module_utils._site.pools import pools_of_task
 
 def work(task: Task) -> dict[str, Any]:
     pools = pools_of_task(task)
-    cloud = task.params["openstack"] and Cloud(task.params["openstack"])
+    cloud = task.params["openstack"] and Cloud(task.params["openstack"], patience=task.params["retry_timeout"])
     survey = task.params["hosted_cluster"] and Survey.take(Cluster.connect(task.params))
     return {"pools": [target.plan() for target in resolve_pools(pools, task.problems, cloud, survey)]}
 

@@ -39,6 +39,7 @@ SETS = {
         Custom("cluster.x-k8s.io/v1beta1", "Machine", "machines", upstream=False),
         Custom("cluster.x-k8s.io/v1beta1", "MachineSet", "machinesets", upstream=False),
         Custom("cluster.x-k8s.io/v1beta1", "MachineDeployment", "machinedeployments", upstream=False),
+        Custom("infrastructure.cluster.x-k8s.io/v1alpha1", "OpenStackServer", "openstackservers", upstream=False),
         _INFRASTRUCTURE,
     ),
     "guest": (

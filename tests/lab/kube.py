@@ -14,7 +14,7 @@ _MANAGEMENT_CONTROLLERS = "namespace,garbagecollector,serviceaccount,serviceacco
 # No node lifecycle controller: simulated kubelets send no heartbeats.
 _GUEST_CONTROLLERS = (
     f"{_MANAGEMENT_CONTROLLERS},resourcequota,root-ca-cert-publisher,deployment,replicaset,statefulset,daemonset,"
-    "job,ttl-after-finished,podgc,validatingadmissionpolicy-status-controller"
+    "job,ttl-after-finished,podgc,disruption,validatingadmissionpolicy-status-controller"
 )
 _AUDIT_POLICY = {
     "apiVersion": "audit.k8s.io/v1",

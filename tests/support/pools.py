@@ -2,18 +2,21 @@
 
 import copy
 import json
+from unittest import mock
 from urllib.parse import parse_qs, urlsplit
 
 from ansible_collections.cnf.tuning.plugins.module_utils._common.task import Task
 from ansible_collections.cnf.tuning.plugins.module_utils._common.waiting import Waiter
 from ansible_collections.cnf.tuning.plugins.module_utils._kube.client import Client, Response
 from ansible_collections.cnf.tuning.plugins.module_utils._kube.resources import HOSTED_CLUSTER
-from ansible_collections.cnf.tuning.plugins.module_utils._pool.deploy import converge_pools
+from ansible_collections.cnf.tuning.plugins.module_utils._pool import deploy
 from ansible_collections.cnf.tuning.plugins.module_utils._pool.survey import Cluster
 from ansible_collections.cnf.tuning.plugins.module_utils._pool.target import resolve_pools
 from ansible_collections.cnf.tuning.plugins.module_utils._pool.teardown import remove_pools
+from ansible_collections.cnf.tuning.plugins.module_utils._pool.view import View
 from ansible_collections.cnf.tuning.plugins.module_utils._site.manifests import manifests_of
-from ansible_collections.cnf.tuning.plugins.module_utils._site.pools import pools_of_task
+from ansible_collections.cnf.tuning.plugins.module_utils._site.pools import pools_of_task, pools_to_remove
+from lab.sim.cloud import ServerFault
 from lab.sim.kinds import CONFIG_MAP, NODE, NODE_POOL, RUNTIME_CLASS
 from lab.sim.store import ApiError
 from lab.sim.world import World
@@ -71,18 +74,42 @@ class _Transport:
             return _Exec(error.message, 126)
 
 
+class _Nova:
+    """The two listings that a wait asks the cloud for, made from the simulated machines."""
+
+    def __init__(self, world):
+        self._world, self.project, self.uploads = world, self, []
+
+    def find(self, service, *_request):
+        if service == "image":
+            return self.uploads
+        machines = [machine for pool in self._world.cluster.deployments.values() for machine in pool.machines]
+        return [
+            {"name": each.name, "status": "ERROR", "fault": {"message": str(each.fault)}}
+            if each.fault
+            else {"name": each.name, "status": "ACTIVE" if each.server else "BUILD"}
+            for each in machines
+            if not each.fault or isinstance(each.fault, ServerFault)
+        ]
+
+
 class Site:
     """`writes`, `requests`, `said`, `warnings` and `took` are those of the last run."""
 
     def __init__(self, seed=None, deny_control_plane=False, **settings):
         self.world, self._denied, self.kill_after = World(seed, **settings), deny_control_plane, None
         self.networks = [{"name": "n3", "id": N3}]
+        self.nova = _Nova(self.world)
 
     def deploy(self, *pools, **how):
-        return self._run(lambda task, cluster: converge_pools(task, cluster, None, pools_of_task(task)), pools, **how)
+        def work(task, cluster):
+            return deploy.converge_pools(task, cluster, None, pools_of_task(task))
+
+        with mock.patch.object(deploy, "View", lambda cluster, _cloud, now: View(cluster, self.nova, now)):
+            return self._run(work, pools, **how)
 
     def teardown(self, *pools, **how):
-        return self._run(lambda task, cluster: remove_pools(task, cluster, pools_of_task(task)), pools, **how)
+        return self._run(lambda task, cluster: remove_pools(task, cluster, pools_to_remove(task)), pools, **how)
 
     def write_at_once(self, entry):
         """Applies a pool's manifests with no plan and no wait, as `oc apply` would."""
@@ -101,7 +128,7 @@ class Site:
 
         self._run(work, [entry])
 
-    def _run(self, work, pools, allow=False, check=False, timeout=20000):
+    def _run(self, work, pools, allow=False, check=False, timeout=7200, earlier=()):
         self.writes, self.requests, self.said, started = [], [], [], self.world.now()
         waiter = Waiter(self.world.now, self.world.sleep, self.said.append, self.world.now)
         management, guest = (
@@ -109,7 +136,9 @@ class Site:
             for which in ("management", "guest")
         )
         params = {"pools": copy.deepcopy(list(pools)), "networks": self.networks}
-        task = Task({**params, "allow_disruption": allow, "timeout": timeout}, check, waiter=waiter)
+        task = Task(
+            {**params, "allow_disruption": allow, "timeout": timeout}, check, waiter=waiter, earlier=list(earlier)
+        )
         try:
             result = work(task, Cluster(management, guest, management.get(HOSTED_CLUSTER, "demo", "clusters")))
             task.problems.raise_errors()
@@ -132,6 +161,17 @@ class Site:
 
     def edit_tuning(self, text, name="a-tuning"):
         self.world.management.patch(CONFIG_MAP, name, "clusters", {"data": {"tuning": text}})
+
+    def meanwhile(self, seconds, action):
+        """Calls `action` once, so many seconds into the next wait."""
+        sleep, due, actions = self.world.sleep, self.world.now() + seconds, [action]
+
+        def sleep_then_act(interval):
+            sleep(interval)
+            if actions and self.world.now() >= due:
+                actions.pop()()
+
+        self.world.sleep = sleep_then_act
 
     def state(self):
         """What users see in both clusters, less the names and versions that differ from run to run."""

@@ -39,10 +39,20 @@ class Waiter:
     say: Callable[[str], object] = tell_controller
     date: Callable[[], float] = time.time
 
-    def until(self, what: str, observe: Callable[[], Sequence[str]], timeout: float, interval: float = 1.0) -> None:
-        """Polls `observe` until it lists nothing as missing. It raises Failure for what needs a person."""
+    def until(
+        self,
+        what: str,
+        observe: Callable[[], Sequence[str]],
+        timeout: float,
+        interval: float = 1.0,
+        headline: Callable[[], str] | None = None,
+    ) -> None:
+        """Polls `observe` until it lists nothing as missing. It raises Failure for what needs a person.
+
+        With `headline`, that is the progress line, and what is missing goes on lines that only `-v` shows.
+        """
         started = self.now()
-        said, said_at = "", started
+        said, detailed, said_at = "", "", started
         while True:
             missing = observe()
             if not missing:
@@ -53,8 +63,12 @@ class Waiter:
                     f"Timed out after {timeout:g} s waiting for {what}: {some(missing, _SHOWN_IN_TIMEOUT, '; ')}",
                     missing=list(missing),
                 )
-            line = some(missing, _SHOWN_IN_PROGRESS, "; ")
+            detail = some(missing, _SHOWN_IN_PROGRESS, "; ")
+            line = headline() if headline else detail
             if line != said or now - said_at >= _REMINDER_SECONDS:
                 self.say(f"waiting for {what} ({now - started:.0f} s): {line}")
                 said, said_at = line, now
+            if headline and detail != detailed:
+                self.say(f"-v {detail}")
+                detailed = detail
             self.sleep(interval)

@@ -24,8 +24,8 @@ _GATES = (
     "ValidMachineTemplate",
     "UpdateManagementEnabled",
 )
-_FAILED_SERVER = re.compile(r"no ?valid ?host|InstanceStateError|InvalidMachineSpec", re.IGNORECASE)
-_REFUSED_SERVER = re.compile(r"InstanceCreateFailed|quota exceeded", re.IGNORECASE)
+_FAILED_SERVER = re.compile(r"InstanceStateError|InvalidMachineSpec")  # said only of a server that has been ACTIVE
+_NAMED_MACHINE = re.compile(r"^Machine (\S+): (?!Delet|Drain)", re.MULTILINE)
 _MACHINE_CONFIG = "machineconfiguration.openshift.io/"
 
 
@@ -64,11 +64,17 @@ def _lasting(kind: str, state: Object) -> float | None:
     if state.get("status") != "False":
         return None
     if kind == "AllMachinesReady":
-        words = _words(state)
-        return BRIEFLY if _FAILED_SERVER.search(words) else PATIENTLY if _REFUSED_SERVER.search(words) else None
-    if kind == "ValidPlatformImage" and state.get("reason") != "ValidationFailed":
-        return None  # the release's image is still being uploaded
+        return BRIEFLY if _FAILED_SERVER.search(_words(state)) else None
     return BRIEFLY if kind == "ValidTuningConfig" else PATIENTLY
+
+
+def machines_named(pool: Object, kind: str) -> set[str]:
+    """The machines that AllMachinesReady or AllNodesHealthy is waiting for, but for those that are being deleted."""
+    return set(_NAMED_MACHINE.findall(_current(pool, kind).get("message", "")))
+
+
+def is_updating(pool: Object) -> bool:
+    return any(condition(pool, kind).get("status") == "True" for kind in _UPDATING)
 
 
 def config_pending(pool: Object, with_tuning: bool) -> list[str]:

@@ -9,10 +9,10 @@ from dataclasses import dataclass
 
 from .._common.documents import load_documents
 from .._common.problems import Refused
-from .._kube.client import ApiError, Object
+from .._kube.client import Object
 from .._kube.objects import condition, labels_of, name_of
 from .._kube.resources import CONFIG_MAP, POOL_LABEL
-from .._profile.build import Tuning
+from .._profile.build import KUBELET_CONFIG, Tuning, describe_tuning
 from .._profile.compare import differences
 from .conditions import Blocker
 from .survey import Cluster
@@ -49,7 +49,8 @@ class Rendering:
     def has_node_configs(self, tuning: Tuning) -> bool:
         """Whether the profile's MachineConfig exists, and its KubeletConfig holds the wanted settings."""
         by_kind = {document.get("kind"): document for document in self._documents(_GENERATED, "config", True)}
-        kubelet = by_kind.get("KubeletConfig", {}).get("spec", {}).get("kubeletConfig") or {}
+        # Before 4.23 the operator copies the reserved CPUs as they were spelt; describe_tuning normalizes them.
+        kubelet = describe_tuning(by_kind[KUBELET_CONFIG]).kubelet if KUBELET_CONFIG in by_kind else {}
         keys = ("reservedSystemCPUs", "topologyManagerPolicy")
         agrees = all(kubelet.get(key) == tuning.kubelet[key] for key in keys if key in tuning.kubelet)
         return "MachineConfig" in by_kind and bool(kubelet) and agrees
@@ -69,23 +70,10 @@ class Rendering:
         return []
 
 
-class ControlPlane:
-    def __init__(self, cluster: Cluster) -> None:
-        self._cluster = cluster
-        self._forbidden = False
-
-    def read(self) -> dict[str, Rendering] | None:
-        """By pool, or None if the namespace may not be read."""
-        if self._forbidden:
-            return None
-        try:
-            found = self._cluster.management.find(CONFIG_MAP, self._cluster.control_plane_namespace, labels=POOL_LABEL)
-        except ApiError as error:
-            if error.status != 403:
-                raise
-            self._forbidden = True
-            return None
-        by_pool: dict[str, Rendering] = {}
-        for item in found:
-            by_pool.setdefault(labels_of(item)[POOL_LABEL], Rendering([])).config_maps.append(item)
-        return by_pool
+def read_renderings(cluster: Cluster) -> dict[str, Rendering] | None:
+    """By pool, or None if the namespace may not be read."""
+    found = cluster.find_in_control_plane(CONFIG_MAP, POOL_LABEL)
+    by_pool: dict[str, Rendering] = {}
+    for item in found or []:
+        by_pool.setdefault(labels_of(item)[POOL_LABEL], Rendering([])).config_maps.append(item)
+    return None if found is None else by_pool

@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 import copy
-import time
-from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from .._common.plan import Change, in_parallel
@@ -13,17 +11,19 @@ from .._kube.client import Object
 from .._kube.objects import describe, name_of, plan_edit
 from .._kube.resources import NODE_POOL
 from .._profile.compare import differences
-from .conditions import config_hash
+from .conditions import config_hash, machines_named
 from .disruption import Impact, assess, check_consent
+from .evictions import Evictions
 from .evidence import Witness
 from .feasibility import check_cloud, check_cluster, check_ports_without_cloud, check_quota
 from .gates import check_gates
 from .labels import plan_node_marks, taint_id
 from .marks import PauseMark, PoolMark, RolloutMark
 from .ports import check_ports, needs_servers
-from .rollout import Rollout, wait_for
+from .rollout import PAUSE_SECONDS, Rollout, timestamp, wait_for
+from .rounds import check_cpus_come_back, present_nodes_can_compute, renders_without_nodes
 from .spec import bounds, edit_pool, edit_references, empty_pool, set_size, size_of, wanted_size
-from .storage import Storage, decide_storage, plan_holder, plan_let_go
+from .storage import Storage, decide_storage, note_digest, plan_holder, plan_let_go
 from .survey import Cluster, Survey
 from .target import Target, resolve_pools
 from .teardown import plan_runtime_class
@@ -32,16 +32,7 @@ from .view import View
 if TYPE_CHECKING:
     from .._cloud.session import Cloud
 
-_PAUSE_SECONDS = 900  # ends by itself, so a killed run does not leave a pool frozen
 _MOST_PREVIOUS = 4
-
-
-@dataclass
-class _Work:
-    target: Target
-    storage: Storage
-    impact: Impact
-    rollout: Rollout
 
 
 def converge_pools(task: Task, cluster: Cluster, cloud: Cloud | None, pools: list[dict[str, Any]]) -> dict[str, Any]:
@@ -55,8 +46,11 @@ def converge_pools(task: Task, cluster: Cluster, cloud: Cloud | None, pools: lis
     elif targets:
         check_ports_without_cloud(targets, task.problems)
         task.problems.warn("openstack", None, "is not given, so flavors, images, networks and quota are not checked")
-    view, witness = View(cluster, task.waiter.now), Witness(cluster.guest, task.waiter.now)
-    works = [_plan_pool(task, survey, view, target, Rollout(task, target, view, witness)) for target in targets]
+    view, witness = View(cluster, cloud, task.waiter.now), Witness(cluster.guest, task.waiter.now)
+    works = [_plan_pool(task, survey, view, witness, target) for target in targets]
+    Evictions(task, cluster.guest, [(work.target, work.impact) for work in works]).fill_in()
+    for work in works:
+        check_consent(task, work.target, work.impact, work.storage)
     if cloud:
         check_quota(
             cloud, targets, {work.target.name for work in works if work.impact.effect == "replace"}, task.problems
@@ -64,20 +58,20 @@ def converge_pools(task: Task, cluster: Cluster, cloud: Cloud | None, pools: lis
     result = {"pools": [target.plan() for target in targets], "impacts": [work.impact.as_dict() for work in works]}
     if task.check_mode:
         for work in works:
-            _plan_growth(task, work.target)
+            _plan_growth(task, work)
             _plan_finish(task, survey, work)
-        ready = not task.plan.changes and not task.problems.errors and all(w.rollout.is_finished() for w in works)
+        ready = not task.plan.changes and not task.problems.errors and all(w.is_finished() for w in works)
         return {**result, "ready": ready}
     task.problems.raise_errors()
     task.plan.apply()
-    wait_for(task, view, [work.rollout for work in works])
+    wait_for(task, view, works)
     survey = Survey.take(cluster)
     in_parallel(Change.apply, [change for work in works for change in _plan_finish(task, survey, work)])
     task.plan.apply()
     return {**result, "ready": True}
 
 
-def _plan_pool(task: Task, survey: Survey, view: View, target: Target, rollout: Rollout) -> _Work:
+def _plan_pool(task: Task, survey: Survey, view: View, witness: Witness, target: Target) -> Rollout:
     """The order matters: a ConfigMap exists before a pool lists it, and is edited only once the pool has its mark."""
     storage = decide_storage(survey, target, task.problems)
     cluster, management = survey.cluster, survey.cluster.management
@@ -85,6 +79,7 @@ def _plan_pool(task: Task, survey: Survey, view: View, target: Target, rollout: 
     def edit(item: Object) -> None:
         edit_pool(item, target)
         edit_references(item, storage.reference, storage.detached)
+        note_digest(item, target, storage)
 
     # A pool takes the cluster's release once. Taking it again on later runs would upgrade the pool unasked.
     release_image = cluster.hosted["spec"]["release"]["image"]
@@ -96,37 +91,47 @@ def _plan_pool(task: Task, survey: Survey, view: View, target: Target, rollout: 
         edit(edited)
         impact = assess(target, edited, storage)
     check_ports(target, edited, fewest, task.problems)
-    check_consent(task, target, impact, storage)
-    listed = storage.reference is not None and storage.reference[0] in target.stored
-    if not listed:
+    check_cpus_come_back(target, cluster.release, task.problems)
+    rollout = Rollout(task, target, storage, impact, view, witness)
+    if not storage.listed:
         plan_holder(task.plan, survey, target, storage)
     if target.live is None:
         final = copy.deepcopy(edited)
         set_size(final, wanted_size(target))
         task.plan.add(describe(NODE_POOL, edited), None, final, lambda: management.create(NODE_POOL, edited))
-        return _Work(target, storage, impact, rollout)
+        return rollout
 
     mark = _rollout_mark(view, target, target.live, storage)
-    pause = None
-    if _needs_pause(target, storage, impact):
-        pause = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(task.waiter.date() + _PAUSE_SECONDS))
+    pause = _needs_pause(view, target, storage, impact)
+    if start_over := _has_only_failed_machines(view, target, target.live):
+        impact.effect = "live" if impact.effect == "none" else impact.effect
+        impact.live.append("a new machine in place of the failed one")
 
     def edit_live(item: Object) -> None:
         edit(item)
-        if not _adds_nodes(target, item):
+        if start_over:
+            set_size(item, {"replicas": 0})
+        elif not _adds_nodes(target, item):
             set_size(item, wanted_size(target))
+        rollout.size = size_of(item)
         if mark:
             mark.write(item)
         if pause:
-            item["spec"]["pausedUntil"] = pause
-            PauseMark(pause).write(item)
+            item["spec"]["pausedUntil"] = until = timestamp(task.waiter.date() + PAUSE_SECONDS)
+            PauseMark(until).write(item)
 
     plan_edit(task.plan, management, NODE_POOL, target.live, edit_live)
-    if listed:
+    if storage.listed:
         plan_holder(task.plan, survey, target, storage)
     if impact.effect != "none":
         rollout.expect_mending()
-    return _Work(target, storage, impact, rollout)
+    return rollout
+
+
+def _has_only_failed_machines(view: View, target: Target, live: Object) -> bool:
+    """Cluster API never tries a failed server again, and a refused port only after up to 17 minutes."""
+    empty = not target.nodes and not live.get("status", {}).get("replicas")
+    return empty and bool(machines_named(live, "AllMachinesReady")) and view.servers(0).have_failed(live)
 
 
 def _adds_nodes(target: Target, pool: Object) -> bool:
@@ -134,10 +139,15 @@ def _adds_nodes(target: Target, pool: Object) -> bool:
     return bounds(wanted_size(target))[0] > present
 
 
-def _needs_pause(target: Target, storage: Storage, impact: Impact) -> bool:
+def _needs_pause(view: View, target: Target, storage: Storage, impact: Impact) -> bool:
     """A new template or release rolls at once, and a profile only when it is rendered. A pause makes one of the two."""
     at_once = impact.new_machines or "release_image" in impact.causes
-    return at_once and storage.rolls and target.tuning is not None
+    if not (at_once and storage.rolls and target.tuning):
+        return False
+    # If only new nodes can compute the arguments, a pause is worth only the configs that are rendered without them.
+    return present_nodes_can_compute(target) or (
+        renders_without_nodes(view.cluster.release) and view.rendering(target.name) is not None
+    )
 
 
 def _rollout_mark(view: View, target: Target, live: Object, storage: Storage) -> RolloutMark | None:
@@ -164,20 +174,22 @@ def _rollout_mark(view: View, target: Target, live: Object, storage: Storage) ->
     return mark
 
 
-def _plan_growth(task: Task, target: Target) -> None:
+def _plan_growth(task: Task, work: Rollout) -> None:
     """For the diff only: the wait makes this write, when the present nodes are tuned."""
-    if target.live and _adds_nodes(target, target.live):
-        task.plan.add(f"size of {describe(NODE_POOL, target.live)}", size_of(target.live), wanted_size(target), list)
+    live, wanted = work.target.live, wanted_size(work.target)
+    if live and work.size != wanted:
+        task.plan.add(f"size of {describe(NODE_POOL, live)}", work.size, wanted, list)
 
 
-def _plan_finish(task: Task, survey: Survey, work: _Work) -> list[Change]:
+def _plan_finish(task: Task, survey: Survey, work: Rollout) -> list[Change]:
     """What follows the wait. Returns the changes to nodes, which come first and do not depend on each other."""
     target, cluster = work.target, survey.cluster
     live, pool = survey.pools.get(target.name), target.pool
     if live is None:
         return []
     ours = PoolMark.read(live) or PoolMark()
-    nodes = survey.nodes.get(target.name, [])
+    all_go = task.check_mode and (work.impact.effect == "replace" or not work.impact.nodes_after)
+    nodes = [] if all_go else survey.nodes.get(target.name, [])
     on_nodes = plan_node_marks(
         task.plan, cluster.guest, nodes, pool["labels"], ours.labels, pool["taints"], ours.taints
     )

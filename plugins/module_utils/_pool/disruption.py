@@ -7,25 +7,38 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from .._common.task import Task
-from .._common.words import counted
+from .._common.words import counted, some
 from .._kube.client import Object
 from .labels import taint_id
 from .ports import ports_of
+from .rounds import count_rounds
 from .spec import bounds, machine_ports, size_of, wanted_size
 from .storage import Storage
 from .target import Target
 
 _MACHINE_FIELDS = {"flavor": "flavor", "imageName": "image", "availabilityZone": "availability_zone"}
+_VERBS = {"replace": "replaces", "reboot": "reboots", "evict": "evicts pods from"}
+_WHOLE_POOL = {
+    "create": "is created with {}",
+    "delete": "is deleted with its {}",
+    "release": "is released, and keeps its {}",
+}
+_MOST_NAMED = 10
 
 
 @dataclass
 class Impact:
     pool: str
-    effect: str = "none"  # or create, live, replace, reboot, evict
+    effect: str = "none"  # or create, live, replace, reboot, evict; in a teardown delete or release
     nodes: int = 0
     causes: list[str] = field(default_factory=list)
     live: list[str] = field(default_factory=list)
     ineffective: list[str] = field(default_factory=list)
+    rounds: int = 0  # how often each of `nodes` is replaced or rebooted
+    nodes_before: int = 0
+    nodes_after: int = 0
+    evicted: list[str] = field(default_factory=list)
+    stranded: list[str] = field(default_factory=list)
     new_machines: bool = False
     ports_in_vain: bool = False
 
@@ -34,30 +47,40 @@ class Impact:
         return self.effect in ("replace", "reboot", "evict")
 
     def __str__(self) -> str:
-        nodes = counted(self.nodes, "node")
-        verbs = {"replace": "replaces", "reboot": "reboots", "evict": "evicts pods from"}
-        parts = [f"is created with {nodes}"] if self.effect == "create" else []
+        nodes, resized = counted(self.nodes, "node"), self.nodes_before != self.nodes_after
+        parts, live = [], self.live
+        if self.effect in _WHOLE_POOL:
+            parts.append(_WHOLE_POOL[self.effect].format(counted(max(self.nodes_before, self.nodes_after), "node")))
+        elif resized:
+            parts.append(f"{self.nodes_before} -> {self.nodes_after} nodes")
+            live = [name for name in live if name != "replicas"]
         if self.disruptive:
-            parts.append(f"{verbs[self.effect]} {nodes} because of {', '.join(self.causes)}")
-        if self.live:
-            parts.append(f"applies live: {', '.join(self.live)}")
-        if self.ineffective:
-            parts.append(
-                f"would not take effect on the present nodes of an InPlace pool: {', '.join(self.ineffective)}"
-            )
+            twice = " twice" if self.rounds == 2 else ""
+            parts.append(f"{_VERBS[self.effect]} {nodes}{twice} because of {', '.join(self.causes)}")
+        # Cluster API chooses the machines that go when a pool shrinks.
+        evicts = "evicts" if self.disruptive or not self.nodes_after else "may evict"
+        for words, names, most in (
+            ("applies live:", live, len(live)),
+            ("would not take effect on the present nodes of an InPlace pool:", self.ineffective, len(self.ineffective)),
+            (evicts, self.evicted, _MOST_NAMED),
+            ("no node to return to:", self.stranded, _MOST_NAMED),
+        ):
+            if names:
+                parts.append(f"{words} {some(names, most)}")
         return f"{self.pool}: {'; '.join(parts) or 'no change'}"
 
     def as_dict(self) -> dict[str, Any]:
-        names = ("pool", "effect", "nodes", "causes", "live", "ineffective")
-        return {**{name: getattr(self, name) for name in names}, "summary": str(self)}
+        public = {name: value for name, value in vars(self).items() if name not in ("new_machines", "ports_in_vain")}
+        return {**public, "summary": str(self)}
 
 
 def assess(target: Target, edited: Object, storage: Storage) -> Impact:
     """`edited` is the pool with every change but its size."""
     fewest, most = bounds(wanted_size(target))
     if target.live is None:
-        return Impact(target.name, "create", fewest)
-    impact = Impact(target.name)
+        return Impact(target.name, "create", fewest, nodes_after=fewest)
+    before = nodes_asked_for(target.live, target.nodes)
+    impact = Impact(target.name, nodes_before=before, nodes_after=min(max(before, fewest), most))
     machine = _machine_changes(target.live, edited)
     config = [difference.field for difference in storage.differences if not difference.live]
     if target.live["spec"]["release"] != edited["spec"]["release"]:
@@ -65,6 +88,8 @@ def assess(target: Target, edited: Object, storage: Storage) -> Impact:
     evicting = _evicting_taints(target)
     impact.live = [difference.field for difference in storage.differences if difference.live]
     impact.live += _live_changes(target, target.live, edited)
+    if storage.restored and storage.reference:
+        impact.live.append(f"the ConfigMap {storage.reference[1]} is put back")
     # A node can be in service for a moment before it has its pool's label, so the pool's own count matters too.
     present = min(max(len(target.nodes), target.live.get("status", {}).get("replicas") or 0), most)
     if not present:
@@ -76,11 +101,18 @@ def assess(target: Target, edited: Object, storage: Storage) -> Impact:
         impact.causes, impact.new_machines = machine + config, bool(machine)
     if impact.causes:
         impact.effect, impact.nodes = "reboot" if target.in_place else "replace", present
+        impact.rounds = count_rounds(target)
     elif present and evicting:
         impact.effect, impact.nodes, impact.causes = "evict", present, evicting
     elif impact.live or impact.ineffective:
         impact.effect = "live"
     return impact
+
+
+def nodes_asked_for(pool: Object, nodes: list[Object]) -> int:
+    """The pool's size, without the surge of a rollout. What an autoscaler asks for shows only in the nodes."""
+    fewest, most = bounds(size_of(pool))
+    return min(max(len(nodes), fewest), most)
 
 
 def check_consent(task: Task, target: Target, impact: Impact, storage: Storage) -> None:
@@ -98,6 +130,12 @@ def check_consent(task: Task, target: Target, impact: Impact, storage: Storage) 
     if impact.effect == "replace" and strategy == "OnDelete":
         reason = "has the strategy OnDelete, so a node is replaced only when its Machine is deleted"
         problems.warn(target.where, target.name, reason, "Delete the Machines one by one while the run waits")
+    if impact.rounds == 2:
+        reason = (
+            "changes which CPUs are online, and upstream can compute the final kernel arguments only on nodes that "
+            "have those. So every node goes through two rounds, and is not fully tuned after the first"
+        )
+        problems.warn(target.where, target.name, reason, "A new pool beside this one needs one round")
     if impact.disruptive:
         task.needs_consent(target.where, str(impact))
 

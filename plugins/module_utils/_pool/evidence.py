@@ -6,6 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
+from .._common.cpuset import format_cpus
 from .._common.plan import in_parallel
 from .._common.problems import Problems
 from .._kube.client import Client, Object
@@ -16,7 +17,7 @@ from .._node.expected import EXPECTATIONS, Expected, check_expectations
 from .._node.remote import tuned_pods
 from .._node.selection import PARALLEL_NODES
 from .._profile.build import Tuning, describe_tuning
-from .._profile.cmdline import compare_cmdline
+from .._profile.cmdline import compare_cmdline, meaning, split_args
 from .conditions import Blocker
 from .target import Target
 
@@ -24,6 +25,7 @@ from .target import Target
 _SET_AT_BOOT = ("kernel", "kubelet", "hugepages", "topology.cpus")
 _SET_LIVE = ("irq.default_affinity",)
 _HARDWARE = ("topology.cores", "topology.numa", "topology.memory")
+DOUBT_SECONDS = 720  # longer than the Node Tuning Operator's resync, every 600 s, which may start a last rollout
 _REREAD_SECONDS = 120  # what is set at boot changes with the boot id, so this only guards against a missed reboot
 
 
@@ -48,7 +50,7 @@ class Witness:
         """`previous` are the manifests that the nodes ran before the edit."""
         if target.tuning is None and not previous:
             return Pending()
-        unheard = [node for node in nodes if self._heard.get(_boot(node), (float("-inf"),))[0] <= self._now()]
+        unheard = [node for node in nodes if self._heard.get(boot_of(node), (float("-inf"),))[0] <= self._now()]
         if unheard:
             pods, judge = tuned_pods(self._guest), _Judge(target, previous)
             read = in_parallel(
@@ -56,26 +58,33 @@ class Witness:
             )
             for node, evidence in zip(unheard, read):
                 pending, valid_for = judge.judge(evidence)
-                self._heard[_boot(node)] = self._now() + valid_for, pending
-                self._booted[_boot(node)] = evidence.files.get("/proc/cmdline", ""), evidence.cpus(ONLINE)
-        heard = [self._heard[_boot(node)][1] for node in nodes]
+                self._heard[boot_of(node)] = self._now() + valid_for, pending
+                self._booted[boot_of(node)] = evidence.files.get("/proc/cmdline", ""), evidence.cpus(ONLINE)
+        heard = [self._heard[boot_of(node)][1] for node in nodes]
         return Pending(
             [line for pending in heard for line in pending.missing],
-            [line for pending in heard for line in pending.doubts] + (self._unbooted(nodes) if previous else []),
+            [line for pending in heard for line in pending.doubts] + self._unbooted(target, nodes),
             [blocker for pending in heard for blocker in pending.blockers],
         )
 
     def awaits_a_boot(self, nodes: list[Object]) -> bool:
-        heard = [self._heard[_boot(node)] for node in nodes if _boot(node) in self._heard]
+        heard = [self._heard[boot_of(node)] for node in nodes if boot_of(node) in self._heard]
         return any(pending.missing and valid_until > self._now() for valid_until, pending in heard)
 
-    def _unbooted(self, nodes: list[Object]) -> list[str]:
-        """Arguments that depend on the CPU's vendor are known only to TuneD, which says on the Node what it wants."""
+    def _unbooted(self, target: Target, nodes: list[Object]) -> list[str]:
+        """Arguments that depend on the CPU's vendor are known only to TuneD, which says on the Node what it wants.
+
+        Those that were computed before some CPUs were switched off still name them, and will be computed again.
+        """
         lines = []
         for node in nodes:
-            cmdline, online = self._booted[_boot(node)]
+            cmdline, online = self._booted[boot_of(node)]
+            affinity = dict(map(meaning, split_args(cmdline))).get("systemd.cpu_affinity")
             if lacking := compare_cmdline([_computed_cmdline(node)], cmdline, online=online)[0]:
                 lines.append(f"the node {name_of(node)} has yet to boot with {' '.join(lacking)}")
+            elif target.tuning and online and isinstance(affinity, frozenset) and affinity - online:
+                offline = format_cpus(affinity - online)
+                lines.append(f"the node {name_of(node)} has yet to boot without {offline} in systemd.cpu_affinity")
         return lines
 
 
@@ -84,7 +93,7 @@ def _computed_cmdline(node: Object) -> str:
     return annotations_of(node).get("tuned.openshift.io/bootcmdline", "")
 
 
-def _boot(node: Object) -> tuple[str, str]:
+def boot_of(node: Object) -> tuple[str, str]:
     return node["metadata"]["uid"], node.get("status", {}).get("nodeInfo", {}).get("bootID", "")
 
 

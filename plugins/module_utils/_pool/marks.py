@@ -5,6 +5,7 @@ They are a stored format: docs/ownership.md describes them, and later releases m
 
 from __future__ import annotations
 
+import hashlib
 import json
 from dataclasses import asdict, dataclass, field, fields
 from typing import Any, ClassVar, TypeVar
@@ -82,6 +83,18 @@ class RolloutMark(Mark):
 
 
 @dataclass
+class DigestMark(Mark):
+    """On a NodePool: the SHA-256 of the tuning that we last wrote, to know it again if its ConfigMap is deleted."""
+
+    KEY = ANNOTATION_PREFIX + "tuning-digest"
+    sha256: str = ""
+
+    @classmethod
+    def of(cls, text: str) -> DigestMark:
+        return cls(hashlib.sha256(text.encode()).hexdigest())
+
+
+@dataclass
 class PauseMark(Mark):
     """On a NodePool: the `pausedUntil` that we set, as opposed to one that a person set."""
 
@@ -96,5 +109,5 @@ def claim(item: Object, mark: Mark) -> None:
 
 def release(item: Object) -> None:
     item["metadata"].get("labels", {}).pop(MANAGED_LABEL, None)
-    for kind in (PoolMark, TuningMark, RolloutMark, PauseMark):
+    for kind in (PoolMark, TuningMark, DigestMark, RolloutMark, PauseMark):
         kind.erase(item)

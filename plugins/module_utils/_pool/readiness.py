@@ -5,24 +5,27 @@ from __future__ import annotations
 from .._kube.client import Object
 from .._kube.objects import condition, name_of
 from .._profile.cmdline import compare_cmdline
-from .._profile.kernel_args import parse_release
 from .conditions import (
     Blocker,
     blockers,
     config_hash,
     config_pending,
+    machines_named,
     machines_pending,
     node_trouble,
     node_troubles,
     nodes_pending,
 )
-from .evidence import Pending, Witness
+from .evidence import DOUBT_SECONDS, Pending, Witness
 from .marks import RolloutMark
+from .rounds import present_nodes_can_compute, renders_without_nodes
 from .target import Target
-from .view import View, tuned_text
+from .tuned import degradation, holds_older_text, is_applied, tuned_text
+from .view import View
 
 _FOR_DIAGNOSIS = 30  # seconds that a reading may be old if it only explains a wait or ends it early
 _WHILE_NODES_LAG = 12
+_DEGRADED_SECONDS = 60  # for TuneD to reload, which clears the errors of an earlier attempt
 _BY_CPU_COUNT = ("tuned.non_isolcpus=", "systemd.cpu_affinity=")
 
 
@@ -32,6 +35,7 @@ class Readiness:
         self._profile = target.tuning.profile if target.tuning else None
         self._untuned_at: str | None = None
         self._only_nodes_lag = False
+        self.tolerated: list[str] = []  # the degraded nodes that allow_degraded_tuned lets pass
 
     def read_pool(self) -> Object | None:
         """Seldom while only the nodes lag behind it: it is read again before anything is called done."""
@@ -41,6 +45,8 @@ class Readiness:
     def failures(self, pool: Object) -> list[Blocker]:
         """What needs a person. While machines roll, a degraded node may be an old one that is about to go."""
         found = blockers(pool)
+        if machines_named(pool, "AllMachinesReady"):
+            found += self._view.servers(_FOR_DIAGNOSIS).blockers(pool)
         if self._profile is None or config_pending(pool, True):
             return found
         return found + (self._degraded(_FOR_DIAGNOSIS) and self._degraded(0))
@@ -48,11 +54,9 @@ class Readiness:
     def _degraded(self, age: float) -> list[Blocker]:
         names = [name_of(node) for node in self._view.nodes(self._target.name, age)]
         profiles = self._view.tuned_profiles(age) if names else {}
-        for name in names:
-            degraded, applied = (condition(profiles.get(name, {}), kind) for kind in ("Degraded", "Applied"))
-            if degraded.get("status") == "True" and applied.get("status") != "True":
-                words = f"{degraded.get('reason')}: {degraded.get('message')}"
-                return [Blocker("degraded", f"TunedProfileDegraded on the node {name} ({words})")]
+        for state in (profiles.get(name, {}) for name in names):
+            if (words := degradation(state)) and condition(state, "Applied").get("status") != "True":
+                return [Blocker("degraded", words)]
         rendering = self._view.rendering(self._target.name, age)
         return rendering.blockers(names) if rendering else []
 
@@ -67,16 +71,18 @@ class Readiness:
         if not (rendering.mirrors(self._profile) and rendering.has_node_configs(tuning)):
             return Pending(doubts=["the new profile is not rendered yet"])
         wanted = [argument for argument in tuning.kernel_args if not argument.startswith(_BY_CPU_COUNT)]
-        if compare_cmdline(wanted, " ".join(rendering.kernel_arguments()))[0]:
+        lacking = compare_cmdline(wanted, " ".join(rendering.kernel_arguments()))[0]
+        if lacking and present_nodes_can_compute(self._target):
             return Pending(doubts=["the new kernel arguments are not computed yet"])
         return Pending()
 
     def for_first_node(self, pool: Object) -> Pending:
         """A node that boots before the profile is rendered is replaced once more than it has to be."""
         missing = config_pending(pool, self._profile is not None)
+        missing += [f"the machine {name} has yet to go" for name in sorted(machines_named(pool, "AllMachinesReady"))]
         if missing or self._target.tuning is None or self._profile is None:
             return Pending(missing)
-        rendering, early = self._view.rendering(self._target.name), _renders_without_nodes(self._view.cluster.release)
+        rendering, early = self._view.rendering(self._target.name), renders_without_nodes(self._view.cluster.release)
         if rendering is None:
             rendered = not early or bool(condition(pool, "performance.operator.openshift.io/Available"))
         else:
@@ -136,25 +142,30 @@ class Readiness:
         tuned, profiles = self._view.tuned(profile), self._view.tuned_profiles()
         if tuned and tuned["metadata"]["generation"] == mark.tuned_generation:
             pending.doubts.append("the Node Tuning Operator has not updated the guest's Tuned since the edit")
-        for node in nodes:
-            state = profiles.get(name_of(node), {})
-            if not _is_applied(state):
-                pending.missing.append(f"TuneD has not applied the profile on the node {name_of(node)}")
-            elif tuned and tuned_text(state, profile) not in (None, tuned_text(tuned, profile)):
-                pending.doubts.append(f"the edit has not reached the Profile of the node {name_of(node)}")
+        degraded = []
+        for name in map(name_of, nodes):
+            state = profiles.get(name, {})
+            if not is_applied(state):
+                pending.missing.append(f"TuneD has not applied the profile on the node {name}")
+                continue
+            if tuned and tuned_text(state, profile) not in (None, tuned_text(tuned, profile)):
+                pending.doubts.append(f"the edit has not reached the Profile of the node {name}")
+            elif mark.previous and not pending.doubts and self._holds_older_text(name, state, profile):
+                pending.doubts.append(f"TuneD on the node {name} has not picked up the edit")
+            if words := degradation(state):
+                degraded.append(words)
+        if self._target.pool["allow_degraded_tuned"]:
+            self.tolerated = degraded
+        elif degraded:
+            # While an edit may still be on its way to the node, the errors may be those that it removes.
+            cause, grace = (
+                ("errors before the edit", DOUBT_SECONDS) if pending.doubts else ("errors", _DEGRADED_SECONDS)
+            )
+            remediation = "If the settings that failed do not matter to you, set allow_degraded_tuned: true on the pool"
+            pending.missing += degraded
+            pending.blockers.append(Blocker(cause, f"{degraded[0]}. {remediation}", grace))
 
-
-def _is_applied(state: Object) -> bool:
-    """A user's Tuned may outrank the profile's, so any name will do but the default's, which a node starts with."""
-    status = state.get("status", {})
-    chosen = state.get("spec", {}).get("config", {}).get("tunedProfile")
-    if chosen in (None, "openshift-node") or status.get("tunedProfile") != chosen:
-        return False
-    current = status.get("observedGeneration") in (None, state["metadata"]["generation"])
-    return current and condition(state, "Applied").get("status") == "True"
-
-
-def _renders_without_nodes(release: str | None) -> bool:
-    """From 4.22 the kubelet's and the machine's config are held back until a node has computed its arguments."""
-    version = parse_release(release)
-    return version is not None and version < (4, 22)
+    def _holds_older_text(self, node: str, state: Object, profile: Object) -> bool:
+        if state["status"].get("observedGeneration") == state["metadata"]["generation"]:
+            return False
+        return holds_older_text(self._view.cluster.guest, self._view.tuned_pod(node), state, profile)

@@ -8,12 +8,12 @@ from .._common.documents import dump_document
 from .._common.plan import Plan
 from .._common.problems import Problems
 from .._kube.client import Object
-from .._kube.objects import is_ours, name_of, new_object, plan_create, plan_delete, plan_edit
+from .._kube.objects import condition, is_ours, name_of, new_object, plan_create, plan_delete, plan_edit
 from .._kube.resources import CONFIG_MAP
 from .._profile.build import Tuning
 from .._profile.compare import Difference, differences, keep_spelling
-from .marks import TuningMark, claim, release
-from .survey import StoredTuning, Survey, stored_tuning
+from .marks import DigestMark, TuningMark, claim, release
+from .survey import REFERENCE_LISTS, StoredTuning, Survey, stored_tuning
 from .target import Target
 
 _SUFFIXES = {"tuning": "tuning", "config": "kubelet"}
@@ -28,6 +28,8 @@ class Storage:
     holder: Object | None = None
     text: str | None = None  # None if what is stored means the same already
     shared: bool = False
+    listed: bool = False  # the pool lists it already
+    restored: bool = False  # it has lost the pool's tuning, and gets it back
     dropped: list[Object] = field(default_factory=list)  # ours no longer
     detached: list[str] = field(default_factory=list)  # those of them that hold the tuning that is to go
     previous: list[Object] = field(default_factory=list)  # the manifests in force now, if they are to change
@@ -44,20 +46,35 @@ def decide_storage(survey: Survey, target: Target, problems: Problems) -> Storag
         in_force = target.stored.get(tuning.key)
         name = in_force.name if in_force else _usual_name(target, tuning)
         storage.reference, storage.holder = (tuning.key, name), survey.config_maps.get(name)
+        storage.listed = target.name in survey.users_of(name)
         storage.shared = bool(survey.users_of(name) - {target.name})
         stored = in_force or stored_tuning(storage.holder, tuning.key)
         found = differences(stored.manifest, tuning.manifest) if stored else []
-        if found or not stored:
+        if found or not stored or stored.lost:
             storage.text = dump_document(keep_spelling(stored.manifest, tuning.manifest) if stored else tuning.manifest)
         if in_force:
             storage.differences, storage.previous = found, [in_force.manifest] if found else []
+            storage.restored = in_force.lost
+        elif storage.listed and _is_frozen(target, storage):
+            storage.restored = True
+            if DigestMark.read(target.live) != DigestMark.of(storage.text or ""):
+                unknown = f"the {_KIND_NAMES[tuning.key]}, which cannot be compared with the one that {name} has lost"
+                storage.differences = [Difference(unknown, None, "added", False)]
         else:
             storage.differences = [Difference(_KIND_NAMES[tuning.key], None, "added", False)]
+            _check_references(survey, target, tuning, problems)
         _check_holder(survey, target, storage, stored, problems)
     kept = storage.reference[1] if storage.reference else None
     storage.dropped = [item for item in config_maps_of(survey, target.name) if name_of(item) != kept]
+    for key, suffix in _SUFFIXES.items():
+        name = f"{target.name}-{suffix}"
+        deleted = name not in survey.config_maps and target.name in survey.users_of(name)
+        if deleted and name != kept and key not in target.stored:
+            storage.detached.append(name)
+            storage.differences.append(Difference(_KIND_NAMES[key], "present", None, False))
     for key, other in target.stored.items():
-        if other.config_map in storage.dropped:
+        goes = other.config_map in storage.dropped or (other.lost and other.name != kept)
+        if goes:
             if not other.alone:
                 reason = f"cannot be removed, since the ConfigMap {other.name} holds other documents too"
                 problems.error(f"{target.where}.profile", None, reason, "Move those to a ConfigMap of their own first")
@@ -65,8 +82,21 @@ def decide_storage(survey: Survey, target: Target, problems: Problems) -> Storag
             storage.differences.append(Difference(_KIND_NAMES[key], "present", None, False))
             storage.previous.append(other.manifest)
         if tuning and key != tuning.key:
-            _check_other_kind(target, other, other.config_map in storage.dropped, problems)
+            _check_other_kind(target, other, goes, problems)
     return storage
+
+
+def _is_frozen(target: Target, storage: Storage) -> bool:
+    """HyperShift leaves a pool's nodes as they are while a ConfigMap that it lists is missing or invalid."""
+    return storage.holder is None or condition(target.live or {}, "ValidTuningConfig").get("status") == "False"
+
+
+def note_digest(pool: Object, target: Target, storage: Storage) -> None:
+    """Only along with another write, so that a pool which has no digest yet is not changed for its sake."""
+    if target.tuning and (storage.text or storage.differences):
+        DigestMark.of(storage.text or (storage.holder or {})["data"][target.tuning.key]).write(pool)
+    elif storage.detached:
+        DigestMark.erase(pool)
 
 
 def _usual_name(target: Target, tuning: Tuning) -> str:
@@ -82,6 +112,17 @@ def new_holder(target: Target, tuning: Tuning, namespace: str) -> Object:
 
 def config_maps_of(survey: Survey, pool: str) -> list[Object]:
     return [item for item in survey.config_maps.values() if (TuningMark.read(item) or TuningMark()).pool == pool]
+
+
+def _check_references(survey: Survey, target: Target, tuning: Tuning, problems: Problems) -> None:
+    """An adopted pool's tuning may have been in the missing one, under a name that can no longer be found out."""
+    references = REFERENCE_LISTS[tuning.key]
+    for entry in (target.live["spec"].get(references) or []) if target.live else []:
+        if entry["name"] not in survey.config_maps:
+            reason = (
+                f"lists the ConfigMap {entry['name']}, which does not exist, so HyperShift leaves the pool as it is"
+            )
+            problems.error(target.where, target.name, reason, f"Put it back, or take it out of spec.{references}")
 
 
 def _check_holder(
@@ -116,11 +157,13 @@ def _check_other_kind(target: Target, other: StoredTuning, dropped: bool, proble
 
 
 def plan_holder(plan: Plan, survey: Survey, target: Target, storage: Storage) -> None:
-    if target.tuning is None or (storage.holder and storage.shared):
+    if target.tuning is None or storage.reference is None or (storage.holder and storage.shared):
         return
     key, management = target.tuning.key, survey.cluster.management
     if storage.holder is None:
-        plan_create(plan, management, CONFIG_MAP, new_holder(target, target.tuning, survey.cluster.namespace))
+        holder = new_holder(target, target.tuning, survey.cluster.namespace)
+        holder["metadata"]["name"], holder["data"][key] = storage.reference[1], storage.text
+        plan_create(plan, management, CONFIG_MAP, holder)
         return
 
     def edit(item: Object) -> None:

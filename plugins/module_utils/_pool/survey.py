@@ -4,15 +4,15 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from .._common.documents import load_documents
 from .._common.problems import Refused
-from .._kube.client import Client, Object
+from .._kube.client import ApiError, Client, Object
 from .._kube.connection import connect_guest, connect_management, read_hosted_cluster, required_cluster
-from .._kube.objects import labels_of, name_of
-from .._kube.resources import CONFIG_MAP, NODE, NODE_POOL, POOL_LABEL
+from .._kube.objects import is_ours, labels_of, name_of
+from .._kube.resources import CONFIG_MAP, NODE, NODE_POOL, POOL_LABEL, Resource
 
 # For each data key of a ConfigMap: the NodePool's list that refers to it, and the kind that tunes CPUs in it.
 REFERENCE_LISTS = {"tuning": "tuningConfig", "config": "config"}
@@ -24,6 +24,7 @@ class Cluster:
     management: Client
     guest: Client
     hosted: Object
+    _forbidden: set[Resource] = field(default_factory=set)  # in the control-plane namespace
 
     @classmethod
     def connect(cls, params: Mapping[str, Any], where: str = "hosted_cluster") -> Cluster:
@@ -53,6 +54,23 @@ class Cluster:
         tagged = re.search(r":(\d+\.\d+\.\d+)[^/@]*$", self.hosted["spec"]["release"]["image"])
         return tagged[1] if tagged else None
 
+    def find_in_control_plane(
+        self, resource: Resource, labels: str | None = None, fields: str | None = None
+    ) -> list[Object] | None:
+        """None if the login may not list them, which is an optional right."""
+        if resource in self._forbidden:
+            return None
+        try:
+            return self.management.find(resource, self.control_plane_namespace, labels, fields)
+        except ApiError as error:
+            if error.status != 403:
+                raise
+            self._forbidden.add(resource)
+            return None
+
+    def read_config_maps(self) -> dict[str, Object]:
+        return _by_name(self.management.find(CONFIG_MAP, self.namespace))
+
     def read_pools(self) -> dict[str, Object]:
         """Every pool of the namespace: names are unique there, whichever cluster a pool belongs to."""
         return _by_name(self.management.find(NODE_POOL, self.namespace))
@@ -66,12 +84,16 @@ class Cluster:
 
 @dataclass(frozen=True)
 class StoredTuning:
-    """A PerformanceProfile or a KubeletConfig in a ConfigMap. `alone` is False if other documents share the key."""
+    """A PerformanceProfile or a KubeletConfig in a ConfigMap. `alone` is False if other documents share the key.
+
+    With `lost`, the ConfigMap no longer has it, and `manifest` is HyperShift's copy.
+    """
 
     config_map: Object
     key: str
     manifest: Object
     alone: bool = True
+    lost: bool = False
 
     @property
     def name(self) -> str:
@@ -84,15 +106,16 @@ class Survey:
     pools: dict[str, Object]
     config_maps: dict[str, Object]
     nodes: dict[str, list[Object]]
+    lost: dict[str, StoredTuning]  # by pool
 
     @classmethod
     def take(cls, cluster: Cluster) -> Survey:
-        config_maps = _by_name(cluster.management.find(CONFIG_MAP, cluster.namespace))
-        return cls(cluster, cluster.read_pools(), config_maps, cluster.read_nodes())
+        config_maps, pools = cluster.read_config_maps(), cluster.read_pools()
+        return cls(cluster, pools, config_maps, cluster.read_nodes(), _lost_profiles(cluster, pools, config_maps))
 
     def tunings(self, pool: Object | None) -> dict[str, StoredTuning]:
         """The pool's profile (key `tuning`) and its KubeletConfig (key `config`), as far as it has them."""
-        found = {}
+        found = {"tuning": self.lost[name_of(pool)]} if pool and name_of(pool) in self.lost else {}
         for key, references in REFERENCE_LISTS.items():
             for reference in (pool["spec"].get(references) or []) if pool else []:
                 stored = stored_tuning(self.config_maps.get(reference["name"]), key)
@@ -120,6 +143,33 @@ def stored_tuning(config_map: Object | None, key: str) -> StoredTuning | None:
     matches = (item for item in documents if isinstance(item, dict) and item.get("kind") == _KINDS[key])
     manifest = next(matches, None)
     return StoredTuning(config_map, key, manifest, len(documents) == 1) if manifest else None
+
+
+def _lost_profiles(
+    cluster: Cluster, pools: dict[str, Object], config_maps: dict[str, Object]
+) -> dict[str, StoredTuning]:
+    """While a listed ConfigMap is missing or unreadable, HyperShift freezes the pool and keeps its last copy."""
+
+    def is_lost(name: str) -> bool:
+        found = config_maps.get(name)
+        return found is None or (is_ours(found) and stored_tuning(found, "tuning") is None)
+
+    by_copy = {
+        f"{entry['name']}-{name}": (name, entry["name"])
+        for name, pool in pools.items()
+        if pool["spec"]["clusterName"] == cluster.name
+        for entry in pool["spec"].get("tuningConfig") or []
+        if is_lost(entry["name"])
+    }
+    lost = {}
+    for copy in (by_copy and cluster.find_in_control_plane(CONFIG_MAP, POOL_LABEL)) or []:
+        if name_of(copy) in by_copy and (stored := stored_tuning(copy, "tuning")):
+            pool, name = by_copy[name_of(copy)]
+            stored.manifest.pop("status", None)
+            stored.manifest["metadata"].pop("creationTimestamp", None)
+            holder = config_maps.get(name) or {"metadata": {"name": name}}
+            lost[pool] = StoredTuning(holder, "tuning", stored.manifest, lost=True)
+    return lost
 
 
 def _by_name(items: Iterable[Object]) -> dict[str, Object]:

@@ -6,10 +6,13 @@ from typing import Any
 
 from .._common.plan import Plan
 from .._common.task import Task
+from .._common.words import some
 from .._kube.client import Object
 from .._kube.objects import is_terminating, name_of, plan_delete, plan_edit
 from .._kube.resources import NODE_POOL, RUNTIME_CLASS
 from .._profile.build import runtime_class
+from .disruption import Impact, nodes_asked_for
+from .evictions import Evictions, workloads_of
 from .labels import plan_node_marks, put_labels, put_taints
 from .marks import PoolMark, release
 from .ports import port_network
@@ -22,7 +25,7 @@ from .survey import Cluster, Survey, stored_tuning
 def remove_pools(task: Task, cluster: Cluster, pools: list[dict[str, Any]]) -> dict[str, Any]:
     """A ConfigMap goes after its pool: detaching it first would roll the pool, and deleting it would freeze it."""
     survey = Survey.take(cluster)
-    leaving, ours = set(), []
+    leaving, ours, impacts, evictions = set(), [], [], Evictions(task, cluster.guest)
     for pool in pools:
         live = survey.pools.get(pool["name"])
         mark = PoolMark.read(live)
@@ -35,13 +38,19 @@ def remove_pools(task: Task, cluster: Cluster, pools: list[dict[str, Any]]) -> d
             task.problems.warn(f"{pool['where']}.name", pool["name"], "is not managed by cnf.tuning, so it stays")
         elif live and mark and not mark.created:
             _plan_release(task.plan, survey, live, mark)
-        elif live and not is_terminating(live):
-            plan_delete(task.plan, cluster.management, NODE_POOL, live)
+            size = nodes_asked_for(live, survey.nodes.get(pool["name"], []))
+            impacts.append(Impact(pool["name"], "release", nodes_before=size, nodes_after=size))
+        elif live:
+            impacts.append(_assess_deletion(task, evictions, pool["where"], live, survey.nodes.get(pool["name"], [])))
+            if not is_terminating(live):
+                plan_delete(task.plan, cluster.management, NODE_POOL, live)
     going = leaving & survey.pools.keys()
     if task.may_write():
         task.plan.apply()
         task.waiter.until("pools to go", lambda: _remains(cluster, going), task.params["timeout"], POLL_SECONDS / 2)
     for name in ours:
+        if name in survey.lost and name in leaving:
+            plan_runtime_class(task.plan, cluster, survey.lost[name].manifest)
         for config_map in config_maps_of(survey, name):
             stored = stored_tuning(config_map, "tuning")
             if stored and survey.users_of(stored.name) <= leaving:
@@ -50,7 +59,19 @@ def remove_pools(task: Task, cluster: Cluster, pools: list[dict[str, Any]]) -> d
     if task.may_write():
         task.plan.apply()
     ready = not task.check_mode or not (task.plan.changes or going)
-    return {"pools": [], "impacts": [], "ready": ready, "cloud": _cloud_scope(survey, leaving, set(ours))}
+    scope = _cloud_scope(survey, leaving, set(ours))
+    return {"pools": [], "impacts": [each.as_dict() for each in impacts], "ready": ready, "cloud": scope}
+
+
+def _assess_deletion(task: Task, evictions: Evictions, where: str, live: Object, nodes: list[Object]) -> Impact:
+    pods = evictions.staying_on(nodes)
+    evictions.warn_of_budgets(where, live, pods)
+    impact = Impact(name_of(live), "delete", len(nodes), nodes_before=len(nodes), evicted=workloads_of(pods))
+    if impact.evicted:
+        names = some(impact.evicted, 20)
+        reason = f"still runs workloads that this teardown does not delete, and they lose their nodes: {names}"
+        task.problems.warn(where, name_of(live), reason, "Move or remove them first")
+    return impact
 
 
 def _cloud_scope(survey: Survey, leaving: set[str], listed: set[str]) -> dict[str, Any]:

@@ -3,30 +3,26 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from .._kube.client import Object
 from .._kube.objects import name_of
-from .._kube.resources import TUNING_NAMESPACE, Resource
-from .control_plane import ControlPlane, Rendering
+from .._kube.resources import TUNING_NAMESPACE
+from .._node.remote import tuned_pods
+from .control_plane import Rendering, read_renderings
+from .servers import Servers
 from .survey import Cluster
+from .tuned import TUNED, TUNED_PROFILE, tuned_text
 
-TUNED = Resource("tuned.openshift.io/v1", "Tuned", "tuneds")
-TUNED_PROFILE = Resource("tuned.openshift.io/v1", "Profile", "profiles")
-
-
-def tuned_text(item: Object, profile: Object) -> str | None:
-    """The TuneD profile that a Tuned, or a node's Profile, holds for a PerformanceProfile."""
-    name, entries = f"openshift-node-performance-{name_of(profile)}", item.get("spec", {}).get("profile") or []
-    return next((entry.get("data") for entry in entries if entry.get("name") == name), None)
+if TYPE_CHECKING:
+    from .._cloud.session import Cloud
 
 
 class View:
     """A reader takes the age in seconds that it can put up with; 0 means "read in this round"."""
 
-    def __init__(self, cluster: Cluster, now: Callable[[], float]) -> None:
-        self.cluster, self.now = cluster, now
-        self._control_plane = ControlPlane(cluster)
+    def __init__(self, cluster: Cluster, cloud: Cloud | None, now: Callable[[], float]) -> None:
+        self.cluster, self._cloud, self.now = cluster, cloud, now
         self._read: dict[str, tuple[int, float, Any]] = {}
         self._round = 0
 
@@ -49,8 +45,17 @@ class View:
     def nodes(self, pool: str, age: float = 0) -> list[Object]:
         return self._get("nodes", self.cluster.read_nodes, age).get(pool, [])
 
+    def config_map(self, name: str, age: float = 0) -> Object | None:
+        return self._get("config maps", self.cluster.read_config_maps, age).get(name)
+
+    def servers(self, age: float) -> Servers:
+        return self._get("servers", lambda: Servers.read(self.cluster, self._cloud), age)
+
+    def tuned_pod(self, node: str) -> Object | None:
+        return self._get("tuned pods", lambda: tuned_pods(self.cluster.guest), 0).get(node)
+
     def rendering(self, pool: str, age: float = 0) -> Rendering | None:
-        by_pool = self._get("control plane", self._control_plane.read, age)
+        by_pool = self._get("control plane", lambda: read_renderings(self.cluster), age)
         return None if by_pool is None else by_pool.get(pool, Rendering([]))
 
     def tuned_profiles(self, age: float = 0) -> dict[str, Object]:

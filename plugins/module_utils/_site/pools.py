@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Collection, Iterable, Mapping
 from typing import Any
 
 from .._common.options import check_entries
@@ -46,6 +46,7 @@ POOL_OPTIONS: dict[str, dict[str, Any]] = {
     "auto_repair": {"type": "bool"},
     "node_drain_timeout": {},
     "adopt": {"type": "bool", "default": False},
+    "allow_degraded_tuned": {"type": "bool", "default": False},
 }
 _MOST_PORTS = 10
 _MOST_TAINTS = 50
@@ -59,11 +60,13 @@ _TEXT_RULES = {
 }
 
 
-def check_pools(given: Any, networks: list[dict[str, Any]], where: str, problems: Problems) -> list[dict[str, Any]]:
+def check_pools(
+    given: Any, networks: list[dict[str, Any]], where: str, problems: Problems, refused_networks: Collection[str] = ()
+) -> list[dict[str, Any]]:
     """Each pool with every option and `where`.
 
     `flavor` becomes a checked flavor, `networks` the checked networks (one for each port, so one can recur), and
-    `labels` gains those that the networks call for.
+    `labels` gains those that the networks call for. A pool on one of `refused_networks` is left out in silence.
     """
     pools = []
     for path, pool in check_entries(POOL_OPTIONS, given, where, problems):
@@ -73,11 +76,13 @@ def check_pools(given: Any, networks: list[dict[str, Any]], where: str, problems
             if pool[key] is not None and not re.fullmatch(pattern, pool[key]):
                 problems.error(f"{path}.{key}", pool[key], reason)
         _check_size(pool, problems)
-        pool["networks"] = _ports(pool, networks, problems)
+        usable = [name for name in pool["networks"] if name not in refused_networks]
+        complete = usable == pool["networks"]
+        pool["networks"] = _ports({**pool, "networks": usable}, networks, problems)
         pool["labels"] = check_pool_labels(pool["labels"], pool["networks"], f"{path}.labels", problems)
         pool["taints"] = _taints(pool, problems)
         pool["flavor"] = check_flavor_entry(pool["flavor"], f"{path}.flavor", problems)
-        if pool["flavor"] is not None:
+        if pool["flavor"] is not None and complete:
             pools.append(pool)
     flavors = {flavor["name"]: flavor for flavor in distinct_flavors((pool["flavor"] for pool in pools), problems)}
     for pool in pools:
@@ -88,9 +93,29 @@ def check_pools(given: Any, networks: list[dict[str, Any]], where: str, problems
 def pools_of_task(task: Task) -> list[dict[str, Any]]:
     """The checked pools of a module with the options `pools` and `networks`."""
     networks = check_networks(task.params["networks"], "networks", task.problems)
-    pools = check_pools(task.params["pools"], networks, "pools", task.problems)
+    refused = refused_names(task.params["networks"], networks)
+    pools = check_pools(task.params["pools"], networks, "pools", task.problems, refused)
     task.problems.raise_errors()
     return pools
+
+
+def pools_to_remove(task: Task) -> list[dict[str, Any]]:
+    """A pool's name is all that its removal needs."""
+    options = {**POOL_OPTIONS, "flavor": {"type": "raw"}}
+    pools = [
+        {**pool, "where": path} for path, pool in check_entries(options, task.params["pools"], "pools", task.problems)
+    ]
+    for pool in pools:
+        check_name(pool["name"], f"{pool['where']}.name", task.problems)
+    task.problems.raise_errors()
+    return pools
+
+
+def refused_names(given: Any, accepted: Iterable[Mapping[str, Any]]) -> set[str]:
+    """The entries of a list that were left out for an error, so that what refers to them need not report another."""
+    entries = given if isinstance(given, list) else []
+    named = {str(entry["name"]) for entry in entries if isinstance(entry, Mapping) and "name" in entry}
+    return named - {entry["name"] for entry in accepted}
 
 
 def check_pool_labels(

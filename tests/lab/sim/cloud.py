@@ -151,6 +151,8 @@ class FakeCloud:
             used = f"already used {len(self.servers)} of {self.most_servers} instances"
             body = {"forbidden": {"code": 403, "message": f"Quota exceeded for instances: Requested 1, but {used}"}}
             raise ServerRefused(refusal("POST", "https://nova.invalid/v2.1/servers", 403, json.dumps(body)))
+        if template.get("no_host"):
+            raise ServerFault("No valid host was found. There are not enough hosts available.", str(serial))
         macs = (f"fa:16:3e:{serial >> 8 & 255:02x}:{serial & 255:02x}:{index:02x}" for index in itertools.count())
         ports = tuple(Port(*port, mac) for port, mac in zip(wanted, macs))
         self.servers[name] = Server(str(uuid.UUID(int=serial, version=4)), self.flavor(template["flavor"]), ports)

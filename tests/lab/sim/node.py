@@ -17,7 +17,9 @@ class SimNode:
         self.cluster, self.name, self.pool, self.server, self.address = cluster, name, pool, server, address
         self.hardware = Hardware(server.flavor, cluster.engine.knob("cpu_vendor", "intel"))
         self.nics = nics_of(server)
+        self.zone = "nova"
         self.resources = {}
+        self.unpacked = {}  # name: text, of the TuneD profiles on its disk
         self.pods = {}  # uid: RunningPod
         self.revision = self.boots = 0
         self.boot(payload)

@@ -1,8 +1,7 @@
 import pytest
 import yaml
 from lab.sim import names
-from lab.sim.cloud import BootError
-from lab.sim.kinds import CONFIG_MAP, NODE_POOL
+from lab.sim.kinds import CONFIG_MAP, EVENT, MACHINE, NODE_POOL, OPENSTACK_SERVER
 from lab.sim.objects import timestamp
 from lab.sim.samples import config_map, node_pool, profile
 
@@ -105,7 +104,7 @@ def test_a_move_to_a_larger_flavor_ends_tuned_although_old_nodes_cannot_apply_th
 @pytest.mark.parametrize(
     ("knob", "kind", "state", "words"),
     [
-        ({"no_valid_host": ["cnf"]}, "AllMachinesReady", ("False", "InstanceStateError"), "No valid host"),
+        ({"no_valid_host": ["cnf"]}, "AllMachinesReady", ("False", "WaitingForInfrastructure"), "1 of 1 machines"),
         ({"never_joins": ["cnf"]}, "AllNodesHealthy", ("False", "NodeProvisioning"), "1 of 1 machines are not healthy"),
         ({"invalid_payload": {"cnf": "bad unit"}}, "ValidGeneratedPayload", ("", "InvalidConfig"), "bad unit"),
     ],
@@ -147,16 +146,29 @@ def test_a_second_pool_with_the_same_profile_name_is_taken_as_done(site):
     assert [world.tuned(name) for name in ("cnf", "twin", "other")] == [True, False, True]
 
 
-def test_a_boot_that_the_cloud_refuses_is_tried_again(site, monkeypatch):
-    def refuse(_name):
-        raise BootError("Quota exceeded for cores")
-
+def test_a_refused_port_shows_only_in_an_event_and_is_tried_again(site):
     world = site(replicas=0)
-    with monkeypatch.context() as patch:
-        patch.setattr(world.cloud, "flavor", refuse)
-        world.edit(replicas=1)
-        world.sleep(60)
-        assert world.state("AllMachinesReady") == ("False", "InstanceCreateFailed")
-        assert "Quota exceeded" in world.condition("AllMachinesReady")["message"]
+    world.cloud.add_network("n3", port_security=False)
+    world.edit(replicas=1, platform={"openstack": {"additionalPorts": [{"network": {"filter": {"name": "n3"}}}]}})
+    world.sleep(60)
+    assert world.state("AllMachinesReady") == ("False", "WaitingForInfrastructure")
+    (event,), (server,) = world.management.list(EVENT), world.management.list(OPENSTACK_SERVER)
+    assert (event["reason"], event["count"] > 1, "status" in server) == ("Failedcreateport", True, False)
+    world.cloud.add_network("n3")
+    world.settle()
+    assert world.tuned("cnf")
+
+
+def test_a_refused_server_shows_only_on_its_openstackserver_and_is_never_tried_again(site):
+    world = site(replicas=0)
+    world.cloud.most_servers = 0
+    world.edit(replicas=1)
+    world.sleep(60)
+    world.cloud.most_servers = None
+    world.settle()
+    assert world.state("AllMachinesReady") == ("False", "WaitingForInfrastructure")
+    (server,) = world.management.list(OPENSTACK_SERVER)
+    assert "Quota exceeded" in server["status"]["conditions"][0]["message"]
+    world.management.delete(MACHINE, server["metadata"]["name"], "clusters-demo")
     world.settle()
     assert world.tuned("cnf")

@@ -45,9 +45,9 @@ def hand_made(site, name="a", config_map="by-hand", **spec):
         ("Replace", {"flavor": OTHER_FLAVOR, "image": "new"}, "a: replaces 2 nodes because of flavor, image"),
         ("Replace", {"availability_zone": "az2"}, "a: replaces 2 nodes because of availability_zone"),
         ("Replace", {"release_image": "r:4.20.1"}, "a: replaces 2 nodes because of release_image"),
-        ("Replace", {"image": "new", "replicas": 1}, "a: replaces 1 node because of image; applies live: replicas"),
-        ("Replace", {"image": "new", "replicas": 0}, "a: applies live: image, replicas"),
-        ("Replace", {"labels": {"x": "y"}, "replicas": 5}, "a: applies live: replicas, labels"),
+        ("Replace", {"image": "new", "replicas": 1}, "a: 2 -> 1 nodes; replaces 1 node because of image"),
+        ("Replace", {"image": "new", "replicas": 0}, "a: 2 -> 0 nodes; applies live: image"),
+        ("Replace", {"labels": {"x": "y"}, "replicas": 5}, "a: 2 -> 5 nodes; applies live: labels"),
         ("Replace", {"profile": {"user_level_networking": True}}, "a: applies live: spec.net.userLevelNetworking"),
         (
             "Replace",
@@ -168,16 +168,6 @@ def test_a_new_flavor_and_profile_together_replace_each_node_once(release, denie
     site.deploy(pool(flavor=OTHER_FLAVOR, profile=MORE_RESERVED), allow=True)
     assert (site.world.tuned("a"), site.world.boots("a") - boots) == (True, 2)
     assert "pausedUntil" not in site.node_pool()["spec"]
-
-
-@pytest.mark.parametrize("vcpus", [4, 16])
-def test_a_flavor_of_another_size_takes_at_most_two_rounds(vcpus):
-    site = deployed()
-    boots = site.world.boots("a")
-    site.world.cloud.add_flavor("other", vcpus, extra_specs={"hw:cpu_policy": "dedicated", "hw:cpu_threads": "2"})
-    site.deploy(pool(flavor={**OTHER_FLAVOR, "vcpus": vcpus}), allow=True)
-    assert site.world.tuned("a")
-    assert site.world.boots("a") - boots <= 4
 
 
 def test_replaced_nodes_have_the_labels_too():

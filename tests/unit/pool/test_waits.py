@@ -1,10 +1,11 @@
 import pytest
 from ansible_collections.cnf.tuning.plugins.module_utils._common.problems import Failure
-from lab.sim.kinds import HOSTED_CLUSTER, NODE_POOL
+from lab.sim.kinds import HOSTED_CLUSTER, NODE_POOL, TUNED_PROFILE
 from lab.sim.knobs import FOREVER
 from support.pools import FLAVOR, Site, deployed, pool
 
 MORE_RESERVED = {"reserved_count": 4}
+NO_SMT = {"reserved_count": 1, "disable_smt": True}
 
 
 @pytest.mark.parametrize("denied", [False, True])
@@ -64,13 +65,46 @@ def test_one_edit_can_bring_several_rollouts():
     assert site.world.tuned("a")
 
 
-def test_a_live_edit_is_waited_for_and_replaces_nothing():
+@pytest.mark.parametrize("step", ["nto.guest_tuned", "nto.profile", "tuned.apply"])
+def test_a_live_edit_is_waited_for_and_replaces_nothing(step):
     site = deployed()
     boots = site.world.boots("a")
-    site.world.knobs.set(delays={"nto.guest_tuned": 100})
-    site.deploy(pool(profile={"user_level_networking": True}))
+    site.world.knobs.set(delays={step: 100})
+    edited = {"profile": {"user_level_networking": True}}
+    site.deploy(pool(**edited), timeout=200)
     assert site.world.tuned("a", live=True)
-    assert site.world.boots("a") == boots
+    assert (site.world.boots("a"), site.warnings) == (boots, [])
+    profiles = site.world.guest.list(TUNED_PROFILE)
+    assert all(each["status"]["observedGeneration"] < each["metadata"]["generation"] for each in profiles)
+    assert site.deploy(pool(**edited), timeout=0)["changes"] == []
+    site.world.knobs.clear()
+    site.deploy(pool(**edited, replicas=3), timeout=200)
+    assert site.world.tuned("a", live=True)
+
+
+@pytest.mark.parametrize("kind", ["Replace", "InPlace"])
+@pytest.mark.parametrize(
+    ("release", "profile"),
+    [("4.20", NO_SMT), ("4.22", NO_SMT), ("4.22", {"offlined_count": 2})],
+)
+def test_a_new_pool_with_cpus_switched_off_is_followed_to_its_last_rollout(release, profile, kind):
+    site = Site(release=release)
+    site.world.knobs.set(delays={"nto.resync": 600, "nto.kernel_args": 20})
+    site.deploy(pool(profile=profile, replicas=3, upgrade_type=kind))
+    assert (site.world.shortfall("a"), site.warnings) == (None, [])
+    assert site.world.boots("a") + site.world.reboots("a") == 5
+
+
+@pytest.mark.parametrize("release", ["4.20", "4.22"])
+def test_reserved_cpus_are_recognised_as_rendered_in_any_spelling(release):
+    site, spelt = Site(release=release), {"reserved_count": None, "reserved": "1,0", "isolated": "2-7"}
+    site.deploy(pool(profile=spelt), timeout=60)
+    site.edit_tuning(site.config_map()["data"]["tuning"].replace("0-1", "1,0"))
+    site.world.settle()
+    edited = pool(profile={**spelt, "additional_kernel_args": ["audit=0"]}, image="new")
+    site.deploy(edited, allow=True, timeout=60)
+    assert "1,0" in site.config_map()["data"]["tuning"]
+    assert site.world.tuned("a")
 
 
 def test_an_empty_pool_is_done_when_it_is_accepted_and_scales_through_one_node():
@@ -169,8 +203,7 @@ def test_a_pause_is_refused_before_any_write_to_any_pool(kind):
 
 def test_a_pause_ends_a_wait():
     site = deployed()
-    sleep = site.world.sleep
-    site.world.sleep = lambda seconds: (site.patch_pool({"spec": {"pausedUntil": "true"}}), sleep(seconds))
+    site.meanwhile(0, lambda: site.patch_pool({"spec": {"pausedUntil": "true"}}))
     with pytest.raises(Failure, match="cannot go on: ReconciliationPaused"):
         site.deploy(pool(replicas=3))
     assert site.took < 30

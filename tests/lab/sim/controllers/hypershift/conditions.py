@@ -1,4 +1,8 @@
-"""A NodePool's conditions. Each keeps the generation of the last pass that reached it."""
+"""A NodePool's conditions. Each keeps the generation of the last pass that reached it.
+
+Follows openshift/hypershift, hypershift-operator/controllers/nodepool/: conditions.go, whose message names each
+machine that is not ready, and SetPerformanceProfileConditions in nto.go.
+"""
 
 from ...formats import documents
 from ...objects import dig, with_condition

@@ -1,8 +1,12 @@
-"""Cordons a node and evicts its pods."""
+"""Cordons a node and evicts its pods.
+
+Follows openshift/hypershift: control-plane-operator/hostedclusterconfigoperator/controllers/drainer/drainer.go for an
+update in place, and hypershift-operator/controllers/nodepool/capi.go, which hands `nodeDrainTimeout` to Cluster API.
+"""
 
 from ... import names
-from ...kinds import NODE, POD
-from ...objects import labels_of
+from ...kinds import DISRUPTION_BUDGET, NODE, POD
+from ...objects import dig, labels_of
 
 # On a real cluster, DaemonSets own these.
 _SIMULATED_DAEMONS = (names.TUNED_POD, {"app": "sriov-device-plugin"})
@@ -14,6 +18,15 @@ def _stays(pod):
     return simulated or any(each["kind"] == "DaemonSet" for each in owners)
 
 
+def _is_protected(guest, pod):
+    """The Eviction API refuses a running pod while its budget allows no disruption. Only `matchLabels` is read."""
+    return dig(pod, "status", "phase") == "Running" and any(
+        not dig(budget, "status", "disruptionsAllowed")
+        and dig(budget, "spec", "selector", "matchLabels", default={}).items() <= labels_of(pod).items()
+        for budget in guest.list(DISRUPTION_BUDGET, pod["metadata"]["namespace"])
+    )
+
+
 def drain(guest, name):
     """True once only DaemonSets' pods are left."""
     node = guest.get(NODE, name)
@@ -22,5 +35,6 @@ def drain(guest, name):
     guest.update(NODE, node, {"spec": {"unschedulable": True}})
     leaving = [pod for pod in guest.list(POD) if pod["spec"].get("nodeName") == name and not _stays(pod)]
     for pod in leaving:
-        guest.remove(POD, pod)
+        if not _is_protected(guest, pod):
+            guest.remove(POD, pod)
     return not leaving

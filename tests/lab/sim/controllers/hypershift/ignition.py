@@ -1,4 +1,8 @@
-"""A payload's two Secrets, and the ignition server that answers for them."""
+"""A payload's two Secrets, and the ignition server that answers for them.
+
+Follows openshift/hypershift: hypershift-operator/controllers/nodepool/token.go and
+ignition-server/controllers/tokensecret_controller.go.
+"""
 
 import gzip
 import json

@@ -1,4 +1,8 @@
-"""What HyperShift derives from a NodePool, its HostedCluster and the ConfigMaps that it names."""
+"""What HyperShift derives from a NodePool, its HostedCluster and the ConfigMaps that it names.
+
+Follows openshift/hypershift, hypershift-operator/controllers/nodepool/: nto.go for the tuning, config.go for the
+payload's hash, and openstack.go with openstack/openstack.go for the machine template.
+"""
 
 import json
 from datetime import datetime

@@ -1,17 +1,20 @@
-"""One machine's life: a server, a Node that gets the pool's labels once, and the end of both."""
+"""One machine's life: a server, a Node that gets the pool's labels once, and the end of both.
+
+Follows openshift/hypershift: propagateLabelsAndTaintsToMachines in hypershift-operator/controllers/nodepool/capi.go,
+and control-plane-operator/hostedclusterconfigoperator/controllers/node/node.go, which labels a Node only once.
+"""
 
 import json
 
 from ... import names
-from ...cloud import ServerFault
 from ...engine import Controller
 from ...kinds import MACHINE, NODE, POD
 from ...node import SimNode
 from ...objects import annotations_of, condition, deleting, dig, with_condition
+from . import servers
 from .drain import drain
 from .ignition import note_fetch, user_data_name
 
-NO_VALID_HOST = "No valid host was found. There are not enough hosts available."
 _FINALIZER = "machine.cluster.x-k8s.io"
 _ADDRESSES = [f"{net}.{host}" for net in ("192.0.2", "203.0.113", "198.51.100") for host in range(10, 255)]
 
@@ -53,14 +56,16 @@ class Machines(Controller):
 
     def _advance(self, deployment, machine):
         live, api_node, *_ = self._inputs(deployment, machine)
-        if machine.published and (not live or deleting(live)):
+        # Taking the knob away stands for the person who makes room and deletes the failed Machine.
+        given_up = machine.no_host and not self.engine.knob_for("no_valid_host", deployment.pool)
+        if given_up or (machine.published and (not live or deleting(live))):
             machine.deleting = True
         if machine.deleting:
             self.management.remove(MACHINE, live)
             self._retire(deployment, machine)
             return
         live = live or self._create(deployment, machine)
-        if not machine.server:
+        if not machine.server and not machine.failed:
             self._provision(deployment, machine)
         if machine.server and not machine.node:
             self._join(deployment, machine)
@@ -79,21 +84,19 @@ class Machines(Controller):
     def _provision(self, deployment, machine):
         step = "capi.retry" if machine.attempts else "capi.provision"
         if machine.request is None and self.due(step, machine.name, machine.attempts):
-            if self.engine.knob_for("no_valid_host", deployment.pool):
-                machine.fault = ("InstanceStateError", NO_VALID_HOST)
-                return
             machine.attempts += 1
-            machine.request = self._call(self.cluster.cloud.boot(machine.name, machine.template))
+            machine.no_host = bool(self.engine.knob_for("no_valid_host", deployment.pool))
+            template = {**machine.template, "no_host": machine.no_host}
+            machine.request = self._call(self.cluster.cloud.boot(machine.name, template))
         if machine.request and machine.request.done():
-            error = machine.request.exception()
-            if isinstance(error, ServerFault):
-                machine.fault = ("InstanceStateError", str(error))
-            elif error:
-                machine.fault, machine.request = ("InstanceCreateFailed", str(error)), None
+            request, machine.request = machine.request, None
+            machine.fault = request.exception()
+            if machine.fault:
                 self.wake_at = 0  # to start the timer of the next attempt
             else:
-                machine.server, machine.fault, machine.request = machine.request.result(), None, None
+                machine.server = request.result()
                 self.cluster.counts["boots", deployment.pool] += 1
+            servers.publish(self.cluster, machine)
 
     def _join(self, deployment, machine):
         blocked = self.engine.knob_for("never_joins", machine.name, deployment.pool)
@@ -102,6 +105,7 @@ class Machines(Controller):
             taken = {node.address for node in self.cluster.nodes.values()}
             address = next(address for address in _ADDRESSES if address not in taken)
             node = SimNode(self.cluster, machine.name, deployment.pool, machine.server, address, machine.payload)
+            node.zone = machine.template["zone"] or node.zone
             self.cluster.nodes[machine.name] = machine.node = node
 
     def _label(self, deployment, api_node):
@@ -133,6 +137,7 @@ class Machines(Controller):
         }
         metadata = self._metadata(deployment)
         manifest = MACHINE.new(machine.name, self.cluster.control_plane, finalizers=[_FINALIZER], spec=spec, **metadata)
+        servers.publish(self.cluster, machine)
         return self.management.create(MACHINE, manifest)
 
     def _publish(self, deployment, machine, live):
@@ -144,7 +149,7 @@ class Machines(Controller):
             reason, message = fault or (None, None)
             conditions = with_condition(conditions, self.now(), kind, not fault, reason=reason, message=message or None)
         phase = "Running" if machine.registered else "Provisioned" if machine.server else "Provisioning"
-        phase = "Deleting" if machine.deleting else "Failed" if machine.fault else phase
+        phase = "Deleting" if machine.deleting else phase
         patch, status = {"metadata": self._metadata(deployment)}, {"phase": phase, "conditions": conditions}
         if machine.server:
             patch["spec"] = {"providerID": f"openstack:///{machine.server.id}"}
@@ -174,6 +179,7 @@ class Machines(Controller):
                 if self.due("capi.retry", machine.name, machine.request):
                     machine.request, self.wake_at = None, 0
                 return
+        servers.withdraw(self.cluster, machine)
         self.cluster.nodes.pop(machine.name, None)
         self.cluster.nodes_changed()
         self.guest.remove(NODE, self.guest.get(NODE, machine.name))

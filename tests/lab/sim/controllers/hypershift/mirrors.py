@@ -1,4 +1,8 @@
-"""The copies of a pool's ConfigMaps that HyperShift keeps in the control-plane namespace."""
+"""The copies of a pool's ConfigMaps that HyperShift keeps in the control-plane namespace.
+
+Follows openshift/hypershift, hypershift-operator/controllers/nodepool/nto.go. A pass that finds a listed ConfigMap
+missing ends before it comes here, so the copies outlive that ConfigMap.
+"""
 
 from ... import names
 from ...formats import Invalid, documents

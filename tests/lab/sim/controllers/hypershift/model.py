@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+from ...cloud import ServerFault, ServerRefused
+
 
 @dataclass(eq=False)
 class Machine:
@@ -12,7 +14,8 @@ class Machine:
     request: Any = None  # the Future of the cloud call that is under way
     attempts: int = 0  # to boot it; after any, the cloud may hold something for it
     server: Any = None
-    fault: Any = None  # (reason, message)
+    fault: Any = None  # the BootError of the last attempt
+    no_host: bool = False  # the knob no_valid_host was set when it was booted
     node: Any = None
     registered: bool = False
     healthy: bool = False
@@ -22,11 +25,16 @@ class Machine:
     settled_with: Any = None
 
     @property
+    def failed(self):
+        """For good: the provider never looks at a server again once its state is ERROR, which a refusal sets too."""
+        return isinstance(self.fault, (ServerFault, ServerRefused))
+
+    @property
     def readiness(self):
         """(reason, message), or None if the Machine is Ready. That needs a server, but no Node."""
         if self.drained:
             return "Deleting", ""
-        return self.fault or (None if self.server else ("WaitingForInfrastructure", ""))
+        return None if self.server else ("WaitingForInfrastructure", "")
 
     @property
     def health(self):

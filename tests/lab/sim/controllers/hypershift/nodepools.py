@@ -1,4 +1,9 @@
-"""HyperShift's NodePool controller. A pass comes a while after its cause, and stops at the first blocker."""
+"""HyperShift's NodePool controller. A pass comes a while after its cause, and stops at the first blocker.
+
+Follows openshift/hypershift, hypershift-operator/controllers/nodepool/: nodepool_controller.go for the order of a
+pass and for a pause, which ends by itself and lets tuning through; capi.go for what is recorded when a rollout
+completes; openstack.go for ValidPlatformImage, which is True while the release's image is still being uploaded.
+"""
 
 from ... import names
 from ...cluster import minor_of

@@ -1,4 +1,8 @@
-"""Which machines a pool should have, and updates in place."""
+"""Which machines a pool should have, and updates in place.
+
+Follows openshift/hypershift: hypershift-operator/controllers/nodepool/capi.go for the MachineDeployment's strategy,
+and control-plane-operator/hostedclusterconfigoperator/controllers/inplaceupgrader/inplaceupgrader.go.
+"""
 
 from ... import names
 from ...engine import Controller

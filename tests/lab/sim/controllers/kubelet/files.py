@@ -141,6 +141,8 @@ def file_tree(node):
         "/proc/sys/kernel/random/boot_id": node.boot_id,
         "/sys/kernel/realtime": 1 if node.settings.realtime else None,
         "/host/var/lib/kubelet/cpu_manager_state": _cpu_manager_state(node),
+        # openshift/cluster-node-tuning-operator, pkg/tuned/controller.go: written just before TuneD reloads.
+        **{f"/host/var/lib/ocp-tuned/profiles/{name}/tuned.conf": text for name, text in node.unpacked.items()},
         **_cpus(node),
         **_memory(node),
         **_interrupts(node),

@@ -79,7 +79,7 @@ class NodeStatus(Controller):
             "node-role.kubernetes.io/worker": "",
             "node.kubernetes.io/instance-type": node.server.flavor.name,
             "node.openshift.io/os_id": "rhel",
-            "topology.kubernetes.io/zone": "nova",
+            "topology.kubernetes.io/zone": node.zone,
         }
         annotations = {
             "cluster.x-k8s.io/machine": node.name,

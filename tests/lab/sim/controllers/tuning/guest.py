@@ -1,4 +1,8 @@
-"""The operator's work in the guest: Tuned objects, a Profile and a tuned pod for each node, and TuneD in that pod."""
+"""The operator's work in the guest: Tuned objects, a Profile and a tuned pod for each node, and TuneD in that pod.
+
+Follows openshift/cluster-node-tuning-operator: pkg/operator/controller.go for the Profiles, and pkg/tuned/ for the
+daemon on the node.
+"""
 
 from ... import names
 from ...engine import Controller
@@ -9,7 +13,13 @@ from .operator import HOLDS_BACK_FROM, dependencies, grouped
 from .tuned import apply_on, recommended
 
 _HERE = names.TUNING_NAMESPACE
-_ERROR = "TuneD daemon issued one or more error message(s) during profile application. TuneD stderr: "
+# pkg/tuned/status.go: Degraded's status and message by its reason. Only a warning leaves it False.
+_DEGRADED = {
+    "AsExpected": (False, "No warning or error messages observed."),
+    "TunedWarning": (False, "No error messages observed, only warning(s). TuneD stderr: "),
+    "TunedError": (True, "TuneD daemon issued one or more error message(s) during profile application. TuneD stderr: "),
+    "TunedSysctlOverride": (True, "TuneD daemon issued one or more sysctl override message(s)."),
+}
 _POD_SPEC = {
     "serviceAccountName": "tuned",
     "hostPID": True,
@@ -81,7 +91,8 @@ class TunedProfiles(Controller):
             if (not profile or self._wanted.get(name) != choice) and self.due("nto.profile", name):
                 with self.isolated():
                     profile = self._point(name, choice)
-            state = profile and (self._wanted.get(name), node.boot_id, node.knob("degraded_profile"))
+            faults = node.knob("degraded_profile"), node.knob("tuned_complaint")
+            state = profile and (self._wanted.get(name), node.boot_id, faults)
             if state and state[0] and node.ready and self._applied.get(name) != state and self.due("tuned.apply", name):
                 with self.isolated():
                     self._apply(node, api_node, profile, *state[0])
@@ -102,29 +113,34 @@ class TunedProfiles(Controller):
         return profile
 
     def _apply(self, node, api_node, profile, chosen, defined, made_from):
-        error = node.knob("degraded_profile")
+        """pkg/tuned/run.go: an error in TuneD's log degrades a profile, also one that TuneD goes on to apply."""
+        node.unpacked = dict(defined)
+        error = node.knob("degraded_profile") or ""
         try:
             tuning = apply_on(node, chosen, defined)
-        except Invalid as fault:
-            error = str(fault)
+        except Invalid:
+            error = " "  # updateTunedProfileStatus in pkg/tuned/controller.go leaves TuneD's own words out
         if error:
             applied = {
                 "reason": "Failed",
                 "message": "The TuneD daemon profile not yet applied, or application failed.",
             }
-            degraded = {"reason": "TunedError", "message": f"{_ERROR}{error}"}
         else:
             applied = {"reason": "AsExpected", "message": "TuneD profile applied."}
-            degraded = {"reason": "AsExpected", "message": "No warning or error messages observed."}
             node.tuning = tuning
             annotations = {names.BOOT_CMDLINE: tuning.cmdline}
             if self.cluster.release >= HOLDS_BACK_FROM:
                 annotations[names.BOOT_CMDLINE_DEPS] = made_from
             self.guest.update(NODE, api_node, {"metadata": {"annotations": annotations}})
-        conditions = dig(profile, "status", "conditions", default=[])
-        conditions = with_condition(conditions, self.now(), "Applied", not error, **applied)
-        conditions = with_condition(conditions, self.now(), "Degraded", bool(error), **degraded)
-        status = {"tunedProfile": chosen, "conditions": conditions}
-        self.guest.set_status(
-            TUNED_PROFILE, profile, {**status, "observedGeneration": profile["metadata"]["generation"]}
+        reason = "TunedError" if error else node.knob("tuned_complaint") or "AsExpected"
+        degraded, message = _DEGRADED[reason]
+        before = dig(profile, "status", "conditions", default=[])
+        conditions = with_condition(before, self.now(), "Applied", not error, **applied)
+        conditions = with_condition(
+            conditions, self.now(), "Degraded", degraded, reason=reason, message=message + error.strip()
         )
+        # updateTunedProfileStatus skips a write that would only raise observedGeneration.
+        if (chosen, conditions) != (dig(profile, "status", "tunedProfile"), before):
+            generation = profile["metadata"]["generation"]
+            status = {"tunedProfile": chosen, "conditions": conditions, "observedGeneration": generation}
+            self.guest.set_status(TUNED_PROFILE, profile, status)

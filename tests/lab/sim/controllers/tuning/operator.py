@@ -1,4 +1,9 @@
-"""The operator's work in the control-plane namespace: a profile's outputs, and each pool's kernel arguments."""
+"""The operator's work in the control-plane namespace: a profile's outputs, and each pool's kernel arguments.
+
+Follows openshift/cluster-node-tuning-operator: syncMachineConfigHyperShift in pkg/operator/controller.go for the
+kernel arguments, and below pkg/performanceprofile/controller/performanceprofile/, hypershift/components/handler.go
+for the outputs and their order, and status/status.go for a degraded node.
+"""
 
 from ... import names
 from ...engine import Controller
@@ -36,11 +41,13 @@ class TuningOperator(Controller):
         "nto.kubelet_config": 0,
         "nto.status": 0.2,
         "nto.kernel_args": 0.6,
+        "nto.resync": 1,
         "nto.prune": 0.3,
     }
 
     def start(self):
         self._computed = {}  # pool: the Tuned generations that its kernel arguments came from
+        self._disagreed = {}  # pool: its nodes, when they last computed different arguments
 
     def reconcile(self):
         self.maps = {name_of(each): each for each in self.management.list(CONFIG_MAP, self.cluster.control_plane)}
@@ -72,8 +79,14 @@ class TuningOperator(Controller):
         wanted = dependencies(self.version, self.tuneds[pool])
         reported = [annotations_of(node) for node in nodes]
         cmdline, *others = {each.get(names.BOOT_CMDLINE) for each in reported}
+        if len({cmdline, *others} - {None}) > 1:
+            self._disagreed[pool] = set(map(name_of, nodes))
         if others or cmdline is None:
             return
+        # A node's removal requeues no other, so agreement is noticed only at a retry or at the resync after 600 s.
+        if self._disagreed.get(pool, set()) - set(map(name_of, nodes)) and not self.due("nto.resync", pool):
+            return
+        self._disagreed.pop(pool, None)
         if self.release >= HOLDS_BACK_FROM and any(each.get(names.BOOT_CMDLINE_DEPS) != wanted for each in reported):
             return
         chosen = recommended(self.tuneds[pool])[0]

@@ -1,4 +1,9 @@
-"""As much of TuneD as decides a node's kernel arguments and IRQ affinity."""
+"""As much of TuneD as decides a node's kernel arguments and IRQ affinity.
+
+Follows redhat-performance/tuned, profiles/cpu-partitioning/tuned.conf: the isolated CPUs have to be online, and the
+others are counted among the online ones. openshift/cluster-node-tuning-operator puts those on the command line in
+assets/performanceprofile/tuned/openshift-node-performance.
+"""
 
 import configparser
 import re
@@ -52,18 +57,18 @@ def _load(name, known, vendor, sections, loaded):
 
 
 @cached
-def apply(profile, profiles, present, vendor):
-    """Raises Invalid with what TuneD would print. `present` is the node's CPUs."""
+def apply(profile, profiles, online, vendor):
+    """Raises Invalid with what TuneD would print. `online` is the CPUs that the node runs."""
     sections, loaded = {}, set()
     _load(profile, {**_STOCK, **dict(profiles)}, vendor, sections, loaded)
     isolated = cpus_in(sections.get("variables", {}).get("isolated_cores", ""))
-    if "cpu-partitioning" in loaded and not isolated <= present:
-        found = f"'{cpu_list(isolated)}' != '{cpu_list(isolated & present)}'"
+    if "cpu-partitioning" in loaded and not isolated <= online:
+        found = f"'{cpu_list(isolated)}' != '{cpu_list(isolated & online)}'"
         raise Invalid(f"Assertion 'isolated_cores contains online CPU(s)' failed: {found}")
     variables = {
         **sections.get("variables", {}),
-        "not_isolated_cpumask": cpu_mask(present - isolated),
-        "not_isolated_cores_expanded": ",".join(map(str, sorted(present - isolated))),
+        "not_isolated_cpumask": cpu_mask(online - isolated),
+        "not_isolated_cores_expanded": ",".join(map(str, sorted(online - isolated))),
         "f:intel_recommended_pstate": "active",
     }
     cmdline = ""
@@ -79,4 +84,4 @@ def apply(profile, profiles, present, vendor):
 
 
 def apply_on(node, profile, profiles):
-    return apply(profile, profiles, frozenset(range(len(node.hardware.cpus))), node.hardware.vendor)
+    return apply(profile, profiles, node.online_ids, node.hardware.vendor)
