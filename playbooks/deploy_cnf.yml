@@ -12,63 +12,69 @@
   tasks:
     - name: Start with no results
       ansible.builtin.import_tasks: tasks/start.yml
+      vars:
+        _cnf_playbook: deploy
 
     - name: Deploy
       block:
         - name: Check everything first
-          ansible.builtin.include_role:
-            name: cnf.tuning.preflight
+          ansible.builtin.import_tasks: tasks/preflight.yml
 
         - name: Flavors
           ansible.builtin.include_role:
             name: cnf.tuning.openstack_flavor
-          when: "'flavors' in preflight_result.pending"
+          when: not ansible_check_mode and 'flavors' in preflight_result.pending
 
         - name: Networks
           ansible.builtin.include_role:
             name: cnf.tuning.openstack_network
-          when: "'networks' in preflight_result.pending"
+          when: not ansible_check_mode and 'networks' in preflight_result.pending
 
         - name: Pools
           ansible.builtin.include_role:
             name: cnf.tuning.nodepool_tuning
-          when: "'pools' in preflight_result.pending"
+          when: not ansible_check_mode and 'pools' in preflight_result.pending
 
         - name: SR-IOV
           ansible.builtin.include_role:
             name: cnf.tuning.sriov_operator
-          when: "'sriov' in preflight_result.pending"
+          when: not ansible_check_mode and 'sriov' in preflight_result.pending
 
         - name: Overcommit
           ansible.builtin.include_role:
             name: cnf.tuning.resource_override
-          when: "'resource_override' in preflight_result.pending"
+          when: not ansible_check_mode and 'resource_override' in preflight_result.pending
 
         - name: Quota tiers
           ansible.builtin.include_role:
             name: cnf.tuning.quota_policy
-          when: "'projects' in preflight_result.pending"
+          when: not ansible_check_mode and 'projects' in preflight_result.pending
 
         - name: Workloads
           ansible.builtin.include_role:
             name: cnf.tuning.workload
           vars:
-            workload_plans: "{{ preflight_result.pools }}"
-          when: "'workloads' in preflight_result.pending"
+            workload_plans: "{{ preflight_result.role_variables.workload_plans }}"
+          when: not ansible_check_mode and 'workloads' in preflight_result.pending
 
         - name: Audit the workloads' CPU limits
           ansible.builtin.include_role:
             name: cnf.tuning.cfs_audit
           vars:
-            cfs_audit_namespaces: "{{ preflight_result.workloads | map(attribute='namespace') | unique }}"
+            cfs_audit_pools: "{{ preflight_result.role_variables.cfs_audit_pools }}"
+            cfs_audit_namespaces: "{{ preflight_result.role_variables.cfs_audit_namespaces }}"
             cfs_audit_fail: false
-          when: not ansible_check_mode and preflight_result.workloads | length > 0
+            _cnf_pods: "{{ workload_result.workloads | default(preflight_result.workloads) | map(attribute='pods') | flatten }}"
+          when:
+            - not ansible_check_mode and preflight_result.role_variables.cfs_audit_namespaces | length > 0
+            # Finished Jobs, or a Deployment that is scaled to 0, leave nothing to audit.
+            - preflight_result.workloads | length == 0 or 'Running' in _cnf_pods | map(attribute='phase')
 
         - name: Verify the nodes
           ansible.builtin.include_role:
             name: cnf.tuning.node_verify
           vars:
-            node_verify_plans: "{{ preflight_result.pools }}"
+            node_verify_plans: "{{ preflight_result.role_variables.node_verify_plans }}"
             node_verify_fail: false
           when: not ansible_check_mode and preflight_result.pools | length > 0
       rescue:
@@ -77,8 +83,6 @@
 
     - name: Report
       ansible.builtin.import_tasks: tasks/report.yml
-      vars:
-        report_playbook: deploy
       when: not ansible_check_mode or _cnf_failure | length > 0
 
 - name: Fail the clusters that did not pass

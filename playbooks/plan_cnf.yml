@@ -11,3 +11,10 @@
     - name: Plan
       ansible.builtin.include_role:
         name: cnf.tuning.plan
+      vars:
+        _cnf_print_faults: true
+
+    - name: Fail on the faults
+      ansible.builtin.fail:
+        msg: The site was refused for the reasons above.
+      when: plan_result.summary is not defined

@@ -12,71 +12,78 @@
   tasks:
     - name: Start with no results
       ansible.builtin.import_tasks: tasks/start.yml
+      vars:
+        _cnf_playbook: teardown
 
     - name: Tear down
+      vars: # The preflight sees these too, and refuses a value from -e that outranks them.
+        workload_state: absent
+        sriov_operator_state: absent
+        quota_policy_state: absent
+        resource_override_state: absent
+        nodepool_tuning_state: absent
+        openstack_network_state: absent
+        openstack_flavor_state: absent
       block:
         - name: Check the site
-          ansible.builtin.include_role:
-            name: cnf.tuning.preflight
-          vars:
-            preflight_purpose: teardown
+          ansible.builtin.import_tasks: tasks/preflight.yml
 
         - name: Remove the workloads
           ansible.builtin.include_role:
             name: cnf.tuning.workload
-          vars:
-            workload_state: absent
-          when: "'workloads' in preflight_result.pending"
+          when: not ansible_check_mode and 'workloads' in preflight_result.pending
 
         # Before the tiers: an attachment would keep a project's namespace.
         - name: Remove SR-IOV
           ansible.builtin.include_role:
             name: cnf.tuning.sriov_operator
           vars:
-            sriov_operator_state: absent
-          when: "'sriov' in preflight_result.pending"
+            sriov_operator_purge: "{{ preflight_result.role_variables.sriov_operator_purge }}"
+          when: not ansible_check_mode and 'sriov' in preflight_result.pending
 
         - name: Remove the quota tiers
           ansible.builtin.include_role:
             name: cnf.tuning.quota_policy
-          vars:
-            quota_policy_state: absent
-          when: "'projects' in preflight_result.pending"
+          when: not ansible_check_mode and 'projects' in preflight_result.pending
 
         - name: Remove the overcommit
           ansible.builtin.include_role:
             name: cnf.tuning.resource_override
-          vars:
-            resource_override_state: absent
-          when: "'resource_override' in preflight_result.pending"
+          when: not ansible_check_mode and 'resource_override' in preflight_result.pending
 
         - name: Remove the pools
           ansible.builtin.include_role:
             name: cnf.tuning.nodepool_tuning
-          vars:
-            nodepool_tuning_state: absent
-          when: "'pools' in preflight_result.pending"
+          when: not ansible_check_mode and 'pools' in preflight_result.pending
 
         - name: Remove the networks
           ansible.builtin.include_role:
             name: cnf.tuning.openstack_network
           vars:
-            openstack_network_state: absent
-            openstack_network_purge: "{{ preflight_result.cloud.purge }}"
-            openstack_network_keep: "{{ preflight_result.cloud.networks }}"
-          when: "'networks' in preflight_result.pending"
+            openstack_network_purge: "{{ preflight_result.role_variables.openstack_network_purge }}"
+            _openstack_network_keep: "{{ preflight_result.role_variables.openstack_network_keep }}"
+          when: not ansible_check_mode and 'networks' in preflight_result.pending
 
         - name: Remove the flavors
           ansible.builtin.include_role:
             name: cnf.tuning.openstack_flavor
           vars:
-            openstack_flavor_state: absent
-            openstack_flavor_purge: "{{ preflight_result.cloud.purge }}"
-            openstack_flavor_keep: "{{ preflight_result.cloud.flavors }}"
-          when: "'flavors' in preflight_result.pending"
+            openstack_flavor_purge: "{{ preflight_result.role_variables.openstack_flavor_purge }}"
+            _openstack_flavor_keep: "{{ preflight_result.role_variables.openstack_flavor_keep }}"
+          when: not ansible_check_mode and 'flavors' in preflight_result.pending
       rescue:
         - name: Keep the failure
           ansible.builtin.import_tasks: tasks/rescue.yml
+
+    - name: Summary
+      ansible.builtin.debug:
+        msg: "{{ [_cnf_outcome] + _cnf_done | cnf.tuning._change_list }}"
+      vars:
+        _cnf_outcome: "The teardown {{ 'FAILED' if _cnf_failure else 'has ended' }}. Changes made: {{ _cnf_done | length or 'none' }}"
+        _cnf_done: >-
+          {{ [workload_result, sriov_operator_result, quota_policy_result, resource_override_result, nodepool_tuning_result,
+              openstack_network_result, openstack_flavor_result] | map(attribute='changes', default=[]) | flatten }}
+      when: not ansible_check_mode or _cnf_failure | length > 0
 
 - name: Fail the clusters that did not pass
   ansible.builtin.import_playbook: plays/verdict.yml

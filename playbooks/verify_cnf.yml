@@ -12,20 +12,19 @@
   tasks:
     - name: Start with no results
       ansible.builtin.import_tasks: tasks/start.yml
+      vars:
+        _cnf_playbook: verify
 
     - name: Verify
       block:
         - name: Look for drift
-          ansible.builtin.include_role:
-            name: cnf.tuning.preflight
-          vars:
-            preflight_purpose: verify
+          ansible.builtin.import_tasks: tasks/preflight.yml
 
         - name: Verify the nodes
           ansible.builtin.include_role:
             name: cnf.tuning.node_verify
           vars:
-            node_verify_plans: "{{ preflight_result.pools }}"
+            node_verify_plans: "{{ preflight_result.role_variables.node_verify_plans }}"
             node_verify_fail: false
           when: preflight_result.pools | length > 0
 
@@ -33,6 +32,8 @@
           ansible.builtin.include_role:
             name: cnf.tuning.cfs_audit
           vars:
+            cfs_audit_pools: "{{ preflight_result.role_variables.cfs_audit_pools }}"
+            cfs_audit_namespaces: "{{ preflight_result.role_variables.cfs_audit_namespaces }}"
             cfs_audit_fail: false
           when: node_verify_result.nodes | default([]) | length > 0
       rescue:
@@ -41,9 +42,6 @@
 
     - name: Report
       ansible.builtin.import_tasks: tasks/report.yml
-      vars:
-        report_playbook: verify
-        report_drift: "{{ preflight_result.drift if preflight_result.drift is defined and preflight_result is succeeded else none }}"
 
 - name: Fail the clusters that did not pass
   ansible.builtin.import_playbook: plays/verdict.yml

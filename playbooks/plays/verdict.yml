@@ -6,5 +6,10 @@
   tasks:
     - name: Fail if the cluster did not pass
       ansible.builtin.fail:
-        msg: "{{ _cnf_failure.message | default('The site did not pass. The summary above has the findings.', true) }}"
+        msg: The site did not pass. The summary above has the findings.
       when: _cnf_failure | length > 0 or report_result.status | default('') == 'failed'
+
+    - name: Fail if a verification could not check something
+      ansible.builtin.fail:
+        msg: The site is not proven. The summary above says what could not be checked.
+      when: _cnf_purpose == 'verify' and report_result.unproven | default([]) | length > 0

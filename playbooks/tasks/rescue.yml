@@ -3,4 +3,5 @@
   ansible.builtin.set_fact:
     _cnf_failure:
       task: "{{ ansible_failed_task.name }}"
-      message: "{{ ansible_failed_result.msg | default('') }}"
+      message: "{{ preflight_result.msg | default(ansible_failed_result.msg) | default('') }}"
+      printed: "{{ preflight_result.msg is defined }}"

@@ -32,6 +32,17 @@ options:
     description: Whether the deploy may replace or reboot nodes, or stop what runs on them.
     type: bool
     default: false
+  preview:
+    description: Whether, in check mode, the task reports the stages' writes as its own changes, with their diffs.
+    type: bool
+    default: false
+    version_added: 1.1.0
+  role_variables:
+    description:
+      - The roles' own variables that are set beside one of the collection's playbooks, which fill this in.
+        Each stage is then checked with what its role will be given. The value's form may change in any release.
+    type: dict
+    version_added: 1.1.0
 notes:
   - O(hosted_cluster) is required.
 """
@@ -73,6 +84,17 @@ drift:
   returned: success
   type: list
   elements: str
+differences:
+  description: The same, each as its C(subject) and its C(fields). Each of those has C(field), C(wanted) and C(found).
+  returned: success
+  type: list
+  elements: dict
+  version_added: 1.1.0
+role_variables:
+  description: The variables that the collection's playbooks hand on to the roles.
+  returned: success
+  type: dict
+  version_added: 1.1.0
 workloads:
   description: The site's workloads as they are now, as M(cnf.tuning.workload) returns them.
   returned: success
@@ -98,6 +120,8 @@ OPTIONS: dict[str, dict[str, Any]] = {
     **SITE_ARGUMENTS,
     "purpose": {"type": "str", "choices": ["deploy", "verify", "teardown"], "default": "deploy"},
     "allow_disruption": {"type": "bool", "default": False},
+    "preview": {"type": "bool", "default": False},
+    "role_variables": {"type": "dict"},
 }
 
 

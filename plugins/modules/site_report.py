@@ -27,7 +27,7 @@ attributes:
     support: N/A
   idempotent:
     description: A second run with the same options changes nothing.
-    details: Each run replaces the three files.
+    details: Each run replaces the three files. One that does not pass keeps the last passing ones beside them.
     support: partial
 options:
   dir:
@@ -62,13 +62,17 @@ options:
     description: The result of M(cnf.tuning.workload), or its list of workloads.
     type: raw
   drift:
-    description: A list with a line for each difference from the site. Anything but a list means not looked at.
+    description:
+      - A list with a line for each difference from the site, or RV(cnf.tuning.site_check#module:differences).
+        Anything but a list means not looked at.
     type: raw
   projects:
     description: The projects of M(cnf.tuning.quota_policy), whose quota use is read.
     type: raw
   failure:
-    description: The C(task) and C(message) of what ended the run, if anything did.
+    description:
+      - The C(task) and C(message) of what ended the run, if anything did. With C(printed), the summary does not repeat
+        the message.
     type: raw
 """
 
@@ -88,6 +92,12 @@ status:
   description: V(ok), V(failed), or V(unknown) if something could not be judged.
   returned: success
   type: str
+unproven:
+  description: A line for each thing that should have been checked and could not be. A warning names them too.
+  returned: success
+  type: list
+  elements: str
+  version_added: 1.1.0
 paths:
   description: The absolute paths of the C(json), C(junit) and C(html) files. In check mode they are not written.
   returned: success
@@ -103,8 +113,9 @@ from datetime import datetime, timezone
 from typing import Any
 
 from ..module_utils._common.task import Task, run
+from ..module_utils._common.words import some
 from ..module_utils._kube.connection import kube_module
-from ..module_utils._report.document import build_document
+from ..module_utils._report.document import build_document, run_title, unproven
 from ..module_utils._report.files import report_paths, write_report
 from ..module_utils._report.live import read_live
 from ..module_utils._report.summary import summary_lines
@@ -126,8 +137,12 @@ def work(task: Task) -> dict[str, Any]:
     paths = report_paths(task.params["dir"], document, task.params["prefix"])
     if task.may_write():
         write_report(document, paths)
-    summary = summary_lines(document, None if task.check_mode else paths["html"])
-    return {"status": document["status"], "paths": paths, "summary": summary}
+    printed = isinstance(task.params["failure"], dict) and bool(task.params["failure"].get("printed"))
+    summary = summary_lines(document, None if task.check_mode else paths["html"], printed)
+    missed = unproven(document)
+    if missed and document["status"] == "unknown":
+        task.problems.warn(run_title(document), None, f"is not proven. {some(missed, separator='; ')}")
+    return {"status": document["status"], "unproven": missed, "paths": paths, "summary": summary}
 
 
 def main() -> None:

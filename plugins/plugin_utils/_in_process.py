@@ -30,13 +30,13 @@ class InProcessAction(ProgressAction):
     options: ClassVar[Mapping[str, Any]]
     work: ClassVar[Callable[[Task], dict[str, Any]]]
 
-    def run(self, tmp: Any = None, task_vars: dict[str, Any] | None = None) -> dict[str, Any]:
+    def run_followed(self, tmp: Any, task_vars: dict[str, Any] | None) -> dict[str, Any]:
         result = self._run_here(task_vars or {}) if self._is_this_python(task_vars or {}) else None
-        return super().run(tmp, task_vars) if result is None else result
+        return super().run_followed(tmp, task_vars) if result is None else result
 
     def _is_this_python(self, task_vars: Mapping[str, Any]) -> bool:
         # On macOS, a forked process that uses the network can crash.
-        if sys.platform != "linux" or not self.is_local():
+        if sys.platform != "linux":
             return False
         if self._task.delegate_to:
             delegated = task_vars.get("ansible_delegated_vars", {}).get(self._task.delegate_to, {})

@@ -1,7 +1,10 @@
-"""The action behind modules that wait: it prints their progress while they run."""
+"""The action behind modules that write or wait: it prints their progress, and ends them with the playbook."""
 
 from __future__ import annotations
 
+import fcntl
+import multiprocessing
+import os
 import tempfile
 import threading
 from collections.abc import Callable, Mapping
@@ -12,9 +15,15 @@ from ansible.utils.display import Display
 
 from ..module_utils._common.waiting import PROGRESS_FILE_VARIABLE
 
+_DETAIL = "-v "
+_POLL_SECONDS = 0.02
+
 
 class ProgressAction(NormalAction):
-    """A module cannot print, so it appends to a file that this action follows. That takes a local connection."""
+    """A module cannot print, so it appends to a file that this action follows. That takes a local connection.
+
+    The action holds a lock on that file, and the module ends as soon as it can take the lock itself.
+    """
 
     def run(self, tmp: Any = None, task_vars: dict[str, Any] | None = None) -> dict[str, Any]:
         if not self.is_local():
@@ -22,14 +31,23 @@ class ProgressAction(NormalAction):
         finished = threading.Event()
         say = self.printer(task_vars or {})
         with tempfile.NamedTemporaryFile("r", encoding="utf-8", prefix="cnf-tuning-progress-") as progress:
+            fcntl.flock(progress, fcntl.LOCK_EX)
             self._task.environment = [*(self._task.environment or []), {PROGRESS_FILE_VARIABLE: progress.name}]
             follower = threading.Thread(target=_follow, args=(progress, say, finished), daemon=True)
             follower.start()
             try:
-                return super().run(tmp, task_vars)
+                result = self.run_followed(tmp, task_vars)
             finally:
                 finished.set()
                 follower.join()
+        # Ansible prints a failed task's faults up to three times, so our playbooks have them printed here instead.
+        if result.get("failed") and (task_vars or {}).get("_cnf_print_faults"):
+            for line in str(result.get("msg")).splitlines():
+                say(line)
+        return result
+
+    def run_followed(self, tmp: Any, task_vars: dict[str, Any] | None) -> dict[str, Any]:
+        return super().run(tmp, task_vars)
 
     def is_local(self) -> bool:
         """Whether the module would run on this machine, as this user, while the action waits."""
@@ -38,15 +56,21 @@ class ProgressAction(NormalAction):
 
     def printer(self, task_vars: Mapping[str, Any]) -> Callable[[str], None]:
         def say(line: str) -> None:
-            if not self._task.no_log:
-                Display().display(f"[{task_vars.get('inventory_hostname', '')}] {' '.join(line.split())}")
+            if not self._task.no_log and (Display().verbosity or not line.startswith(_DETAIL)):
+                text = " ".join(line.removeprefix(_DETAIL).split())
+                Display().display(f"[{task_vars.get('inventory_hostname', '')}] {text}")
 
         return say
 
 
 def _follow(progress: IO[str], say: Callable[[str], None], finished: threading.Event) -> None:
+    playbook = multiprocessing.parent_process()
     last_round = False
     while not last_round:
-        last_round = finished.wait(0.2)
+        last_round = finished.wait(_POLL_SECONDS)
+        # Ansible's worker has a session of its own, and outlives a SIGKILL or SIGHUP of ansible-playbook.
+        if playbook and os.getppid() != playbook.pid:
+            progress.close()
+            os._exit(1)
         for line in progress.readlines():
             say(line)

@@ -7,6 +7,8 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from typing import Any
 
+from .preview import differing_fields, without_ownership
+
 
 @dataclass
 class Change:
@@ -33,12 +35,15 @@ class Change:
             self.done = True
 
     def diff(self) -> dict[str, Any]:
-        return {
-            "before_header": self.target,
-            "after_header": self.target,
-            "before": self.before or "",
-            "after": self.after or "",
-        }
+        before, after = without_ownership(self.before, self.after)
+        return {"before_header": self.target, "after_header": self.target, "before": before or "", "after": after or ""}
+
+    def differences(self) -> list[dict[str, str]]:
+        """How what exists differs from what is wanted: each `field`, with `wanted` and `found`."""
+        if self.action == "update":
+            return list(differing_fields(*without_ownership(self.before, self.after)))
+        wanted, found = ("present", "missing") if self.action == "create" else ("absent", "present")
+        return [{"field": "", "wanted": wanted, "found": found}]
 
 
 @dataclass

@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
+import fcntl
 import gc
 import os
+import threading
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
 from .plan import Change, Plan
 from .problems import Failure, Problems
-from .waiting import Waiter, check_timeout
+from .waiting import PROGRESS_FILE_VARIABLE, Waiter, check_timeout
 
 # Ansible runs a module in its playbook's folder. For our playbooks that is inside the collection, so they set this to
 # where the user started, and relative paths mean what the user expects.
@@ -56,10 +59,23 @@ class Task:
 
 def run(module: Any, work: Callable[[Task], dict[str, Any]]) -> None:
     """Performs `work` and exits the module."""
+    _end_with_the_action()
     result = perform(Task(module.params, module.check_mode), work, module._diff)
     for warning in result.pop("warnings", ()):
         module.warn(warning)
     (module.fail_json if result.pop("failed", False) else module.exit_json)(**result)
+
+
+def _end_with_the_action() -> None:
+    """Nothing may be written once the playbook has gone. The action holds this lock for as long as it lives."""
+
+    def watch(path: str) -> None:
+        with suppress(FileNotFoundError), open(path) as progress:
+            fcntl.flock(progress, fcntl.LOCK_SH)
+        os._exit(1)
+
+    if path := os.environ.get(PROGRESS_FILE_VARIABLE):
+        threading.Thread(target=watch, args=(path,), daemon=True).start()
 
 
 def perform(task: Task, work: Callable[[Task], dict[str, Any]], diff: bool) -> dict[str, Any]:

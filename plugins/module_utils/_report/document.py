@@ -10,7 +10,7 @@ from .._common.pool_size import fewest_nodes
 from .._kube.client import Object
 from .._kube.connection import CLUSTER_OPTIONS
 from .live import Live
-from .pools import describe_pools
+from .pools import describe_networks, describe_pools
 from .sections import Section, cfs_section, drift_section, nodes_section, quota_section, run_section, workloads_section
 
 # Stored format: keys may be added, but none is removed or changes its meaning under the same number.
@@ -48,9 +48,11 @@ def build_document(given: Mapping[str, Any], live: Live, generated_at: str) -> O
             "generated_at": generated_at,
             "playbook": given["playbook"],
             "cluster": _cluster_identity(given.get("hosted_cluster")),
+            "openshift_version": live.version,
             "status": _status(sections, pools),
             "sections": {name: {"status": part.status, "note": part.note} for name, part in sections.items()},
             "findings": sorted(findings, key=lambda found: SEVERITIES.index(found["severity"])),
+            "networks": describe_networks(given.get("plans") or []),
             "pools": pools,
             "workloads": sections["workloads"].items,
             "cfs": sections["cfs"].items,
@@ -80,8 +82,20 @@ def _status(sections: dict[str, Section], pools: list[Object]) -> str:
     states = {section.status for name, section in sections.items() if name != "run" or section.findings}
     if "failed" in states:
         return "failed"
-    unseen_pools = any(not pool["nodes"] and (fewest_nodes(pool) or not sections["nodes"].looked) for pool in pools)
-    return "unknown" if "unknown" in states or "ok" not in states or unseen_pools else "ok"
+    return "unknown" if "unknown" in states or "ok" not in states or _unseen(pools) else "ok"
+
+
+def _unseen(pools: list[Object]) -> list[str]:
+    return [pool["name"] for pool in pools if not pool["nodes"] and fewest_nodes(pool)]
+
+
+def unproven(document: Object) -> list[str]:
+    """What should have been checked and could not be. It is empty for a site with nothing to check."""
+    unknown = [found for found in document["findings"] if found["severity"] == "unknown"]
+    return [
+        *(f"{found['subject']}: {found['message']}" for found in unknown),
+        *(f"pool {name}: None of its nodes was checked" for name in _unseen(document["pools"])),
+    ]
 
 
 def _printable(value: Any) -> Any:

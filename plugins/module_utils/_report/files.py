@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+import shutil
 from pathlib import Path
 from urllib.parse import quote
 
@@ -24,21 +25,35 @@ def report_paths(directory: str, document: Object, prefix: str | None) -> dict[s
 
 
 def write_report(document: Object, paths: dict[str, str]) -> None:
+    """Pipelines read these names, so a failure has to replace a pass. The last pass is then kept beside it."""
     texts = {
         "json": json.dumps(document, indent=1) + "\n",
         "junit": render_junit(document),
         "html": render_page(document),
     }
+    passed_before = _has_passed(Path(paths["json"]))
     for kind, text in texts.items():
         target = Path(paths[kind])
+        last_passed = target.with_suffix(f".last-passed{target.suffix}")
         draft = target.with_name(f".{target.name}.{os.getpid()}")
         try:
             target.parent.mkdir(parents=True, exist_ok=True)
             try:
                 draft.write_text(text, encoding="utf-8")
+                if document["status"] != "ok" and passed_before and target.exists():
+                    shutil.copy2(target, last_passed)
                 draft.replace(target)
+                if document["status"] == "ok":
+                    last_passed.unlink(missing_ok=True)
             finally:
                 draft.unlink(missing_ok=True)
         except OSError as error:
             reason = f"cannot take the report: {error.strerror}"
             raise Refused([Problem("dir", str(target.parent), reason, "Name a folder that can be written")]) from None
+
+
+def _has_passed(path: Path) -> bool:
+    try:
+        return json.loads(path.read_bytes())["status"] == "ok"
+    except (OSError, ValueError, LookupError, TypeError):
+        return False

@@ -11,6 +11,7 @@ from .._common.problems import Failure, Problems
 from .._kube.client import Client, Object
 from .._kube.connection import CLUSTER_OPTIONS, connect
 from .._kube.resources import POD
+from .._pool.survey import Cluster
 from .._quota.usage import quota_usage
 
 _HOLDING = "status.phase!=Succeeded,status.phase!=Failed,spec.nodeName!="
@@ -25,16 +26,17 @@ class Live:
     pods: list[Object] | None = None
     projects_error: str = ""
     pods_error: str = ""
+    version: str | None = None
 
 
 def read_live(params: Mapping[str, Any]) -> Live:
     projects = params["projects"] if isinstance(params["projects"], list) else []
     named = (project.get("namespace") for project in projects if isinstance(project, Mapping))
     live = Live(list(dict.fromkeys(str(name) for name in named if name)))
-    if not live.namespaces and not params["nodes"]:
+    if not (live.namespaces or params["nodes"] or params["plans"]):
         return live
     try:
-        guest = _guest(params)
+        guest = _guest(params, live)
     except Failure as failure:
         live.projects_error = live.pods_error = str(failure)
         return live
@@ -49,8 +51,14 @@ def read_live(params: Mapping[str, Any]) -> Live:
     return live
 
 
-def _guest(params: Mapping[str, Any]) -> Client:
+def _guest(params: Mapping[str, Any], live: Live) -> Client:
+    """Notes the hosted cluster's version on the way."""
     cluster, problems = params["hosted_cluster"], Problems()
     checked = check_options(CLUSTER_OPTIONS, cluster, "hosted_cluster", problems) if cluster else None
     problems.raise_errors()
-    return connect({**params, "hosted_cluster": checked})
+    params = {**params, "hosted_cluster": checked}
+    if not checked:
+        return connect(params)
+    hosted = Cluster.connect(params)
+    live.version = hosted.release
+    return hosted.guest

@@ -14,7 +14,7 @@ from .markup import badge, folded, grid, long_grid, meter, tag
 from .page_pools import pool_part
 from .sections import container_status, container_title
 from .style import STYLE
-from .words import grouped_findings
+from .words import grouped_findings, segment_text
 
 _POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:"
 _VERDICTS = {"ok": "Passed", "failed": "Failed", "unknown": "Not proven"}
@@ -40,6 +40,7 @@ def render_page(document: Object) -> str:
         _header(document, title),
         _findings(document),
         tag("div", [pool_part(pool) for pool in document["pools"]], id="nodes"),
+        _networks(document.get("networks") or []),
         _part(document, "workloads", _workloads(document["workloads"])),
         _part(document, "cfs", _cfs(document["cfs"])),
         _part(document, "projects", _projects(document["projects"])),
@@ -59,9 +60,10 @@ def _header(document: Object, title: str) -> Element:
         for name, words in SECTION_TITLES.items()
     ]
     when = document["generated_at"].replace("T", " ").replace("Z", " UTC")
+    version = document.get("openshift_version") or "version not known"
     return tag(
         "header",
-        tag("p.note", f"cnf.tuning report \u00b7 {when}"),
+        tag("p.note", f"cnf.tuning report \u00b7 {when} \u00b7 OpenShift {version}"),
         tag("h1", badge(document["status"], _VERDICTS[document["status"]]), " ", title),
         tag("nav", tiles),
     )
@@ -101,6 +103,15 @@ def _part(document: Object, name: str, content: list[Element]) -> Element:
     section = document["sections"][name]
     body = content if document[name] else tag("p", badge(section["status"]))
     return tag("section", tag("h2", SECTION_TITLES[name], tag("small", section["note"])), body, id=name)
+
+
+def _networks(networks: list[Object]) -> Element | None:
+    header = ("Network", "Kind", "Segment", "Subnet", "Resource", "Pools")
+    rows = [
+        (one["name"], one["kind"], segment_text(one), one["cidr"], one["resource"], ", ".join(one["pools"]))
+        for one in networks
+    ]
+    return tag("section", tag("h2", "Networks"), grid(header, rows), id="networks") if rows else None
 
 
 def _workloads(workloads: list[Object]) -> list[Element]:

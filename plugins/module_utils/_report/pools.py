@@ -26,9 +26,19 @@ def describe_pools(plans: list[Object], nodes: list[Object], pods: list[Object] 
     return pools
 
 
+def describe_networks(plans: list[Object]) -> list[Object]:
+    """As the site defines them. Of a network that it only refers to, the segment and the subnet are None."""
+    networks: dict[str, Object] = {}
+    for plan in plans:
+        for found in _picked(plan.get("networks"), "name", "kind", "physical_network", "vlan", "cidr", "resource"):
+            networks.setdefault(found["name"], {**found, "pools": []})["pools"].append(plan["name"])
+    return list(networks.values())
+
+
 def _pool(plan: Object) -> Object:
     spec = (plan.get("profile") or {}).get("spec") or {}
     flavor, kubelet = plan.get("flavor"), plan.get("kubelet") or {}
+    flavor = {"name": flavor} if isinstance(flavor, str) else flavor
     cpus = spec.get("cpu") or {"reserved": kubelet.get("reservedSystemCPUs")}
     return {
         "name": plan["name"],

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from .._common.quantity import parse_quantity
-from .._common.words import counted
+from .._common.words import counted, some
 from .._kube.client import Object
 from .live import Live
 from .words import as_text
@@ -29,6 +29,7 @@ _CFS_FIELDS = (
 )
 _CFS_STATUS = {"ok": "ok", "unenforced": "failed", "too_tight": "failed", "pinned_with_quota": "warning"}
 _WORKLOAD_FIELDS = ("name", "namespace", "pool", "ready", "missing", "prediction", "pods")
+_FIELDS_SHOWN = 12
 _PREDICTION_SEVERITY = {"error": "failed", "warning": "warning"}
 
 
@@ -64,8 +65,15 @@ def drift_section(drift: Any) -> Section:
         return Section("This run did not look", looked=False)
     section = Section(counted(len(drift), "difference") if drift else "Same as the site")
     for change in drift:
-        section.add("failed", "drift", change, "Differs from the site", "Run deploy_cnf.yml, or change the site")
+        found = change if isinstance(change, Mapping) else {"subject": change}
+        fields = [_difference(**field) for field in found.get("fields") or []]
+        message = some(fields, _FIELDS_SHOWN, "; ") or "Differs from the site"
+        section.add("failed", "drift", found.get("subject"), message, "Run deploy_cnf.yml, or change the site")
     return section
+
+
+def _difference(field: str, wanted: str, found: str) -> str:
+    return f"{field}: wanted {wanted}, found {found}" if field else f"Wanted {wanted}, found {found}"
 
 
 def nodes_section(result: Any) -> Section:

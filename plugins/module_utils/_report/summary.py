@@ -2,27 +2,33 @@
 
 from __future__ import annotations
 
-import textwrap
-
-from .._common.words import counted
+from .._common.words import counted, some
 from .._kube.client import Object
 from .document import SECTION_TITLES, run_title
-from .words import devices_text, grouped_findings, pages_text, size_text
+from .words import devices_text, grouped_findings, pages_text, segment_text, size_text
 
 _VERDICTS = {"ok": "passed", "failed": "FAILED", "unknown": "is NOT PROVEN"}
 _MOST_LINES = 8
+_MOST_FINDINGS = 12
 
 
-def summary_lines(document: Object, page: str | None) -> list[str]:
+def summary_lines(document: Object, page: str | None, failure_printed: bool = False) -> list[str]:
     """`page` is None in check mode."""
     findings = grouped_findings(document)
+    for found in findings:
+        if failure_printed and found["section"] == "run":
+            found["message"] = "The reasons are above"
     unseen = [SECTION_TITLES[name] for name, part in document["sections"].items() if part["status"] == "not_checked"]
+    networks = [f"{one['name']} ({segment_text(one)})" for one in document.get("networks") or []]
     return [
         f"{run_title(document)} {_VERDICTS[document['status']]}",
+        *([f"OpenShift {version}"] if (version := document.get("openshift_version")) else []),
+        *([f"Networks: {some(networks, _MOST_LINES)}"] if networks else []),
         *_some([_pool_line(pool) for pool in document["pools"]], "pool"),
         *_some([_workload_line(workload) for workload in document["workloads"]], "workload"),
         f"Findings: {len(document['findings']) or 'none'}",
-        *_some([_finding_line(found) for found in findings], "finding"),
+        *(line for found in findings[:_MOST_FINDINGS] for line in _finding_lines(found)),
+        *([f"and {counted(more, 'more finding')}"] if (more := len(findings) - _MOST_FINDINGS) > 0 else []),
         *([f"Not looked at: {', '.join(unseen)}"] if unseen else []),
         f"Report: {page or 'not written in check mode'}",
     ]
@@ -48,7 +54,10 @@ def _workload_line(workload: Object) -> str:
     return f"Workload {workload['namespace']}/{workload['name']}: {state}; {shown}"
 
 
-def _finding_line(found: Object) -> str:
-    first, *others = found["subjects"]
-    subject = first + (f" and {len(others)} more" if others else "")
-    return textwrap.shorten(f"{found['severity']}: {subject}: {found['check']}: {found['message']}", 200)
+def _finding_lines(found: Object) -> list[str]:
+    """Whole, since a message's end is its remediation. A list of faults keeps its lines."""
+    first, *others = found["message"].splitlines() or [""]
+    lines = [f"{found['severity']}: {some(found['subjects'], _MOST_LINES)}: {found['check']}: {first}", *others]
+    if found["mend"] and found["section"] != "drift":
+        lines[-1] = f"{lines[-1].rstrip('.')}. {found['mend']}"
+    return lines

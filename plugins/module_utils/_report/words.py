@@ -27,6 +27,12 @@ def devices_text(pool: Object) -> str:
     return ", ".join(f"{count} x {name}" for name, count in pool["resources"].items())
 
 
+def segment_text(network: Object) -> str:
+    if not network["physical_network"]:
+        return "not defined by the site"
+    return f"{'flat' if network['vlan'] is None else 'VLAN ' + str(network['vlan'])} on {network['physical_network']}"
+
+
 def size_text(pool: Object) -> str:
     """How many nodes passed, of how many, and how many are wanted if that is another number."""
     scaling, nodes = pool["autoscaling"], pool["nodes"]

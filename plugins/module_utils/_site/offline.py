@@ -8,10 +8,9 @@ from .._common.task import Task
 from .._pool.target import resolve_pools
 from .._profile.capacity import left_for_pods
 from .._profile.cpu_map import cpu_map
-from .._workload.entries import check_workloads
 from .._workload.predict import prediction_lines
 from .manifests import plan_manifests
-from .site import check_site
+from .site import check_site, site_workloads
 
 
 def plan_site(task: Task) -> dict[str, Any]:
@@ -19,7 +18,7 @@ def plan_site(task: Task) -> dict[str, Any]:
     release, writing = task.params["release"] or None, bool(task.params["dest"])
     targets = resolve_pools(site.pools, task.problems, release=release, exact=writing)
     plans = [target.plan() for target in targets]
-    workloads = check_workloads(site.workloads, plans, site.projects, "cnf_workloads", task.problems)
+    workloads = site_workloads(site, task.params["pools"], plans, "cnf_workloads", task.problems)
     files = plan_manifests(task, targets) if writing else []
     if task.may_write():
         task.plan.apply()

@@ -12,10 +12,20 @@ from .._common.waiting import check_timeout
 from .._operators.sriov_options import check_sriov
 from .._quota.override_options import check_override
 from .._quota.projects import check_projects
-from .flavors import distinct_flavors
+from .._workload.entries import Workload, check_workloads
+from .flavors import check_flavor_entry, distinct_flavors
 from .networks import check_networks
 from .pools import check_pools
 from .variables import check_variables
+
+SITE_VARIABLES = {
+    "hosted_cluster": "cnf_cluster",
+    "flavors": "cnf_pools",
+    **{
+        option: f"cnf_{option}"
+        for option in ("openstack", "networks", "pools", "sriov", "projects", "resource_override", "workloads")
+    },
+}
 
 
 @dataclass(frozen=True)
@@ -31,23 +41,35 @@ class Site:
     workloads: Any
 
 
-def check_site(params: Mapping[str, Any], problems: Problems) -> Site:
+def check_site(params: Mapping[str, Any], problems: Problems, names: Mapping[str, str] = SITE_VARIABLES) -> Site:
+    """`names` has the variable behind each option. Only the role openstack_flavor lists `flavors` apart from pools."""
     check_variables(params["variables"], problems)
     _check_timeout(params["site_timeout"], problems)
-    networks = check_networks(params["networks"], "cnf_networks", problems)
-    pools = check_pools(params["pools"], networks, "cnf_pools", problems)
-    projects = check_projects(params["projects"] or [], "cnf_projects", problems)
+    networks = check_networks(params["networks"], names["networks"], problems)
+    pools = check_pools(params["pools"], networks, names["pools"], problems)
+    projects = check_projects(params["projects"] or [], names["projects"], problems)
+    listed = enumerate(params.get("flavors") or [])
+    flavors = [check_flavor_entry(entry, f"{names['flavors']}[{index}]", problems) for index, entry in listed]
     return Site(
         networks=networks,
-        flavors=distinct_flavors((pool["flavor"] for pool in pools), problems),
+        flavors=distinct_flavors([*filter(None, flavors), *(pool["flavor"] for pool in pools)], problems),
         pools=pools,
-        sriov=check_sriov(params["sriov"] or None, "cnf_sriov", problems),
+        sriov=check_sriov(params["sriov"] or None, names["sriov"], problems),
         projects=projects,
         resource_override=check_override(
-            params["resource_override"] or None, projects, "cnf_resource_override", problems
+            params["resource_override"] or None, projects, names["resource_override"], problems
         ),
         workloads=params["workloads"] or [],
     )
+
+
+def site_workloads(
+    site: Site, pools: Any, plans: list[dict[str, Any]], where: str, problems: Problems, state: str = "present"
+) -> list[Workload]:
+    """`pools` is the list as given. One that got no plan has its own faults, so its workloads are not judged."""
+    named = {str(pool.get("name")) for pool in pools if isinstance(pool, Mapping)} if isinstance(pools, list) else set()
+    refused = named - {plan["name"] for plan in plans}
+    return check_workloads(site.workloads, plans, site.projects, where, problems, state, refused_pools=refused)
 
 
 def _check_timeout(given: Any, problems: Problems) -> None:

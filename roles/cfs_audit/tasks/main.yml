@@ -1,4 +1,9 @@
 ---
+- name: Refuse a misspelt variable
+  ansible.builtin.fail:
+    msg: "{{ query('cnf.tuning._misspelt', 'cfs_audit') | join(' ') }}"
+  when: query('cnf.tuning._misspelt', 'cfs_audit') | length > 0
+
 - name: Audit the CPU limits
   ansible.builtin.include_tasks: "{{ cfs_audit_source }}.yml"
 

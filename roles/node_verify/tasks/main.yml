@@ -1,4 +1,9 @@
 ---
+- name: Refuse a misspelt variable
+  ansible.builtin.fail:
+    msg: "{{ query('cnf.tuning._misspelt', 'node_verify') | join(' ') }}"
+  when: query('cnf.tuning._misspelt', 'node_verify') | length > 0
+
 - name: Verify the nodes
   ansible.builtin.include_tasks: "{{ node_verify_source }}.yml"
 

@@ -1,4 +1,9 @@
 ---
+- name: Refuse a misspelt variable
+  ansible.builtin.fail:
+    msg: "{{ query('cnf.tuning._misspelt', 'nodepool_tuning') | join(' ') }}"
+  when: query('cnf.tuning._misspelt', 'nodepool_tuning') | length > 0
+
 - name: Converge the pools
   cnf.tuning.nodepool:
     hosted_cluster: "{{ nodepool_tuning_cluster or omit }}"

@@ -1,4 +1,9 @@
 ---
+- name: Refuse a misspelt variable
+  ansible.builtin.fail:
+    msg: "{{ query('cnf.tuning._misspelt', 'openstack_flavor') | join(' ') }}"
+  when: query('cnf.tuning._misspelt', 'openstack_flavor') | length > 0
+
 - name: Converge the flavors
   cnf.tuning.nfv_flavor:
     cloud: "{{ openstack_flavor_openstack.cloud | default(omit) }}"
@@ -9,5 +14,5 @@
     flavors: "{{ openstack_flavor_flavors }}"
     state: "{{ openstack_flavor_state }}"
     purge: "{{ openstack_flavor_purge }}"
-    keep: "{{ openstack_flavor_keep }}"
+    keep: "{{ _openstack_flavor_keep | default(openstack_flavor_keep) }}" # teardown_cnf.yml adds what the remaining pools name
   register: openstack_flavor_result

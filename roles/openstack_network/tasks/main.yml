@@ -1,4 +1,9 @@
 ---
+- name: Refuse a misspelt variable
+  ansible.builtin.fail:
+    msg: "{{ query('cnf.tuning._misspelt', 'openstack_network') | join(' ') }}"
+  when: query('cnf.tuning._misspelt', 'openstack_network') | length > 0
+
 - name: Converge the networks
   cnf.tuning.nfv_network:
     cloud: "{{ openstack_network_openstack.cloud | default(omit) }}"
@@ -9,5 +14,5 @@
     networks: "{{ openstack_network_networks }}"
     state: "{{ openstack_network_state }}"
     purge: "{{ openstack_network_purge }}"
-    keep: "{{ openstack_network_keep }}"
+    keep: "{{ _openstack_network_keep | default(openstack_network_keep) }}" # teardown_cnf.yml adds what the remaining pools name
   register: openstack_network_result

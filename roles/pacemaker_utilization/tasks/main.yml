@@ -1,4 +1,9 @@
 ---
+- name: Refuse a misspelt variable
+  ansible.builtin.fail:
+    msg: "{{ query('cnf.tuning._misspelt', 'pacemaker_utilization') | join(' ') }}"
+  when: query('cnf.tuning._misspelt', 'pacemaker_utilization') | length > 0
+
 - name: Act for the cluster, on one of its hosts
   vars:
     _pacemaker_utilization_turn: >-

@@ -1,4 +1,9 @@
 ---
+- name: Refuse a misspelt variable
+  ansible.builtin.fail:
+    msg: "{{ query('cnf.tuning._misspelt', 'plan') | join(' ') }}"
+  when: query('cnf.tuning._misspelt', 'plan') | length > 0
+
 - name: Plan the site
   cnf.tuning.site_plan:
     cluster_name: "{{ plan_cluster.name | default(omit) }}"
@@ -14,7 +19,9 @@
     release: "{{ plan_release or omit }}"
     dest: "{{ plan_manifest_dir or omit }}"
   register: plan_result
+  failed_when: plan_result is failed and not _cnf_print_faults | default(false)
 
 - name: Show the plan
   ansible.builtin.debug:
     msg: "{{ plan_result.summary }}"
+  when: plan_result.summary is defined

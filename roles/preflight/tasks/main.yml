@@ -1,4 +1,9 @@
 ---
+- name: Refuse a misspelt variable
+  ansible.builtin.fail:
+    msg: "{{ query('cnf.tuning._misspelt', 'preflight') | join(' ') }}"
+  when: query('cnf.tuning._misspelt', 'preflight') | length > 0
+
 - name: Check the site against the cloud and the clusters
   cnf.tuning.site_check:
     hosted_cluster: "{{ preflight_cluster or omit }}"

@@ -1,4 +1,9 @@
 ---
+- name: Refuse a misspelt variable
+  ansible.builtin.fail:
+    msg: "{{ query('cnf.tuning._misspelt', 'quota_policy') | join(' ') }}"
+  when: query('cnf.tuning._misspelt', 'quota_policy') | length > 0
+
 - name: Converge the projects' quota tiers
   cnf.tuning.quota_policy:
     hosted_cluster: "{{ quota_policy_cluster or omit }}"

@@ -1,4 +1,9 @@
 ---
+- name: Refuse a misspelt variable
+  ansible.builtin.fail:
+    msg: "{{ query('cnf.tuning._misspelt', 'report') | join(' ') }}"
+  when: query('cnf.tuning._misspelt', 'report') | length > 0
+
 - name: Write the report
   cnf.tuning.site_report:
     dir: "{{ report_dir | expanduser | realpath }}"

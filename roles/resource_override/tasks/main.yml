@@ -1,4 +1,9 @@
 ---
+- name: Refuse a misspelt variable
+  ansible.builtin.fail:
+    msg: "{{ query('cnf.tuning._misspelt', 'resource_override') | join(' ') }}"
+  when: query('cnf.tuning._misspelt', 'resource_override') | length > 0
+
 - name: Converge the override, its operator and the opt-ins
   cnf.tuning.cluster_resource_override:
     hosted_cluster: "{{ resource_override_cluster or omit }}"

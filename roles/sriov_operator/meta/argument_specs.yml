@@ -27,6 +27,10 @@ argument_specs:
         type: str
         choices: [present, absent]
         default: present
+      sriov_operator_purge:
+        description: Whether V(absent) also covers the collection's policies and attachments for networks that are not listed.
+        type: bool
+        default: false
       sriov_operator_allow_disruption:
         description: Whether a change may drain nodes or take VFs from pods. The default is C(cnf_allow_disruption), or false.
         type: bool

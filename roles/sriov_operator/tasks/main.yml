@@ -1,4 +1,9 @@
 ---
+- name: Refuse a misspelt variable
+  ansible.builtin.fail:
+    msg: "{{ query('cnf.tuning._misspelt', 'sriov_operator') | join(' ') }}"
+  when: query('cnf.tuning._misspelt', 'sriov_operator') | length > 0
+
 - name: Converge the SR-IOV operator, its policies and attachments
   cnf.tuning.sriov_config:
     hosted_cluster: "{{ sriov_operator_cluster or omit }}"
@@ -7,6 +12,7 @@
     pools: "{{ sriov_operator_pools }}"
     settings: "{{ sriov_operator_settings }}"
     state: "{{ sriov_operator_state }}"
+    purge: "{{ sriov_operator_purge }}"
     allow_disruption: "{{ sriov_operator_allow_disruption }}"
     timeout: "{{ sriov_operator_timeout }}"
   register: sriov_operator_result

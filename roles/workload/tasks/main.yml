@@ -1,4 +1,9 @@
 ---
+- name: Refuse a misspelt variable
+  ansible.builtin.fail:
+    msg: "{{ query('cnf.tuning._misspelt', 'workload') | join(' ') }}"
+  when: query('cnf.tuning._misspelt', 'workload') | length > 0
+
 - name: Read the plans of the workloads' pools
   cnf.tuning.pool_info:
     hosted_cluster: "{{ workload_cluster or omit }}"

@@ -1,4 +1,5 @@
 import json
+import os
 import re
 import socket
 from html.parser import HTMLParser
@@ -16,6 +17,7 @@ from support.workloads import plan
 
 STORED = json.loads(Path(__file__).with_name("format_1.json").read_text())
 SKIPPED = {"changed": False, "skipped": True, "skip_reason": "Conditional result was False"}
+NOWHERE = {"KUBECONFIG": os.devnull}
 
 
 class Page(HTMLParser):
@@ -41,6 +43,7 @@ def test_a_healthy_site_passes():
     built = document(*small())
     assert summary_lines(built, "/r/page.html") == [
         "Verification of clusters/demo passed",
+        "Networks: n3 (not defined by the site)",
         "Pool demo-cnf: 2 of 2 nodes passed; reserved CPUs 0-1; pages 4 x 1G on NUMA node 0; VFs 1 x openshift.io/n3",
         "Workload cnf/testpmd: ready; testpmd Running on demo-cnf-7k2p4",
         "Findings: none",
@@ -66,7 +69,7 @@ def test_a_large_pool_has_every_cpu_but_a_short_list_of_findings():
     assert sum(tag == "article" for tag, _attributes in page.tags) == 3
     assert sum(tag == "details" and "open" in attributes for tag, attributes in page.tags) == 1
     assert junit_counts(built)[1:] == [7, 1, 0]
-    assert len(summary_lines(built, "page")) == 8
+    assert len(summary_lines(built, "page")) == 9
 
 
 def test_the_stored_format_still_opens_and_is_still_written():
@@ -238,3 +241,57 @@ def test_check_mode_writes_nothing(tmp_path):
 def test_a_folder_that_cannot_be_made_is_named(tmp_path):
     (tmp_path / "file").touch()
     assert "cannot take the report" in fail("site_report", {"dir": str(tmp_path / "file")})["msg"]
+
+
+def test_an_acceptance_record_has_the_version_the_networks_and_their_vlans():
+    given, live = small()
+    live.version = "4.20.3"
+    given["plans"][0]["networks"][0].update(physical_network="sriov0", vlan=103)
+    built = document(given, live)
+    [network] = built["networks"]
+    assert (built["openshift_version"], network["vlan"], network["pools"]) == ("4.20.3", 103, ["demo-cnf"])
+    assert all(words in Page(built).text for words in ("OpenShift 4.20.3", "n3 sriov VLAN 103 on sriov0"))
+
+
+def test_a_flavor_may_be_given_by_name(tmp_path):
+    result = succeed("site_report", {"dir": str(tmp_path), "plans": [{"name": "a", "flavor": "m1.large"}]}, env=NOWHERE)
+    assert json.loads(Path(result["paths"]["json"]).read_text())["pools"][0]["flavor"]["name"] == "m1.large"
+
+
+def test_the_last_passing_report_outlives_any_number_of_failures(tmp_path):
+    def statuses(**given):
+        succeed("site_report", {"dir": str(tmp_path), "drift": [], **given})
+        assert len(list(tmp_path.iterdir())) == 3 * len(list(tmp_path.glob("*.json")))
+        return {path.name: json.loads(path.read_text())["status"] for path in tmp_path.glob("*.json")}
+
+    assert statuses() == {"cluster_verify.json": "ok"}
+    for _time in range(2):
+        assert statuses(failure="Refused") == {"cluster_verify.json": "failed", "cluster_verify.last-passed.json": "ok"}
+    assert statuses() == {"cluster_verify.json": "ok"}
+
+
+@pytest.mark.parametrize(
+    ("given", "unproven"),
+    [
+        ({}, []),
+        ({"drift": [], "plans": [{"name": "idle", "replicas": 0}]}, []),
+        ({"drift": [], "plans": [{"name": "edge", "replicas": 1}]}, ["pool edge: None of its nodes was checked"]),
+        ({"cfs": {"containers": [], "unreachable_nodes": [{"node": "n", "reason": "Timed out"}]}}, ["n: Timed out"]),
+    ],
+)
+def test_only_what_should_have_been_checked_is_unproven(given, unproven, tmp_path):
+    result = succeed("site_report", {"dir": str(tmp_path), **given}, env=NOWHERE)
+    assert result["unproven"] == unproven
+    assert [warning.split("is not proven. ")[1].rstrip(".") for warning in result["warnings"]] == unproven
+
+
+def test_the_summary_has_each_drifted_field_and_each_remediation_whole():
+    given, live = small()
+    advice = "It does not fit. " * 30 + "Give the pool more nodes."
+    drift = [
+        {"subject": f"update Node {name}", "fields": [{"field": "spec.taints", "wanted": "[1]", "found": "none"}]}
+        for name in "abc"
+    ]
+    lines = summary_lines(document({**given, "drift": drift, "failure": f"2 problems:\n- {advice}\n- b"}, live), "page")
+    assert f"- {advice}" in lines
+    assert "failed: update Node a, update Node b, update Node c: drift: spec.taints: wanted [1], found none" in lines

@@ -1,0 +1,43 @@
+---
+- name: Check the site against the cloud and the clusters
+  cnf.tuning.site_check:
+    hosted_cluster: "{{ cnf_cluster | default(omit, true) }}"
+    openstack: "{{ cnf_openstack | default(omit, true) }}"
+    networks: "{{ cnf_networks | default([], true) }}"
+    pools: "{{ cnf_pools | default([], true) }}"
+    sriov: "{{ cnf_sriov | default({}, true) }}"
+    projects: "{{ cnf_projects | default([], true) }}"
+    resource_override: "{{ cnf_resource_override | default({}, true) }}"
+    workloads: "{{ cnf_workloads | default([], true) }}"
+    site_timeout: "{{ cnf_timeout | default(0) }}"
+    allow_disruption: "{{ cnf_allow_disruption | default(false, true) }}"
+    variables: "{{ query('ansible.builtin.varnames', '(?i)^(cnf|cfn|ncf)') }}"
+    role_variables: "{{ lookup('cnf.tuning._role_variables', *_cnf_roles) }}"
+    purpose: "{{ _cnf_purpose }}"
+    preview: "{{ _cnf_purpose != 'verify' }}"
+  vars:
+    _cnf_print_faults: true
+    _cnf_roles:
+      - preflight
+      - openstack_flavor
+      - openstack_network
+      - nodepool_tuning
+      - node_labels
+      - sriov_operator
+      - resource_override
+      - quota_policy
+      - workload
+      - cfs_audit
+      - node_verify
+      - report
+  register: preflight_result
+  failed_when: false
+
+- name: Check everything first
+  ansible.builtin.fail:
+    msg: The site was refused for the reasons above, and nothing was written.
+  when: preflight_result.pending is not defined
+
+- name: Show the plan
+  ansible.builtin.debug:
+    msg: "{{ preflight_result.summary }}"
