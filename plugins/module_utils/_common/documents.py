@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import re
+from collections.abc import Callable
 from typing import Any, NoReturn
 
 from .json_text import dump_json, is_json, json_as_yaml
@@ -39,15 +40,25 @@ def check_size(text: str, where: str) -> None:
         _refuse(where, None, _TOO_LARGE)
 
 
-def load_documents(text: str, where: str, numbers_as_written: bool = False) -> list[Any]:
+def load_documents(
+    text: str, where: str, numbers_as_written: bool = False, warnings: list[Problem] | None = None
+) -> list[Any]:
     """The documents that are not empty, with the items of a `List` in its place. They hold only JSON's types.
 
     With `numbers_as_written`, only plain decimal integers become numbers: `0x8086`, `010` and `1.10` stay text.
+    With `warnings`, the last of two equal keys counts, as in Helm and kubectl. Without, they are refused.
     """
     check_size(text, where)
     text = json_as_yaml(text) if is_json(text) else text
     yaml = library("yaml")
-    loader = _loader(yaml, numbers_as_written)
+
+    def repeated(key: Any) -> None:
+        problem = f"the key '{key.value}' is given twice"
+        if warnings is None:
+            raise yaml.MarkedYAMLError(problem=problem, problem_mark=key.start_mark)
+        warnings.append(Problem(where, None, f"{problem}, and the one at line {key.start_mark.line + 1} counts"))
+
+    loader = _loader(yaml, numbers_as_written, repeated)
     try:
         _check_expansion(yaml, yaml.parse(str(text), loader), where)
         documents = list(yaml.load_all(str(text), loader))
@@ -122,11 +133,11 @@ def _check_expansion(yaml: Any, events: Any, where: str) -> None:
             _refuse(where, None, f"is past the limit of {MAX_VALUES} values or 1 MiB once its aliases are written out")
 
 
-def _loader(yaml: Any, numbers_as_written: bool) -> Any:
+def _loader(yaml: Any, numbers_as_written: bool, repeated: Callable[[Any], None]) -> Any:
     base = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 
     def construct_document(loader: Any, root: Any) -> Any:
-        _check_keys(yaml, root)
+        _check_keys(yaml, root, repeated)
         return base.construct_document(loader, root)
 
     def construct_number(loader: Any, node: Any) -> Any:
@@ -146,11 +157,11 @@ def _loader(yaml: Any, numbers_as_written: bool) -> Any:
     return loader
 
 
-def _check_keys(yaml: Any, node: Any) -> None:
+def _check_keys(yaml: Any, node: Any, repeated: Callable[[Any], None]) -> None:
     """PyYAML would keep the last of two equal keys without a word."""
     if isinstance(node, yaml.SequenceNode):
         for item in node.value:
-            _check_keys(yaml, item)
+            _check_keys(yaml, item, repeated)
     elif isinstance(node, yaml.MappingNode):
         seen = set()
         for key, item in node.value:
@@ -158,6 +169,6 @@ def _check_keys(yaml: Any, node: Any) -> None:
                 problem = "a key is not text; is a {{ template }} left unexpanded?"
                 raise yaml.MarkedYAMLError(problem=problem, problem_mark=key.start_mark)
             if key.value in seen:
-                raise yaml.MarkedYAMLError(problem=f"the key '{key.value}' is given twice", problem_mark=key.start_mark)
+                repeated(key)
             seen.add(key.value)
-            _check_keys(yaml, item)
+            _check_keys(yaml, item, repeated)

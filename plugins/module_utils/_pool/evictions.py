@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from fractions import Fraction
 from functools import cached_property
 
 from .._common.quantity import parse_quantity
@@ -14,6 +15,7 @@ from .._kube.client import Client, Object
 from .._kube.objects import describe, is_terminating, labels_of, name_of
 from .._kube.pods import PAGES_PREFIX, Amounts, has_ended, pod_total
 from .._kube.resources import NODE, POD, POOL_LABEL, Resource
+from .._kube.selectors import selects, tolerates
 from .._workload.marks import goes_with
 from .._workload.node import NodeShape
 from .disruption import Impact
@@ -45,7 +47,7 @@ class _Room:
         return (
             self.nodes > 0
             and all(key in self.unknown_labels or self.labels.get(key) == value for key, value in selector)
-            and all(_tolerates(spec, taint) for taint in repelling)
+            and all(tolerates(spec, taint) for taint in repelling)
             and not self.short_of(pod_total(spec, "requests"), 1)
         )
 
@@ -71,7 +73,7 @@ class Evictions:
                 pods = self._pods_on(target.nodes)
                 if impact.effect == "evict" and impact.nodes_after >= impact.nodes_before:
                     taints = [taint for taint in target.pool["taints"] if taint["effect"] == "NoExecute"]
-                    pods = [pod for pod in pods if not all(_tolerates(pod["spec"], taint) for taint in taints)]
+                    pods = [pod for pod in pods if not all(tolerates(pod["spec"], taint) for taint in taints)]
                 else:
                     self.warn_of_budgets(target.where, target.live, pods)
                 impact.evicted, impact.stranded = workloads_of(pods), self._stranded(target, pods)
@@ -88,7 +90,9 @@ class Evictions:
             covered = [
                 pod
                 for pod in running
-                if pod["metadata"]["namespace"] == namespace and selector is not None and _selects(selector, pod)
+                if pod["metadata"]["namespace"] == namespace
+                and selector is not None
+                and selects(selector, labels_of(pod))
             ]
             if covered and not budget.get("status", {}).get("disruptionsAllowed"):
                 # An update in place ignores nodeDrainTimeout.
@@ -135,7 +139,9 @@ class Evictions:
             elif [room.pool for room in rooms] == [target.name]:
                 confined.append(pod)
         needs = [pod_total(pod["spec"], "requests") for pod in confined]
-        total: Amounts = dict(sum(map(Counter, needs), Counter()))
+        total = {
+            name: sum((need.get(name, Fraction(0)) for need in needs), Fraction(0)) for name in set().union(*needs)
+        }
         for room in self._rooms if confined else ():
             if room.pool == target.name:
                 short = room.short_of(total, room.nodes)
@@ -187,23 +193,3 @@ def _room_of_pool(target: Target, impact: Impact, on_nodes: set[str]) -> _Room:
     # The SR-IOV operator puts `openshift.io/` before the name of a network's resource.
     room.lacks = (PAGES_PREFIX, "openshift.io/") if "networks" in impact.causes else (PAGES_PREFIX,)
     return room
-
-
-def _tolerates(spec: Object, taint: Object) -> bool:
-    return any(
-        each.get("key") in (None, "", taint["key"])
-        and each.get("effect") in (None, "", taint["effect"])
-        and (each.get("operator") == "Exists" or (each.get("value") or "") == (taint.get("value") or ""))
-        for each in spec.get("tolerations") or []
-    )
-
-
-def _selects(selector: Object, pod: Object) -> bool:
-    labels = labels_of(pod)
-
-    def holds(term: Object) -> bool:
-        found = labels.get(term["key"]) in term["values"] if term.get("values") else term["key"] in labels
-        return found == (term["operator"] in ("In", "Exists"))
-
-    expressions = selector.get("matchExpressions") or []
-    return (selector.get("matchLabels") or {}).items() <= labels.items() and all(map(holds, expressions))

@@ -9,7 +9,7 @@ from .._kube.client import ApiError, Client, Object
 from .._kube.dry_run import dry_run, is_refusal, refusal_text
 from .._kube.objects import is_terminating, labels_of, name_of
 from .._kube.pods import has_ended
-from .._kube.resources import LIMIT_RANGE, POD, RESOURCE_QUOTA, RUNTIME_CLASS, SERVICE_ACCOUNT
+from .._kube.resources import LIMIT_RANGE, POD, RESOURCE_QUOTA, RUNTIME_CLASS, SERVICE_ACCOUNT, Resource
 from .._quota.policy import converge_projects
 from .answers import Findings
 from .policy import OVER_QUOTA, Policy
@@ -20,6 +20,7 @@ from .templates import Template, dig, is_core, title_of
 
 # It creates most pods, and has no security context constraint of its own, so OpenShift goes by the pod's account.
 _CONTROLLER = "system:serviceaccount:kube-system:replicaset-controller"
+_CLUSTER_QUOTA = Resource("quota.openshift.io/v1", "AppliedClusterResourceQuota", "appliedclusterresourcequotas")
 _GRANTING = ("ServiceAccount", "Role", "RoleBinding", "ClusterRole", "ClusterRoleBinding", "SecurityContextConstraints")
 _NEEDED_FIRST = (*_GRANTING, "PriorityClass", "RuntimeClass", "LimitRange", "ResourceQuota")
 _NOT_ALLOWED = ("cannot impersonate", "cannot create resource")
@@ -47,7 +48,7 @@ def predict_live(task: Task, guest: Client, all_found: list[Found], pending: dic
             pending.update({found.workload["name"]: f"the policy of project {name} is applied" for found in tenants})
         elif tenants[0].namespace:
             # A quota that was lowered under running pods refuses nothing until they change.
-            quotas = [] if settled else guest.find(RESOURCE_QUOTA, name)
+            quotas = [] if settled else _quotas(guest, name)
             own = [pod for found in tenants for pod in found.pods]
             policies[name] = Policy.of_namespace(guest.find(LIMIT_RANGE, name), quotas, own)
         else:
@@ -57,10 +58,12 @@ def predict_live(task: Task, guest: Client, all_found: list[Found], pending: dic
         found = by_name[workload["name"]]
         witness = None if found.changing or found.missing else _witness(template, found.pods)
         if witness:
-            # A DaemonSet ties each pod to its node with an affinity, which says nothing about the template.
-            own = {"affinity": template.spec.get("affinity")} if template.owner["kind"] == "DaemonSet" else {}
-            template.pod["spec"] = {**copy.deepcopy(witness["spec"]), **own}
+            # These tie one pod to its node and its revision, and say nothing about the template.
+            own = {key: template.spec.get(key) for key in ("nodeName", "affinity", "topologySpreadConstraints")}
+            template.pod["spec"], template.admitted = {**copy.deepcopy(witness["spec"]), **own}, True
             return
+        if any(item.live and item.rolls and title_of(item.manifest) == template.title for item in found.items):
+            template.replaces = _running_spec(template, found.pods)
         awaited = pending.get(workload["name"]) or (task.check_mode and _awaited(guest, found, template))
         if awaited:
             findings.add("unknown", "admitted", "dry_run", template.title, f"admission is unknown until {awaited}")
@@ -68,6 +71,24 @@ def predict_live(task: Task, guest: Client, all_found: list[Found], pending: dic
             _ask(guest, workload["namespace"], template, findings)
 
     predict([found.workload for found in all_found], policies, admit)
+
+
+def _quotas(guest: Client, namespace: str) -> list[Object]:
+    """With those of OpenShift's ClusterResourceQuotas that select the namespace."""
+    shared = guest.find(_CLUSTER_QUOTA, namespace)
+    return guest.find(RESOURCE_QUOTA, namespace) + [
+        {"metadata": one["metadata"], "spec": one["spec"]["quota"], "status": dig(one, "status", "total")}
+        for one in shared
+    ]
+
+
+def _running_spec(template: Template, pods: list[Object]) -> Object | None:
+    """That of the pods of a Deployment, whose ReplicaSets are named after it and their template's hash."""
+    for pod in (pod for pod in pods if not (has_ended(pod) or is_terminating(pod))):
+        owners = [owner["name"] for owner in pod["metadata"].get("ownerReferences") or []]
+        if owners == [f"{name_of(template.owner)}-{labels_of(pod).get('pod-template-hash')}"]:
+            return pod["spec"]
+    return None
 
 
 def needed_first(manifest: Object) -> str | None:
@@ -136,7 +157,7 @@ def _ask(guest: Client, namespace: str, template: Template, findings: Findings) 
             reason = f"the server refuses its pod, as {account}: {refusal_text(error)}"
             findings.add("error", "admitted", "dry_run", template.title, reason, mend)
         return
-    template.pod["spec"] = pod["spec"]
+    template.pod["spec"], template.admitted = pod["spec"], True
 
 
 def _as_account(guest: Client, namespace: str, template: Template) -> Object:

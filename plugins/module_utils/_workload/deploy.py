@@ -22,7 +22,7 @@ from .registry import account_of, needs_pull_secret, pull_secret
 from .removal import remove_workloads
 from .status import not_ready, summary
 from .survey import Found, note_runtimes, survey
-from .templates import pod_of, templates_of, title_of
+from .templates import pod_of, templates_of
 from .waiting import wait_for_workloads
 
 # Admission reads accounts, rights and labels from caches, which trail a write.
@@ -79,7 +79,6 @@ def plan_workloads(task: Task, guest: Client, all_found: list[Found]) -> Writes:
         for item in found.items:
             ObjectPlanner(task, guest, found).plan_record(item)
         found.missing = not_ready(found)
-        found.workload["rolling"] = [title_of(item.manifest) for item in found.items if item.live and item.rolls]
     note_runtimes(guest, [found.workload for found in all_found])
     predict_live(task, guest, all_found, writes.pending)
     check_dependencies(task, guest, all_found)

@@ -52,12 +52,15 @@ def check_workloads(
     problems: Problems,
     state: str = "present",
     refused_pools: Collection[str] = (),
+    injector: bool = True,
 ) -> list[Workload]:
     """Each entry with its `manifests` and `prediction`. What is to be removed needs neither its files nor its pool.
 
     The workloads of `refused_pools`, whose errors have been reported already, are left out with no further error.
     """
     workloads = load_workloads(value, plans, projects, where, problems, state, refused_pools)
+    for workload in workloads:
+        workload["injector"] = injector
     if state == "present":
         predict_offline(workloads, problems)
     return workloads

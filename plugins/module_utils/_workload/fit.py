@@ -3,88 +3,70 @@
 from __future__ import annotations
 
 import math
-from collections import defaultdict
 from fractions import Fraction
-from typing import Any
 
 from .._common.words import counted
 from .._kube.client import Object
 from .._kube.pods import PAGES_PREFIX, Amounts, format_amount, pod_total
-from .._kube.resources import POOL_LABEL
 from .answers import Findings
 from .node import NodeShape
-from .numa import aligned_pods, is_aligning
+from .numa import Request, aligned_pods, can_refuse, is_aligning, to_align
+from .packing import Group, in_thousandths
+from .peers import HOSTNAME, Peer
 from .pinning import exclusive_cpus
-from .templates import Template, dig
+from .placement import check_placement, readable_rules
+from .sharing import Tenant, check_sharing
+from .templates import Template
 
-_MOST_PODS = 250  # OpenShift's maxPods
 _PLATFORM_CPUS = Fraction(1, 2)
-_PLATFORM_DOMAINS = ("kubernetes.io", "k8s.io", "openshift.io")
 
 
 class PoolRoom:
-    """Adds up the workloads that share a pool."""
+    """Judges each template alone as it comes, and all of them together at the end."""
 
     def __init__(self, plan: Object) -> None:
         self.plan, self.shape = plan, NodeShape.of(plan)
-        self._taken: Amounts = defaultdict(Fraction)
+        self._tenants: list[Tenant] = []
 
-    def check(self, template: Template, findings: Findings) -> int | None:
+    def check(self, template: Template, namespace: str, findings: Findings) -> int | None:
         """Returns how many such pods an empty node takes, if that is known."""
-        shape = self.shape
+        shape, rules = self.shape, readable_rules(template, findings)
         need = {name: amount for name, amount in pod_total(template.spec, "requests").items() if amount}
-        self._check_placement(template, findings)
+        check_placement(template, rules, self.plan, shape, findings)
         if not _fits_a_node(template, need, shape, findings):
             return 0
-        limits = {name: int(shape.whole[name] // amount) for name, amount in need.items() if name in shape.whole}
-        limits.update({"pods": _MOST_PODS, **_one_a_node(template)})
+        need = {name: amount for name, amount in need.items() if name in shape.whole}
+        peer, aligned = Peer.of(template, namespace, rules), to_align(template.spec, shape)
+        limits = {**{name: int(shape.whole[name] // amount) for name, amount in need.items()}, "pods": shape.most_pods}
+        limits.update({"host port": 1} if peer.ports else {"anti-affinity": 1} if peer.shuns(peer, {HOSTNAME}) else {})
         if is_aligning(shape):
-            limits["NUMA alignment"], who, refused = aligned_pods(template.spec, shape, min(limits.values()))
-            if not limits["NUMA alignment"]:
-                findings.add("error", "scheduled", "numa", template.title, *_numa_refusal(who, refused, shape))
+            limits["NUMA alignment"], refused = aligned_pods(aligned, shape, min(limits.values()))
+            if refused and not limits["NUMA alignment"]:
+                findings.add("error", "scheduled", "numa", template.title, *_numa_refusal(refused, shape))
                 return 0
-        scarcest = min(limits, key=lambda name: limits[name])
-        self._check_count(template, need, limits[scarcest], scarcest, findings)
+        elif aligned and can_refuse(shape):
+            reason = f"the plan of pool {shape.pool} does not tell enough of its NUMA nodes"
+            findings.add("unknown", "scheduled", "numa", template.title, reason, "Describe the pool's flavor")
+        scarcest, count = min(limits, key=lambda name: limits[name]), template.count(shape.nodes)
+        if self._has_nodes_for(template, limits[scarcest], scarcest, findings) and count:
+            group = Group(template, peer, count, limits[scarcest], {**in_thousandths(need), "pods": 1}, aligned)
+            self._tenants.append(Tenant(group, rules, findings))
         return limits[scarcest] if shape.numa else None
 
-    def _check_placement(self, template: Template, findings: Findings) -> None:
-        labels = {**(self.plan.get("labels") or {}), POOL_LABEL: self.shape.pool}
-        for key, value in template.spec.get("nodeSelector", {}).items():
-            if key in labels and labels[key] != value:
-                reason = f"its nodeSelector wants {key}={value}, and pool {self.shape.pool} has {labels[key]}"
-                findings.add("error", "scheduled", "placement", template.title, reason, "Take that out of the selector")
-            elif key not in labels and not key.partition("/")[0].endswith(_PLATFORM_DOMAINS):
-                reason = f"its nodeSelector wants {key}, which the site does not give to pool {self.shape.pool}"
-                findings.add("unknown", "scheduled", "placement", template.title, reason, "Add it to the pool's labels")
-        if dig(template.spec, "affinity", "nodeAffinity", "requiredDuringSchedulingIgnoredDuringExecution"):
-            findings.add("unknown", "scheduled", "placement", template.title, "its node affinity is not predicted")
-        runtime_class, wanted = template.spec.get("runtimeClassName"), self.plan.get("runtime_class")
-        if str(runtime_class).startswith("performance-") and runtime_class != wanted:
-            reason = f"its runtime class, {runtime_class}, is not that of pool {self.shape.pool}"
-            mend = f"Set runtimeClassName: {wanted}" if wanted else "Give the pool a profile"
-            findings.add("error", "scheduled", "runtime_class", template.title, reason, mend)
+    def finish(self) -> None:
+        check_sharing(self._tenants, self.shape, self.shape.nodes or 0)
 
-    def _check_count(self, template: Template, need: Amounts, per_node: int, scarcest: str, findings: Findings) -> None:
+    def _has_nodes_for(self, template: Template, per_node: int, scarcest: str, findings: Findings) -> bool:
         nodes, pool = self.shape.nodes, self.shape.pool
         if nodes is None:
             findings.add("unknown", "scheduled", "replicas", template.title, f"the size of pool {pool} is not known")
-            return
+            return False
         count = template.count(nodes)
         if count > per_node * nodes:
             reason = f"wants {count} at once, but a node takes {per_node} (for its {scarcest}) and {pool} has {nodes}"
             mend = f"Give the pool {counted(math.ceil(count / per_node), 'node')}, or run fewer or smaller pods"
             findings.add("error", "scheduled", "replicas", template.title, reason, mend)
-            return
-        if count and count == per_node * nodes and _needs_a_spare_place(template.owner, count):
-            reason = "fills the pool, so a rolling update will wait for ever for room for one more pod"
-            findings.add("warning", "scheduled", "surge", template.title, reason, "Set maxUnavailable: 1, or Recreate")
-        # Pods that end give their room to the next.
-        for name in need.keys() & self.shape.whole.keys() if template.owner["kind"] not in ("Job", "CronJob") else ():
-            self._taken[name] += need[name] * count
-            if self._taken[name] > self.shape.whole[name] * nodes:
-                asked, has = (format_amount(name, one) for one in (self._taken[name], self.shape.whole[name] * nodes))
-                reason = f"with the pods before it, the pool would need {asked} of {name}, and has {has}"
-                findings.add("error", "scheduled", "pool_total", template.title, reason, f"Give {pool} more nodes")
+        return count <= per_node * nodes
 
 
 def _fits_a_node(template: Template, need: Amounts, shape: NodeShape, findings: Findings) -> bool:
@@ -93,10 +75,10 @@ def _fits_a_node(template: Template, need: Amounts, shape: NodeShape, findings: 
         planned = name.startswith((PAGES_PREFIX, "openshift.io/"))
         check = "hugepages" if name.startswith(PAGES_PREFIX) else name if "/" not in name else "devices"
         offered = shape.whole.get(name, Fraction(0) if planned else None)
-        if offered is None and name != "ephemeral-storage":
+        if offered is None:
             reason = f"the plan of pool {shape.pool} does not say how much {name} a node has"
             findings.add("unknown", "scheduled", check, template.title, reason)
-        elif offered is not None and amount > offered:
+        elif amount > offered:
             has = format_amount(name, offered)
             reason = f"a pod needs {format_amount(name, amount)} of {name}, and a node of {shape.pool} offers {has}"
             findings.add("error", "scheduled", check, template.title, reason, _mend(check, name, offered, shape))
@@ -122,7 +104,9 @@ def _mend(check: str, name: str, offered: Fraction, shape: NodeShape) -> str:
     return f"Ask for {' or '.join(alike)}, or {more}" if alike else more.capitalize()
 
 
-def _numa_refusal(who: str, need: Amounts, shape: NodeShape) -> tuple[str, str]:
+def _numa_refusal(refused: Request, shape: NodeShape) -> tuple[str, str]:
+    who, need = refused.who, refused.need
+
     def listed(amounts: Amounts) -> str:
         return ", ".join(f"{name} {format_amount(name, amounts.get(name, 0))}" for name in need)
 
@@ -132,27 +116,7 @@ def _numa_refusal(who: str, need: Amounts, shape: NodeShape) -> tuple[str, str]:
         f"{who} needs {listed(need)} from {rule} under the policy {shape.topology_policy}, so the kubelet will refuse "
         f"the pod with TopologyAffinityError. Before any container is placed, {offers}"
     )
+    if refused.held:
+        reason += ". An init container with whole CPUs takes the first NUMA node with room, and holds this one there"
+        return reason, "Give the init container a fraction of a CPU, or as many CPUs as this one"
     return reason, "Ask for what one NUMA node has, put the pages where the CPUs are, or use the policy best-effort"
-
-
-def _one_a_node(template: Template) -> dict[str, int]:
-    ports = [port for container in template.spec["containers"] for port in container.get("ports", [])]
-    if any(port.get("hostPort") or template.spec.get("hostNetwork") for port in ports):
-        return {"host port": 1}
-    terms = dig(template.spec, "affinity", "podAntiAffinity", "requiredDuringSchedulingIgnoredDuringExecution")
-    for term in terms if isinstance(terms, list) else ():
-        wanted = dig(term, "labelSelector", "matchLabels")
-        own = isinstance(wanted, dict) and wanted.items() <= template.pod["metadata"]["labels"].items()
-        if own and term.get("topologyKey") == "kubernetes.io/hostname":
-            return {"anti-affinity": 1}
-    return {}
-
-
-def _needs_a_spare_place(owner: Object, replicas: int) -> bool:
-    if owner["kind"] != "Deployment" or dig(owner, "spec", "strategy", "type") == "Recreate":
-        return False
-    if dig(owner, "spec", "strategy", "rollingUpdate", "maxSurge") in (0, "0%"):
-        return False
-    allowed: Any = dig(owner, "spec", "strategy", "rollingUpdate", "maxUnavailable")
-    percent = str("25%" if allowed is None else allowed).removesuffix("%")
-    return allowed == 0 or (not isinstance(allowed, int) and percent.isdigit() and replicas * int(percent) < 100)

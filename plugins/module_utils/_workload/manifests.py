@@ -23,6 +23,8 @@ HIDDEN = "(hidden)"
 _MOST_OBJECTS = 500
 _KIND = re.compile("[A-Z][A-Za-z0-9]*")
 _NEARLY = 0.8
+# `helm template` also prints the hooks for tests, deletions and rollbacks.
+_DEPLOY_HOOK = re.compile("(pre|post)-(install|upgrade)", re.IGNORECASE)
 _SECRET_SECTIONS = ("data", "stringData")
 _SECRET_FIELDS = ("apiVersion", "kind", "metadata", "type", "immutable", "status", *_SECRET_SECTIONS)
 _NEEDS_POD = ("Deployment", "StatefulSet", "DaemonSet", "ReplicaSet", "Job", "CronJob")
@@ -38,9 +40,9 @@ def load_manifests(entry: Object, problems: Problems) -> list[Any]:
         try:
             if entry["src"]:
                 path = os.path.abspath(os.path.expanduser(source))
-                documents += load_documents(read_text(path, where), f"{where} ({path})")
+                documents += load_documents(read_text(path, where), f"{where} ({path})", warnings=problems.warnings)
             elif isinstance(source, str):
-                documents += load_documents(source, where)
+                documents += load_documents(source, where, warnings=problems.warnings)
             else:
                 listing = {"kind": "List", "items": source if isinstance(source, list) else [source]}
                 documents += load_documents(dump_json(listing, where, default=str), where)
@@ -60,6 +62,11 @@ def prepare_manifests(documents: list[Any], entry: Object, problems: Problems) -
         if not all(isinstance(part, str) and part for part in identity):
             reason = f"document {number} is not a Kubernetes object with apiVersion, kind and metadata.name as text"
             problems.error(entry["where"], entry["name"], reason, "Start a title or other remark with '#'")
+            continue
+        hooks = dig(document, "metadata", "annotations", "helm.sh/hook")
+        if hooks is not None and not _DEPLOY_HOOK.search(str(hooks)):
+            reason = f"{title_of(document)} is left out, since Helm installs no '{hooks}' hook either"
+            problems.warn(entry["where"], entry["name"], reason, "Take it out of the manifests")
             continue
         faults = list(dict.fromkeys(_faults(document, entry)))
         for fault in faults:

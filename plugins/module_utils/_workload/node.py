@@ -9,9 +9,20 @@ from .._common.cpuset import parse_cpus
 from .._common.quantity import parse_quantity
 from .._kube.client import Object
 from .._kube.pods import PAGES_PREFIX, Amounts
+from .._kube.resources import POOL_LABEL, WORKER_LABEL
 from .._profile.capacity import left_for_pods
 from .._profile.fit import as_booted
 from .._profile.topology import Topology
+
+_MOST_PODS = 250  # OpenShift's maxPods
+# What every node of a NodePool on OpenStack has, or with None has not.
+_PLATFORM_LABELS = {
+    "kubernetes.io/os": "linux",
+    "kubernetes.io/arch": "amd64",
+    WORKER_LABEL: "",
+    "node-role.kubernetes.io/master": None,
+    "node-role.kubernetes.io/control-plane": None,
+}
 
 
 @dataclass
@@ -25,6 +36,7 @@ class NodeShape:
     whole: Amounts
     numa: dict[int, Amounts]
     cpus_present: dict[int, int]
+    labels: dict[str, str | None]
 
     @classmethod
     def of(cls, plan: Object) -> NodeShape:
@@ -43,7 +55,14 @@ class NodeShape:
                 int(at): _amounts(part, len(parse_cpus(part["exclusive_cpus"]))) for at, part in left["numa"].items()
             },
             cpus_present={node: len(topology.on_node(node)) for node in topology.nodes} if topology else {},
+            labels={**_PLATFORM_LABELS, **(plan.get("labels") or {}), POOL_LABEL: plan["name"]},
         )
+
+    @property
+    def most_pods(self) -> int:
+        by_cores = (self.kubelet.get("podsPerCore") or 0) * sum(self.cpus_present.values())
+        most = self.kubelet.get("maxPods") or _MOST_PODS
+        return min(most, by_cores or most)
 
     @property
     def pins(self) -> bool:

@@ -85,7 +85,9 @@ class ObjectPlanner:
             f"Namespace {name}, to record {title_of(item.manifest)} as complete",
             {"recorded": False},
             {"recorded": True},
-            lambda: self.guest.update(NAMESPACE, self.guest.json("GET", NAMESPACE.path(name)), patch_for),
+            lambda: self.guest.update(
+                NAMESPACE, self.guest.get(NAMESPACE, name) or self.found.namespace or {}, patch_for
+            ),
         )
 
     def remove(self, resource: Resource, live: Object, why: str | None = None) -> Change:

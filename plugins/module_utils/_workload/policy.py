@@ -13,6 +13,9 @@ from .._kube.pods import COMPUTE, PAGES_PREFIX, all_containers, amounts, format_
 from .._quota.amounts import granted
 from .._quota.manifests import limit_range_for, quotas_for
 from .answers import Findings
+from .placement import PREFERRED, REQUIRED
+from .references import each
+from .surge import MEND, needs_a_spare_place
 from .templates import Template, dig
 
 OVER_QUOTA = "exceeded quota"  # the server's words
@@ -26,6 +29,7 @@ class Policy:
     quotas: list[Object] = field(default_factory=list)
     project: Object | None = None
     taken: dict[tuple[str, str], Fraction] = field(default_factory=dict)
+    _surging: list[tuple[Template, int, Findings]] = field(default_factory=list)
 
     @classmethod
     def of_project(cls, project: Object | None) -> Policy:
@@ -63,6 +67,26 @@ class Policy:
                 )
         for reason, mend in (*self._ungranted(template.spec), *self._over_quota(template, pods)):
             findings.add("error", "admitted", "quota", template.title, reason, mend)
+        if needs_a_spare_place(template.owner, pods):
+            self._surging.append((template, pods, findings))
+
+    def finish(self) -> None:
+        """Once all pods are charged, it shows whether a rolling update has quota for its one more."""
+        for template, pods, findings in self._surging:
+            for quota in (quota for quota in self.quotas if _matches(quota, template.spec)):
+                for key, hard in quota["spec"]["hard"].items():
+                    new, taken = _charge(template.spec, key), self.taken[name_of(quota), key]
+                    free, old = parse_quantity(hard) - taken, template.replaces
+                    freed = pods * (new - (_charge(old, key) if old and _matches(quota, old) else 0))
+                    stuck = old is not None and new > free + freed
+                    if new and free >= 0 and (stuck or new > free):
+                        reason = (
+                            f"{'this' if stuck else 'a rolling'} update would never start: it needs "
+                            f"{format_amount(key, new)} of {key} for one more pod, and quota {name_of(quota)} is full"
+                        )
+                        enough = taken + new - (freed if stuck and freed < 0 else 0)
+                        mend = f"{MEND}, or raise {key} to {format_amount(key, enough)}"
+                        findings.add("error" if stuck else "warning", "admitted", "surge", template.title, reason, mend)
 
     def _out_of_range(self, container: Object) -> Iterator[tuple[str, str, str]]:
         requests, limits = amounts(container, "requests"), amounts(container, "limits")
@@ -137,12 +161,13 @@ def _charge(spec: Object, key: str) -> Fraction:
 
 
 def _matches(quota: Object, spec: Object) -> bool:
-    """A scope that is not known here does not match, and is left to the server."""
+    """The scopes that a pod can be in (kubernetes, pkg/quota/v1/evaluator/core/pods.go)."""
     priority_class = spec.get("priorityClassName")
     held = {
         "BestEffort" if qos_class(spec) == "BestEffort" else "NotBestEffort",
         "Terminating" if "activeDeadlineSeconds" in spec else "NotTerminating",
         *(["PriorityClass"] if priority_class else []),
+        *(["CrossNamespacePodAffinity"] if _looks_at_other_namespaces(spec) else []),
     }
     terms = [{"scopeName": scope, "operator": "Exists"} for scope in dig(quota, "spec", "scopes") or []]
     for term in terms + (dig(quota, "spec", "scopeSelector", "matchExpressions") or []):
@@ -150,3 +175,10 @@ def _matches(quota: Object, spec: Object) -> bool:
         if found != (term["operator"] in ("Exists", "In")):
             return False
     return bool(dig(quota, "spec", "hard"))
+
+
+def _looks_at_other_namespaces(spec: Object) -> bool:
+    kinds = [dig(spec, "affinity", kind) for kind in ("podAffinity", "podAntiAffinity")]
+    terms = [term for kind in kinds for when in (REQUIRED, PREFERRED) for term in each(kind, when)]
+    terms = [term.get("podAffinityTerm", term) for term in terms]
+    return any(dig(term, "namespaces") or dig(term, "namespaceSelector") is not None for term in terms)

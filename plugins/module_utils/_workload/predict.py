@@ -9,6 +9,7 @@ from .._kube.pods import format_amount, lasting_containers, pod_total, qos_class
 from .answers import QUESTIONS, Findings
 from .crio import check_annotations
 from .fit import PoolRoom
+from .injection import Attachments, inject, known_attachments
 from .pinning import check_pinned_names, check_pinning, exclusive_cpus, expected_containers
 from .policy import Policy
 from .templates import Template, templates_of
@@ -25,25 +26,38 @@ def predict(workloads: Sequence[Object], policies: Mapping[str, Policy], admit: 
     """Sets each workload's `prediction`. Those of one pool or namespace share its room and quota, first come first."""
     rooms = {workload["pool"]: workload["plan"] for workload in workloads}
     pools = {name: PoolRoom(plan) for name, plan in rooms.items()}
-    for workload in workloads:
-        workload["prediction"] = _prediction(workload, pools[workload["pool"]], policies[workload["namespace"]], admit)
+    attachments, all_findings = known_attachments(workloads), [Findings() for _workload in workloads]
+    alone = [
+        _alone(workload, pools[workload["pool"]], policies[workload["namespace"]], admit, attachments, findings)
+        for workload, findings in zip(workloads, all_findings)
+    ]
+    for room in pools.values():
+        room.finish()
+    for policy in policies.values():
+        policy.finish()
+    for workload, findings, result in zip(workloads, all_findings, alone):
+        answers = {question: findings.answer(question) for question in QUESTIONS}
+        workload["prediction"] = {**answers, **result, "findings": findings.items}
 
 
-def _prediction(workload: Object, room: PoolRoom, policy: Policy, admit: Admit) -> Object:
-    findings, templates = Findings(), templates_of(workload["manifests"])
+def _alone(
+    workload: Object, room: PoolRoom, policy: Policy, admit: Admit, attachments: Attachments, findings: Findings
+) -> Object:
+    templates = templates_of(workload["manifests"])
     pinned = room.shape.pins if workload["pinned"] is None else workload["pinned"]
     check_pinned_names(templates, pinned, findings)
     pods, any_pinned = [], False
     for template, expected in zip(templates, expected_containers(templates, pinned)):
         policy.set_defaults(template.spec)
         admit(workload, template, findings)
+        inject(workload, template, attachments, findings)
         policy.check(template, template.count(room.shape.nodes), findings)
         if expected and workload["project"] and workload["project"]["overcommit"]:
             reason = f"project {workload['namespace']} is overcommitted, which makes its pods Burstable"
             findings.add("error", "pinned", "overcommit", template.title, reason, "Use a project of the cnf tier")
         exclusive = exclusive_cpus(template.spec, room.shape)
         check_pinning(template, room.shape, expected, findings)
-        check_annotations(template, room.plan, exclusive, bool(expected), findings)
+        check_annotations(template, room.plan, exclusive, bool(expected), findings, workload.get("runtimes", ()))
         any_pinned |= any(container["name"] in exclusive for container in lasting_containers(template.spec))
         requests = pod_total(template.spec, "requests")
         pods.append(
@@ -53,11 +67,10 @@ def _prediction(workload: Object, room: PoolRoom, policy: Policy, admit: Admit) 
                 "qos_class": qos_class(template.spec),
                 "exclusive_cpus": exclusive,
                 "requests": {name: format_amount(name, amount) for name, amount in requests.items()},
-                "per_node": room.check(template, findings),
+                "per_node": room.check(template, workload["namespace"], findings),
             }
         )
-    answers = {question: findings.answer(question) for question in QUESTIONS}
-    return {**answers, **({} if any_pinned else {"pinned": "no"}), "pods": pods, "findings": findings.items}
+    return {**({} if any_pinned else {"pinned": "no"}), "pods": pods}
 
 
 def prediction_lines(entry: Object) -> list[str]:

@@ -24,6 +24,8 @@ class Template:
     owner: Object
     pod: Object
     replicas: int | None
+    admitted: bool = False  # the spec is as the server's admission made it
+    replaces: Object | None = None  # the spec of the running pods that this run's rolling update is to replace
 
     @property
     def title(self) -> str:
