@@ -15,7 +15,7 @@ options:
       - The site's C(cnf_pools), a list. The collection's C(docs/site-file.md) describes the keys.
       - A pool has a C(name), a C(flavor), and C(replicas) or C(autoscaling). It may have C(networks), C(profile),
         C(labels), C(taints), C(image), C(release_image), C(availability_zone), C(upgrade_type), C(auto_repair),
-        C(node_drain_timeout), C(adopt) and C(allow_degraded_tuned).
+        C(node_drain_timeout), C(adopt), C(allow_degraded_tuned) and C(allow_over_quota).
     type: raw
 """
 

@@ -87,10 +87,22 @@ class Aggregates:
         if marker.marks.others or self._flavor.marks.others:
             return
         if not relying:
+            self._warn_of_servers(aggregate, marker.marks, wanted["hosts"], where)
             self._take_back(aggregate, marker, wanted["hosts"], wanted["metadata"])
         elif _surplus(marker.marks, wanted["hosts"], wanted["metadata"]):
             reason = f"keeps the hosts and metadata that are no longer listed, since others select it: {some(relying)}"
             self._steps.problems.warn(f"{where}.name", name, reason)
+
+    def _warn_of_servers(self, aggregate: Object, found: Marks, staying: list[str], where: str) -> None:
+        """Nova looks at aggregates only when it places a server."""
+        for host in sorted(set(aggregate["hosts"]) - set(staying)):
+            query = {"all_tenants": 1, "host": host, "flavor": self._holder}
+            if found.has_added("host", host) and (servers := self._admin.find("compute", "/servers", "servers", query)):
+                reason = (
+                    f"no longer lists {host}, on which {some(each['name'] for each in servers)} run. They stay there, "
+                    "and their replacements will need room on the other hosts"
+                )
+                self._steps.problems.warn(f"{where}.hosts", None, reason, f"List {host} until they have been replaced")
 
     def _check_hosts(self, aggregate: Object, hosts: list[str], where: str) -> None:
         problems = self._steps.problems

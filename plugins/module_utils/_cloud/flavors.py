@@ -12,7 +12,9 @@ from .._common.task import Task
 from . import marks
 from .flavor_layout import SIZES
 from .flavor_rules import check_flavor, same_spec
+from .login import Object
 from .marks import Marks
+from .pool_servers import DeletedPools
 from .session import Cloud
 from .steps import Steps, converge, not_kept, some
 from .stored_flavor import PUBLIC, StoredFlavor, all_flavors
@@ -114,6 +116,7 @@ def _plan(cloud: Cloud, flavor: Flavor, managed: list[dict[str, Any]], holder: s
         _check_sizes(flavor, stored.found, steps.problems)
         _check_specs(flavor, stored, steps.problems)
     else:
+        _check_survivors(flavor, cloud.booted_from(flavor["name"]), steps.problems)
         body = {key: flavor[key] for key in ("name", *SIZES)}
         body.update({PUBLIC: flavor["public"], "description": marks.description(holder)})
         steps.add(stored.target, None, body, cloud.admin.send, "compute", "POST", "/flavors", {"flavor": body})
@@ -140,15 +143,40 @@ def _plan(cloud: Cloud, flavor: Flavor, managed: list[dict[str, Any]], holder: s
         stored.grant(project)
 
 
+def _booted_otherwise(servers: list[Object], key: str, value: str | None) -> list[str]:
+    """A server keeps a copy of the flavor that it booted with, whatever happens to the flavor."""
+    booted = {server["name"]: server["flavor"].get("extra_specs", {}).get(key) for server in servers}
+    return [
+        name for name, had in booted.items() if (had is not None if value is None else not same_spec(key, had, value))
+    ]
+
+
+def _check_survivors(flavor: Flavor, servers: list[Object], problems: Problems) -> None:
+    """Nova lets a flavor be deleted while servers use it. It is made again only with the hardware that they have."""
+    differing = {key: [each["name"] for each in servers if each["flavor"][key] != flavor[key]] for key in SIZES}
+    booted = {key for each in servers for key in each["flavor"].get("extra_specs", {})}
+    for key in sorted(filter(_HARDWARE.match, {*booted, *flavor["extra_specs"]})):
+        differing[f"extra_specs.{key}"] = _booted_otherwise(servers, key, flavor["extra_specs"].get(key))
+    for key, names in differing.items():
+        if names:
+            reason = (
+                f"the flavor '{flavor['name']}' was deleted, and the servers {some(names)} booted from it with another "
+                "value; making it again would leave pools of mixed hardware"
+            )
+            problems.error(f"{flavor['where']}.{key}", None, reason, "Write what they have, or give it a new name")
+
+
 def _check_specs(flavor: Flavor, stored: StoredFlavor, problems: Problems) -> None:
     wanted, name = flavor["extra_specs"], flavor["name"]
     changing, dropping = set(_differing(wanted, stored.specs)), _dropping(wanted, stored.specs, stored.marks)
     hardware = sorted(key for key in changing | dropping if _HARDWARE.match(key))
-    servers = stored.servers() if hardware else []
-    users = f"the servers {some(servers)}" if servers else stored.marks.other_clusters
     for key in sorted(changing | dropping):
         where = f"{flavor['where']}.extra_specs.{key}"
         now = _has(stored.specs, key)
+        servers = _booted_otherwise(stored.servers, key, wanted.get(key)) if key in hardware else []
+        # Putting back what the servers booted with takes nothing from another cluster.
+        restoring = key in hardware and stored.servers and not servers
+        users = f"the servers {some(servers)}" if servers else "" if restoring else stored.marks.other_clusters
         if key in stored.specs and not stored.marks.has_added("spec", key):
             reason = f"the flavor '{name}' {now}, which somebody else set"
             problems.error(where, wanted[key], reason, "Write that value, or give the flavor a new name")
@@ -173,17 +201,22 @@ def _remove(task: Task, cloud: Cloud, flavors: list[dict[str, Any]], holder: str
         return True
     # In check mode nothing goes, so a shared aggregate has to be told which of its users would have.
     gone = {each["id"] for each in chosen.values() if task.check_mode and not Marks(each["extra_specs"], holder).others}
-    return converge(task, cloud, [partial(_plan_removal, cloud, name, holder, set(chosen), gone) for name in chosen])
+    deleted = DeletedPools.before(task, cloud.project.project_id)
+    planners = [partial(_plan_removal, cloud, name, holder, set(chosen), gone, deleted) for name in chosen]
+    return converge(task, cloud, planners)
 
 
-def _plan_removal(cloud: Cloud, name: str, holder: str, names: set[str], gone: set[str], steps: Steps) -> None:
+def _plan_removal(
+    cloud: Cloud, name: str, holder: str, names: set[str], gone: set[str], deleted: DeletedPools, steps: Steps
+) -> None:
     stored = StoredFlavor(cloud.admin, name, holder, steps)
     created = marks.is_created(stored.found)
     if not created and not stored.marks.all:
         return
 
     def undo() -> bool:
-        servers = stored.servers()
+        staying = [server for server in stored.servers if not deleted.has_server(server)]
+        servers = [server["name"] for server in staying]
         strangers = stored.access - stored.marks.added("access") if created else set()
         last = not (stored.marks.others or servers or strangers)
         if not stored.marks.others and servers and (created or stored.marks.all - set(stored.marks.own)):
@@ -197,7 +230,7 @@ def _plan_removal(cloud: Cloud, name: str, holder: str, names: set[str], gone: s
             steps.add(stored.target, before, None, cloud.admin.send, "compute", "DELETE", stored.path)
             return True
         for project in sorted(stored.marks.added("access") - stored.marks.other_projects):
-            if not (servers and stored.servers(project)):
+            if all(server["tenant_id"] != project for server in staying):
                 stored.withdraw(project)
         if last:
             stored.take_back_specs({})

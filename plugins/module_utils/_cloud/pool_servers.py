@@ -28,7 +28,7 @@ class DeletedPools:
         return cls(project, tuple(target.rpartition("/")[2] for target in pools))
 
     def has_port(self, port: Object) -> bool:
-        descriptions = (PORT_DESCRIPTION + name for name in self.names)
+        descriptions = [PORT_DESCRIPTION + name for name in self.names]
         return port["project_id"] == self.project and port.get("description") in descriptions
 
     def has_server(self, server: Object) -> bool:

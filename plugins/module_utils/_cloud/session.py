@@ -12,13 +12,9 @@ from .._common.waiting import Waiter
 from .flavor_layout import SIZES
 from .login import CloudError, Login, Object
 from .marks import without_marks
+from .quota import headroom
 
 DEFAULT_PATIENCE = 90
-_COMPUTE_LIMITS = {
-    "cores": ("maxTotalCores", "totalCoresUsed"),
-    "ram": ("maxTotalRAMSize", "totalRAMUsed"),
-    "instances": ("maxTotalInstances", "totalInstancesUsed"),
-}
 # Listings that the default policies keep to administrators.
 _ADMIN_PROBES = {"compute": ("/os-aggregates", "aggregates"), "network": ("/quotas", "quotas")}
 
@@ -109,6 +105,11 @@ class Cloud:
         servers = self._remembered(lambda: self.project.find("compute", "/servers", "servers"), "servers")
         return {server["id"] for server in servers}
 
+    def booted_from(self, flavor: str) -> list[Object]:
+        """The project's servers whose own copy of their flavor has this name."""
+        servers = self._remembered(lambda: self.project.find("compute", "/servers/detail", "servers"), "booted")
+        return [server for server in servers if server.get("flavor", {}).get("original_name") == flavor]
+
     def has_image(self, name: str) -> bool:
         images = self._remembered(
             lambda: self.project.find("image", "/images", "images", {"name": name}), "image", name
@@ -116,13 +117,4 @@ class Cloud:
         return any(image["name"] == name and image["status"] == "active" for image in images)
 
     def headroom(self) -> dict[str, int | None]:
-        """What the project's quota has free of `cores`, `ram` (MiB), `instances` and `ports`. None: no limit known."""
-        return self._remembered(self._headroom, "headroom")
-
-    def _headroom(self) -> dict[str, int | None]:
-        compute = self.project.get("compute", "/limits")["absolute"]
-        amounts = {unit: (compute[limit], compute[used]) for unit, (limit, used) in _COMPUTE_LIMITS.items()}
-        details = self.project.get("network", f"/quotas/{self.project.project_id}/details", "quota", absent=(403, 404))
-        ports = details.get("port", {})
-        amounts["ports"] = (ports.get("limit", -1), ports.get("used", 0) + ports.get("reserved", 0))
-        return {unit: None if limit < 0 else max(0, limit - used) for unit, (limit, used) in amounts.items()}
+        return self._remembered(lambda: headroom(self.project, self.admin if self.has_admin else None), "headroom")

@@ -42,12 +42,12 @@ class StoredFlavor:
         entries = self.admin.find("compute", f"{self.path}/os-flavor-access", "flavor_access", absent=(404,))
         return {entry["tenant_id"] for entry in entries}
 
-    def servers(self, project: str | None = None) -> list[str]:
-        """Names of the servers of this flavor, in one project or in all."""
-        query = {"all_tenants": 1, "flavor": self.id, "project_id": project}
-        return (
-            [server["name"] for server in self.admin.find("compute", "/servers", "servers", query)] if self.id else []
-        )
+    @cached_property
+    def servers(self) -> list[Object]:
+        """In all projects. Nova filters by a row number, which its database can give again once a flavor is deleted."""
+        query = {"all_tenants": 1, "flavor": self.id}
+        found = self.admin.find("compute", "/servers/detail", "servers", query) if self.id else []
+        return [server for server in found if server["flavor"]["original_name"] == self.found["name"]]
 
     def _set(self, specs: Mapping[str, str]) -> None:
         self.admin.send("compute", "POST", f"{self.path}/os-extra_specs", {"extra_specs": specs})

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import copy
+import math
+import re
 from collections import Counter
 from collections.abc import Mapping
 from typing import Any
@@ -17,7 +19,7 @@ Spec = Mapping[str, Mapping[str, Any]]
 def check_options(spec: Spec, given: Any, where: str, problems: Problems) -> dict[str, Any] | None:
     """`given` with types converted and every option present (None if unset), or None if it has a fault.
 
-    Understands an argument spec's type, elements, options, required, default and choices.
+    Understands an argument spec's type, elements, options, required, default and choices, and a size's `unit`.
     """
     if not isinstance(given, Mapping):
         problems.error(where, given, "must be a mapping", f"Its keys are {', '.join(spec)}")
@@ -68,11 +70,19 @@ def _check_value(rule: Mapping[str, Any], value: Any, where: str, problems: Prob
     try:
         value = _convert(kind, value)
     except TypeError:
-        problems.error(where, value, *_EXPECTED[kind])
+        reason, mend = _EXPECTED[kind]
+        problems.error(where, value, reason, _in_unit(value, rule["unit"], where) if "unit" in rule else mend)
         return None
     if "choices" in rule and value not in rule["choices"]:
         problems.error(where, value, "is not one of the choices", suggest(value, map(str, rule["choices"])))
     return value
+
+
+def _in_unit(value: Any, unit: str, where: str) -> str:
+    """People who write 16G or 16 GB for a server's size mean GiB, as OpenStack does."""
+    given = re.fullmatch(r"([0-9]{1,9}(?:\.[0-9]{1,9})?) *([MGT])I?B?", str(value).strip().upper())
+    number = given and math.ceil(float(given[1]) * 1024 ** ("MGT".index(given[2]) - "MGT".index(unit[0])))
+    return f"{where.rpartition('.')[2]} is in {unit}: write {number or 'only the number'}"
 
 
 _TEXT = ("must be text", "Put it in quotes: YAML reads words such as no, and numbers such as 4.20, as other types")

@@ -16,7 +16,8 @@ def input_of_task(task: Task) -> tuple[dict[str, Any], list[dict[str, Any]], lis
     networks = attached_networks(pools)
     task.problems.raise_errors()
     unknown = [network for network in networks if network["id"] is None and task.params["state"] == "present"]
-    cloud = Cloud(task.params["openstack"]) if unknown and task.params["openstack"] else None
+    login = task.params["openstack"]
+    cloud = Cloud(login, patience=task.params["retry_timeout"]) if unknown and login else None
     for network in unknown:
         found = cloud.network(network["name"]) if cloud else None
         if found:

@@ -10,11 +10,13 @@ from typing import TYPE_CHECKING, Any
 from .._cloud.network_rules import PORT_SECURITY, PortRules, visible
 from .._cloud.networks import foreseen
 from .._cloud.pool_servers import PORT_DESCRIPTION
+from .._cloud.quota import UNITS, cost
 from .._common.pool_size import fewest_nodes
 from .._common.problems import Problem, Problems, Refused
 from .._kube.client import Object
 from .._kube.objects import condition, is_terminating
 from .._kube.resources import POOL_LABEL, WORKER_LABEL
+from .addresses import check_cluster_subnets
 from .marks import PauseMark, PoolMark
 from .ports import POLICY, is_on, ports_of
 from .survey import Cluster, Survey
@@ -25,7 +27,6 @@ if TYPE_CHECKING:
 
 _PAUSED = "is paused (ReconciliationPaused; spec.pausedUntil is {}), so no machine would change"
 _UNPAUSE = "Remove pausedUntil, then run again"
-_UNITS = {"cores": "vCPUs", "ram": "MiB of RAM", "instances": "servers", "ports": "ports"}
 
 
 def check_cluster(cluster: Cluster, targets: list[Target], problems: Problems) -> None:
@@ -45,6 +46,7 @@ def check_cluster(cluster: Cluster, targets: list[Target], problems: Problems) -
         if target.live:
             _check_existing(cluster, target, target.live, problems)
         _check_selector(target, problems)
+        check_cluster_subnets(cluster.hosted, target.pool, bool(target.nodes), problems)
 
 
 def _check_selector(target: Target, problems: Problems) -> None:
@@ -163,16 +165,20 @@ def check_quota(cloud: Cloud, targets: list[Target], replaced: set[str], problem
     total: Counter[str] = sum(needs.values(), Counter())
     free = cloud.headroom() if total else {}
     for unit, needed in total.items():
-        if (room := free[unit]) is not None and needed > room:
+        if (room := free.get(unit)) is not None and needed > room:
             growing = [target for target in targets if needs[target.name][unit] > 0]
             shares = ", ".join(f"{needs[target.name][unit]} for {target.name}" for target in growing)
             largest = max(growing, key=lambda target: needs[target.name][unit])
             reason = (
-                f"the project's quota has {room} {_UNITS[unit]} free, and {needed} more are needed "
+                f"the project's quota has {room} {UNITS[unit]} free, and {needed} more are needed "
                 f"({shares}; a rollout's surge included)"
             )
-            mend = f"Raise the quota on {unit}, or ask for fewer or smaller nodes"
-            problems.error(largest.pool["flavor"]["where"], largest.pool["flavor"]["name"], reason, mend)
+            mend = (
+                f"Raise the quota on {unit}, or ask for fewer or smaller nodes. If Nova counts otherwise, "
+                "allow_over_quota: true on these pools makes this a warning"
+            )
+            report = problems.warn if all(target.pool["allow_over_quota"] for target in growing) else problems.error
+            report(largest.pool["flavor"]["where"], largest.pool["flavor"]["name"], reason, mend)
 
 
 def _need(cloud: Cloud, target: Target, replaced: bool) -> Counter[str]:
@@ -187,7 +193,7 @@ def _need(cloud: Cloud, target: Target, replaced: bool) -> Counter[str]:
         machine = spec["platform"]["openstack"]
         old_flavor = cloud.flavor(machine["flavor"]) or target.flavor
         surging = not replaced and condition(target.live, "UpdatingConfig").get("status") == "True"
-        held = _cost(old_flavor, 1 + len(machine.get("additionalPorts") or []), present + surging)
+        held = cost(old_flavor, 1 + len(machine.get("additionalPorts") or []), present + surging)
         if target.pool["autoscaling"]:
             wanted = max(wanted, min(present, target.pool["autoscaling"]["max"]))
         if not replaced and wanted <= present:
@@ -197,13 +203,7 @@ def _need(cloud: Cloud, target: Target, replaced: bool) -> Counter[str]:
         peak = max(wanted, min(present, wanted) + _surge(target.live, wanted))
     elif wanted and not present and target.tuning and target.tuning.profile and not target.in_place:
         peak = max(wanted, 2)  # the first node is replaced once it has taught the operator its kernel arguments
-    return _cost(target.flavor, ports, peak) - held
-
-
-def _cost(flavor: dict[str, Any], ports: int, servers: int) -> Counter[str]:
-    return Counter(
-        cores=flavor["vcpus"] * servers, ram=flavor["ram"] * servers, instances=servers, ports=ports * servers
-    )
+    return cost(target.flavor, ports, peak) - held
 
 
 def _surge(pool: Object | None, nodes: int) -> int:

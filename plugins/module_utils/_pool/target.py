@@ -12,6 +12,7 @@ from .._kube.objects import name_of
 from .._kube.resources import POOL_LABEL
 from .._profile.build import Tuning, build_tuning, runtime_class
 from .._profile.topology import topology_from_flavor
+from .addresses import check_own_subnets
 from .survey import StoredTuning, Survey
 
 if TYPE_CHECKING:
@@ -81,6 +82,7 @@ def resolve_pools(
         errors_before, flavor = len(problems.errors), pool["flavor"]
         live = survey.pools.get(pool["name"]) if survey else None
         target = Target(pool, _hardware(flavor, cloud, problems), None, live)
+        check_own_subnets(pool, problems)
         if survey:
             target.nodes, target.stored = survey.nodes.get(pool["name"], []), survey.tunings(live)
         if pool["profile"] is not None:

@@ -13,8 +13,8 @@ from .._common.problems import Problems
 FLAVOR_OPTIONS: dict[str, dict[str, Any]] = {
     "name": {"required": True},
     "vcpus": {"type": "int"},
-    "ram": {"type": "int"},
-    "disk": {"type": "int"},
+    "ram": {"type": "int", "unit": "MiB"},
+    "disk": {"type": "int", "unit": "GiB"},
     "dedicated": {"type": "bool"},
     "page_size": {},
     "numa_nodes": {"type": "int"},

@@ -5,6 +5,7 @@ from __future__ import annotations
 import ipaddress
 import re
 from collections import Counter
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from .._common.options import check_entries
@@ -101,9 +102,11 @@ def _check_definition(network: dict[str, Any], problems: Problems) -> None:
         subnet = ipaddress.ip_network(network["cidr"].strip())
     except ValueError as error:
         problems.error(f"{path}.cidr", network["cidr"], str(error), "Write it like 198.51.100.0/24")
+        network["cidr"] = None
         return
     network["cidr"] = str(subnet)
     _check_subnet(network, subnet, problems)
+    _check_ipam(network, subnet, problems)
     if network["gateway"] is not None:
         _check_gateway(network, subnet, problems)
 
@@ -117,6 +120,31 @@ def _check_subnet(network: dict[str, Any], subnet: Any, problems: Problems) -> N
         problems.error(f"{path}.dhcp", True, f"Neutron serves no DHCP on {subnet}", "Leave it out, or change the cidr")
     if subnet.version == 6 and network["mtu"] is not None and network["mtu"] < 1280:
         problems.error(f"{path}.mtu", network["mtu"], "must be at least 1280 for IPv6")
+
+
+def _check_ipam(network: dict[str, Any], subnet: Any, problems: Problems) -> None:
+    """Only a warning: without port security, a VLAN carries addresses that Neutron does not know."""
+    for index, attachment in enumerate(network["attachments"]):
+        for key, text in _addresses(attachment["ipam"], f"{network['where']}.attachments[{index}].ipam"):
+            try:  # whereabouts also takes a range as first-last/prefix
+                block = ipaddress.ip_network(text.rpartition("-")[2].strip(), strict=False)
+            except ValueError:
+                problems.warn(key, text, "is not an address or a range, so pods would get no address")
+                continue
+            if block.version == subnet.version and not block.subnet_of(subnet):
+                reason = f"is outside {subnet}, the cidr of the network {network['name']}"
+                problems.warn(key, text, reason, "Pods cannot reach that subnet's addresses, so correct one of the two")
+
+
+def _addresses(ipam: Any, path: str) -> Iterator[tuple[str, str]]:
+    """Where the plugins whereabouts, host-local and static take the addresses that they hand out."""
+    if isinstance(ipam, list):
+        yield from (found for index, item in enumerate(ipam) for found in _addresses(item, f"{path}[{index}]"))
+    for key, value in ipam.items() if isinstance(ipam, Mapping) else ():
+        if key in ("range", "range_start", "range_end", "subnet", "rangeStart", "rangeEnd", "address"):
+            yield f"{path}.{key}", str(value)
+        elif key in ("ipRanges", "ranges", "addresses"):
+            yield from _addresses(value, f"{path}.{key}")
 
 
 def _check_gateway(network: dict[str, Any], subnet: Any, problems: Problems) -> None:

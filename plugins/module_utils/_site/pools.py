@@ -47,6 +47,7 @@ POOL_OPTIONS: dict[str, dict[str, Any]] = {
     "node_drain_timeout": {},
     "adopt": {"type": "bool", "default": False},
     "allow_degraded_tuned": {"type": "bool", "default": False},
+    "allow_over_quota": {"type": "bool", "default": False},
 }
 _MOST_PORTS = 10
 _MOST_TAINTS = 50

@@ -195,9 +195,9 @@ def _guest_stage(run: DryRun, name: str, plans: Plans, state: str, **settings: A
     cluster = run.cluster(name) if wanted else None
     if cluster is None:
         return
-    guest = cluster.guest
+    guest, names = cluster.guest, [pool["name"] for pool in site.pools]
     stages = {
-        "sriov": lambda task: converge_sriov(task, guest, site.sriov, networks, state),
+        "sriov": lambda task: converge_sriov(task, guest, site.sriov, networks, state, names),
         "resource_override": lambda task: converge_override(task, guest, site.resource_override, site.projects, state),
         "projects": lambda task: converge_projects(task, guest, site.projects, state),
         "workloads": lambda task: converge_workloads(task, guest, workloads, state),

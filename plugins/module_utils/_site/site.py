@@ -11,11 +11,11 @@ from .._common.problems import Problems
 from .._common.waiting import check_timeout
 from .._operators.sriov_options import check_sriov
 from .._quota.override_options import check_override
-from .._quota.projects import check_projects
+from .._quota.projects import check_devices, check_projects
 from .._workload.entries import Workload, check_workloads
 from .flavors import check_flavor_entry, distinct_flavors
 from .networks import check_networks
-from .pools import check_pools
+from .pools import attached_networks, check_pools, refused_names
 from .variables import check_variables
 
 SITE_VARIABLES = {
@@ -46,8 +46,11 @@ def check_site(params: Mapping[str, Any], problems: Problems, names: Mapping[str
     check_variables(params["variables"], problems)
     _check_timeout(params["site_timeout"], problems)
     networks = check_networks(params["networks"], names["networks"], problems)
-    pools = check_pools(params["pools"], networks, names["pools"], problems)
+    refused = refused_names(params["networks"], networks)
+    pools = check_pools(params["pools"], networks, names["pools"], problems, refused)
     projects = check_projects(params["projects"] or [], names["projects"], problems)
+    if pools and not refused and not refused_names(params["pools"], pools):
+        check_devices(projects, [network["resource"] for network in attached_networks(pools)], problems)
     listed = enumerate(params.get("flavors") or [])
     flavors = [check_flavor_entry(entry, f"{names['flavors']}[{index}]", problems) for index, entry in listed]
     return Site(
@@ -67,9 +70,8 @@ def site_workloads(
     site: Site, pools: Any, plans: list[dict[str, Any]], where: str, problems: Problems, state: str = "present"
 ) -> list[Workload]:
     """`pools` is the list as given. One that got no plan has its own faults, so its workloads are not judged."""
-    named = {str(pool.get("name")) for pool in pools if isinstance(pool, Mapping)} if isinstance(pools, list) else set()
-    refused = named - {plan["name"] for plan in plans}
-    return check_workloads(site.workloads, plans, site.projects, where, problems, state, refused_pools=refused)
+    refused, injector = refused_names(pools, plans), site.sriov["enable_injector"] is not False
+    return check_workloads(site.workloads, plans, site.projects, where, problems, state, refused, injector)
 
 
 def _check_timeout(given: Any, problems: Problems) -> None:

@@ -92,7 +92,7 @@ def test_networks_bring_labels_and_count_their_ports():
         ({"availability_zone": "a:b"}, "no colon or space"),
         ({"node_drain_timeout": "10"}, "a duration such as"),
         ({"profile": {"reserved_cuont": 2}}, "Write 'reserved_count'"),
-        ({"flavor": {**FLAVOR, "ram": "16G"}}, "Leave out any unit"),
+        ({"flavor": {**FLAVOR, "ram": "16G"}}, "ram is in MiB: write 16384"),
         ({"flavor": {"name": "nfv", "vcpus": 8}}, "flavor.ram: must be at least 1"),
         ({"flavor": {**FLAVOR, "numa_nodes": 3}}, "hw:numa_nodes"),
         ({"flavor": {**FLAVOR, "numa_nodes": 2, "extra_specs": {"hw:numa_nodes": 1}}}, "contradicts"),
