@@ -118,10 +118,11 @@ class Api:
     def replace(self, manifest, subresource=None):
         return self.request("PUT", self._path(manifest, subresource=subresource), manifest)
 
-    def apply(self, manifest, subresource=None):
+    def apply(self, manifest, subresource=None, **query):
         """Server-side apply, which creates or updates."""
         path = self._path(manifest, subresource=subresource)
-        return self.request("PATCH", path, manifest, "application/apply-patch+yaml", fieldManager="lab", force="true")
+        query = {"fieldManager": "lab", "force": "true", **query}
+        return self.request("PATCH", path, manifest, "application/apply-patch+yaml", **query)
 
     def patch(self, kind, name, patch, namespace=None, subresource=None):
         """A merge patch."""

@@ -169,3 +169,27 @@ def test_a_shared_flavor_goes_with_its_last_user(cloud, refused):
     assert not succeed(MODULE, {**purge, "keep": [flavors()["flavors"][0]["name"]]})["changed"]
     succeed(MODULE, purge)
     assert cloud.is_as_at_start()
+
+
+def test_a_flavor_that_was_deleted_or_edited_under_its_servers_is_restored_as_they_booted(cloud, refused, quiet):
+    succeed(MODULE, flavors())
+    assert cloud.boot().status == "ACTIVE"
+    cloud.admin.compute.delete_flavor(cloud.flavor())
+    for change in ({"vcpus": 12}, {"page_size": "2MB"}, {"threads_per_core": None}):
+        assert "the servers t-server booted from it with another value" in refused(MODULE, flavors(change))
+    for _damage in range(2):
+        succeed(MODULE, flavors())
+        assert (unmarked(cloud.flavor().extra_specs), cloud.access()) == (SPECS, {"tenant"})
+        quiet(MODULE, flavors())
+        cloud.admin.compute.delete_flavor_extra_specs_property(cloud.flavor(), "hw:cpu_threads")
+
+
+def test_a_host_that_leaves_the_aggregate_under_a_server_is_warned_of(cloud, quiet):
+    def on(*hosts):
+        return flavors({"aggregate": {**AGGREGATE, "hosts": list(hosts)}})
+
+    succeed(MODULE, on("nfv-1"))
+    cloud.boot()
+    succeed(MODULE, on("nfv-0", "nfv-1"))
+    assert quiet(MODULE, on("nfv-1"), check=True)["warnings"] == []
+    assert "no longer lists nfv-1, on which t-server run" in quiet(MODULE, on("nfv-0"), check=True)["warnings"][0]

@@ -1,5 +1,7 @@
 """nfv_network against the real Neutron."""
 
+from urllib.parse import unquote
+
 from support.clouds import LOGINS, NETWORK, networks
 from support.running import succeed
 
@@ -107,3 +109,19 @@ def test_without_an_administrator_or_a_definition_a_network_is_only_checked(clou
         result = quiet(MODULE, {**LOGINS, "networks": [entry]})
         assert result["networks"][0]["id"] == made.id and "device plugin skips" in result["warnings"][0]
     assert quiet(MODULE, networks(state="absent"))["ready"]
+
+
+def test_tags_fit_wallaby_whatever_the_clusters_name(lab, cloud):
+    arguments, mark = networks(cluster={"name": "x" * 40, "namespace": "hosted-clusters"}), lab.requests.mark()
+    succeed(MODULE, arguments)
+    succeed(MODULE, {**arguments, "state": "absent"})
+    tags = [unquote(write.path.partition("/tags/")[2]) for write in lab.requests.writes_since(mark)]
+    assert max(map(len, tags)) in range(50, 61)
+    assert cloud.is_as_at_start()
+
+
+def test_of_two_networks_that_first_runs_made_at_once_the_one_in_use_is_kept(cloud):
+    ours = succeed(MODULE, networks())["networks"][0]["id"]
+    settings = {"name": "t3", "description": cloud.network().description, "project_id": cloud.projects["tenant"]}
+    cloud.admin.network.create_network(provider_network_type="flat", provider_physical_network="dpdk0", **settings)
+    assert succeed(MODULE, networks())["networks"][0]["id"] == ours == cloud.network().id

@@ -1,9 +1,10 @@
 """What site_check says about the cloud."""
 
 import pytest
-from support.clouds import FLAVOR, LOGINS, flavors
+from support.clouds import FLAVOR, LOGINS, NETWORK, flavors
 from support.needs import missing
 from support.running import fail, succeed
+from support.waiting import eventually
 
 POOL = {"name": "t-pool", "replicas": 0, "flavor": "m1.large"}
 PROFILE = {"reserved_count": 2}
@@ -75,3 +76,55 @@ def test_a_teardown_needs_neither_a_sound_flavor_nor_the_profiles_file(cloud, tm
     cloud.admin.compute.create_flavor_extra_specs(cloud.flavor(), {"hw:numa_nodes": "3"})
     pool = {"flavor": FLAVOR, "profile": {"src": str(tmp_path / "gone.yml")}}
     assert "flavors" in succeed("site_check", site(pool, purpose="teardown"))["pending"]
+
+
+def test_the_login_of_another_project_is_refused(lab):
+    eventually(lambda: lab.guest.list("Node"))
+    (fault,) = faults(site(openstack={"cloud": "other"}))
+    assert "has none of the servers of the cluster clusters/demo" in fault
+
+
+def test_a_network_of_another_project_needs_port_security_and_is_filtered(cloud):
+    made = cloud.make_network()
+    cloud.share(made, "tenant")
+    arguments = site({"networks": ["t3"], "replicas": 1}, networks=[{"name": "t3"}])
+    assert "Neutron refuses the port of every new node" in faults(arguments)[0]
+    cloud.admin.network.update_network(made, is_port_security_enabled=True)
+    assert "its VFs get spoof checking" in str(succeed("site_check", arguments)["warnings"])
+
+
+def test_a_subnet_that_overlaps_the_clusters_is_named():
+    def overlapping(**more):
+        return site({"networks": ["t3"]}, networks=[{**NETWORK, "cidr": "172.31.4.0/24", **more}])
+
+    assert "overlaps the cluster's service network" in str(succeed("site_check", overlapping())["warnings"])
+    assert "overlaps the cluster's service network" in faults(overlapping(dhcp=True))[0]
+
+
+@pytest.fixture
+def register(cloud):
+    """Keystone's limits. Where they agree with what Nova shows, its driver is taken to be theirs."""
+    keystone, made = cloud.admin.identity, []
+
+    def register(limits):
+        (nova,) = keystone.services(type="compute")
+        for name, limit in limits.items():
+            made.append(keystone.create_registered_limit(service_id=nova.id, resource_name=name, default_limit=limit))
+
+    yield register
+    for limit in made:
+        keystone.delete_registered_limit(limit)
+
+
+def test_with_unified_limits_dedicated_cpus_have_a_limit_of_their_own(cloud, register):
+    quota = {"quota_set": {"cores": 20, "force": True}}
+    cloud.admin.compute.put(f"/os-quota-sets/{cloud.projects['tenant']}", json=quota)
+    three, four = ({"flavor": FLAVOR, "replicas": count} for count in (3, 4))
+    assert "allow_over_quota" in faults(site(three))[0]
+    assert "vCPUs free" in str(succeed("site_check", site({**three, "allow_over_quota": True}))["warnings"])
+    register({"servers": 40, "class:PCPU": 24})
+    assert "16 vCPUs free" in faults(site(three))[0]
+    register({"class:VCPU": 20, "class:MEMORY_MB": 512 * 1024})
+    succeed("site_check", site(three))
+    assert "24 dedicated vCPUs free, and 32 more are needed" in faults(site(four))[0]
+    assert "16 shared vCPUs free" in faults(site({"replicas": 5}))[0]

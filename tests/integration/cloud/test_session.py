@@ -93,3 +93,11 @@ def test_a_verbose_run_with_logins_in_place_shows_no_password(tmp_path):
     played = run_playbook(tmp_path / "play.yml", "-vvv", "--diff")
     assert played.changed == 1 and "is not a network that" in played.output
     assert not [login for login in logins.values() if login["auth"]["password"] in played.output]
+
+
+@pytest.mark.parametrize("answer", [{}, [], {"flavors": None}, {"flavors": {}}, {"flavors": ["m1"]}])
+def test_a_200_without_the_list_is_not_an_empty_list(answer, monkeypatch):
+    session = Cloud({"cloud": "tenant"})
+    monkeypatch.setattr(session.project, "send", lambda *_request, **_query: answer)
+    with pytest.raises(Failure, match="did not answer with a list of flavors"):
+        session.flavors()

@@ -33,9 +33,10 @@ class ServerFault(BootError):
 
 def refusal(method, url, status, body):
     """Worded as in gophercloud/gophercloud, errors.go, which is how the cloud's answer reaches an event."""
-    expected = {"POST": "201 202", "DELETE": "202 204"}.get(method, "200")
+    boots = method == "POST" and url.endswith("/servers")
+    expected = "200 202" if boots else {"POST": "201 202", "DELETE": "202 204"}.get(method, "200")
     answer = f"but got {status} instead: {body}"
-    return f"Expected HTTP response code [{expected}] when accessing [{method} {url}], {answer}"
+    return f"{'error creating Openstack instance: ' * boots}Expected HTTP response code [{expected}] when accessing [{method} {url}], {answer}"
 
 
 def port_request(name, network_id, options, worker_group):
@@ -47,7 +48,8 @@ def port_request(name, network_id, options, worker_group):
     openshift/cluster-api-provider-openstack, pkg/cloud/services/networking/port.go: a port gets the worker group and
     its address pairs unless its port security is disabled.
     """
-    body = {"name": name, "network_id": network_id, "description": options.get("description", "")}
+    description = options.get("description", "Created by cluster-api-provider-openstack cluster")
+    body = {"name": name, "network_id": network_id, "description": description}
     policy = options.get("portSecurityPolicy")
     if options.get("vnicType"):
         body["binding:vnic_type"] = options["vnicType"]

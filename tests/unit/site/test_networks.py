@@ -96,3 +96,20 @@ def test_one_network_cannot_have_two_names():
     uuid = "0b9c1f6e-3d0a-4c57-9a41-6f2d8e7b5c10"
     _networks, problems = checked({"name": "a", "id": uuid}, {"name": "b", "id": uuid.upper()})
     assert [error.variable for error in problems.errors] == ["cnf_networks[].id"]
+
+
+@pytest.mark.parametrize(
+    ("ipam", "words"),
+    [
+        ({"range": "198.51.100.128/25", "range_start": "198.51.100.130", "routes": [{"dst": "0.0.0.0/0"}]}, None),
+        ({"range": "198.51.100.10-198.51.100.20/24"}, None),
+        ({"ipRanges": [{"range": "2001:db8::/64"}]}, None),
+        ({"range": "198.51.0.0/16"}, "ipam.range = '198.51.0.0/16': is outside 198.51.100.0/24"),
+        ({"ranges": [[{"subnet": "192.0.2.0/24"}]]}, "ipam.ranges[0][0].subnet = '192.0.2.0/24': is outside"),
+        ({"addresses": [{"address": "198.51.100/24"}]}, "is not an address or a range"),
+    ],
+)
+def test_an_attachments_addresses_are_compared_with_the_cidr(ipam, words):
+    network = {"name": "n3", "physical_network": "sriov0", "cidr": "198.51.100.0/24"}
+    check_networks([{**network, "attachments": [{"namespace": "a", "ipam": ipam}]}], "networks", found := Problems())
+    assert [words in str(warning) for warning in found.warnings] == [True] * bool(words)

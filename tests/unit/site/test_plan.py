@@ -89,3 +89,16 @@ def test_a_bad_timeout_is_found_before_the_stage_that_would_use_it(seconds):
 @pytest.mark.parametrize("seconds", [0, "600"])
 def test_a_timeout_may_be_0_or_come_from_the_command_line(seconds):
     assert succeed("site_plan", arguments(example_site(), site_timeout=seconds))["pools"]
+
+
+def test_what_cannot_work_is_named_and_a_refused_network_brings_no_further_error():
+    site = example_site(networks=["n3", "n6"])
+    site["cnf_networks"].append({"name": "n6", "physical_network": "sriov1", "cidr": "198.51.0.0/16"})
+    site["cnf_projects"][0]["hard"]["requests.openshift.io/n33"] = 1
+    warnings = " ".join(succeed("site_plan", arguments(site))["warnings"])
+    assert "overlaps 198.51.0.0/16 of the network n6" in warnings
+    assert "n33: is a quota on a resource that no network of the site's pools gives" in warnings
+    site["cnf_networks"][1]["vlan"] = "many"
+    assert [problem["variable"] for problem in fail("site_plan", arguments(site))["problems"]] == [
+        "cnf_networks[1].vlan"
+    ]
