@@ -18,8 +18,6 @@ from .placement import check_placement, readable_rules
 from .sharing import Tenant, check_sharing
 from .templates import Template
 
-_PLATFORM_CPUS = Fraction(1, 2)
-
 
 class PoolRoom:
     """Judges each template alone as it comes, and all of them together at the end."""
@@ -89,9 +87,6 @@ def _fits_a_node(template: Template, need: Amounts, shape: NodeShape, findings: 
         reason = f"only {usable} CPUs of a node are in cores that hold no reserved CPU (SMTAlignmentError)"
         findings.add("error", "scheduled", "cpu", template.title, reason, "Reserve whole cores, or ask for fewer CPUs")
         return False
-    if fits and "cpu" in shape.whole and shape.whole["cpu"] - need.get("cpu", 0) < _PLATFORM_CPUS:
-        reason = "leaves under 500m CPU of a node, and OpenShift's own pods on each node request some"
-        findings.add("warning", "scheduled", "cpu", template.title, reason, "Ask for fewer CPUs if it stays Pending")
     return fits
 
 

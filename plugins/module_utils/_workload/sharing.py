@@ -15,6 +15,8 @@ from .peers import HOSTNAME, Peer, host_ports, is_decidable
 from .surge import MEND, needs_a_spare_place
 from .templates import dig
 
+_PLATFORM_MILLICORES = 500
+
 
 @dataclass
 class Tenant:
@@ -50,6 +52,7 @@ def check_sharing(tenants: list[Tenant], shape: NodeShape, nodes: int) -> None:
                         groups, placed = together, trial
                 judged.append(tenant)
         judged = [*lasting]
+        _warn_of_full_nodes(lasting, placed or [])
         for tenant in tenants:
             if placed and tenant.group in groups:
                 _check_surge(tenant, packer, groups, placed)
@@ -62,6 +65,13 @@ def check_sharing(tenants: list[Tenant], shape: NodeShape, nodes: int) -> None:
         alone = len(tenants) == 1 and not (tenants[0].group.peer.attracted or tenants[0].group.peer.spread)
         for tenant in (tenant for tenant in tenants if tenant not in judged and not alone):
             tenant.add("unknown", "packing", f"pool {shape.pool} has too many pods to try their arrangements")
+
+
+def _warn_of_full_nodes(tenants: list[Tenant], nodes: list[Node]) -> None:
+    for node in (node for node in nodes if node.free.get("cpu", _PLATFORM_MILLICORES) < _PLATFORM_MILLICORES):
+        last = [tenant for tenant in tenants if tenant.group in node.pods][-1]
+        reason = "leaves under 500m CPU of a node, and OpenShift's own pods on each node request some"
+        last.add("warning", "cpu", reason, "Ask for fewer CPUs if it stays Pending")
 
 
 def _has_place(packer: Packer, nodes: list[Node], group: Group) -> bool:

@@ -228,3 +228,9 @@ def test_an_annotation_is_judged_by_the_nodes_cri_o(key, value, runtimes, answer
 def test_only_the_hooks_of_an_install_or_upgrade_are_applied(hooks, kept):
     (workload,), problems = checked(entry(pod(), pod(name="hook", annotations={"helm.sh/hook": hooks})))
     assert (len(workload["manifests"]), len(problems.warnings)) == (1 + kept, 1 - kept)
+
+
+@pytest.mark.parametrize(("cpus", "warned"), [((6,), ["w0"]), ((4, 4, 2), ["w2"]), ((4, 4, "1500m"), [])])
+def test_a_node_that_is_left_no_cpu_for_openshifts_own_pods_is_warned_of(cpus, warned):
+    entries = [entry(manifest, name=f"w{index}", pinned=False) for index, manifest in enumerate(sized(*cpus))]
+    assert [one.value for one in checked(*entries)[1].warnings if "under 500m" in one.reason] == warned
