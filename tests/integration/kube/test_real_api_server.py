@@ -11,7 +11,7 @@ from ansible_collections.cnf.tuning.plugins.module_utils._kube.dry_run import dr
 from ansible_collections.cnf.tuning.plugins.module_utils._kube.resources import CONFIG_MAP, Resource
 from ansible_collections.cnf.tuning.plugins.module_utils._workload.manifests import load_manifests
 from support.running import succeed
-from support.workloads import entry, plan, simple
+from support.workloads import deployment, entry, plan, simple
 
 # Its `data` is any JSON, which the server stores as it has read it.
 REVISION = Resource("apps/v1", "ControllerRevision", "controllerrevisions")
@@ -44,7 +44,7 @@ def test_every_way_of_writing_stores_a_definition_as_given(client, kind):
 
 def test_a_workloads_text_is_stored_as_given_and_then_left_alone(lab):
     data = {"motd": "up \U0001f600 \x85 \u2028 \x7f", "rate": "1e3"}
-    workload = entry(simple("ConfigMap", "text", data=data), name="text", namespace="default")
+    workload = entry(simple("ConfigMap", "text", data=data), deployment(replicas=0), name="text", namespace="default")
     arguments = {"kubeconfig": lab.kubeconfig("guest"), "pools": [plan()], "workloads": [workload]}
     try:
         assert succeed("workload", arguments)["changed"]

@@ -106,7 +106,9 @@ def test_a_pool_ends_on_tuned_nodes_whose_kubelets_answer(lab, ports):
             lab.guest.request("GET", configz)
 
 
-def test_novas_own_fault_shows_in_the_pools_conditions(lab):
+def test_a_server_in_error_shows_on_its_openstackserver_and_its_fault_only_in_nova(lab):
     with pool(lab, "sim-unfit", {**SPECS, "hw:mem_page_size": "1024"}, replicas=1) as read:
-        eventually(lambda: dig(condition(read(), "AllMachinesReady"), "reason") == "InstanceStateError")
-        assert "No valid host was found" in condition(read(), "AllMachinesReady")["message"]
+        eventually(lambda: "InstanceStateError" in str(lab.management.list("OpenStackServer", "clusters-demo")))
+        (server,) = lab.cloud("tenant").compute.servers(name="sim-unfit")
+        assert "No valid host was found" in server.fault["message"]
+        assert dig(condition(read(), "AllMachinesReady"), "reason") == "WaitingForInfrastructure"

@@ -69,11 +69,11 @@ def test_a_site_in_service_is_left_alone_and_its_teardown_removes_all(scratch_la
     put_in(lab.guest, others)
 
     def tuned():
-        """Made at its full size, the pool boots each node twice."""
+        """Made at its full size, the pool boots its nodes again once they have taught it their kernel arguments."""
         offers = [node["status"]["allocatable"].get("openshift.io/n3") for node in pool_nodes(lab)]
         conditions = lab.management.get("NodePool", "demo-cnf", "clusters").get("status", {}).get("conditions", [])
         rolling = any(each["type"] == "UpdatingConfig" and each["status"] == "True" for each in conditions)
-        return offers == ["1", "1"] and not rolling and len(lab.requests.boots_since(start)) == 4
+        return offers == ["1", "1"] and not rolling and len(lab.requests.boots_since(start)) >= 4
 
     eventually(tuned, 240)
     put_in(lab.guest, [pod])

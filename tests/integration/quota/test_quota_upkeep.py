@@ -99,7 +99,7 @@ def test_users_who_can_create_projects_with_no_tier_are_warned_of(lab, guest, de
     def warnings(config=None, status=200):
         def send(real_send, method, target, *rest):
             if config is not None and target == "/apis/config.openshift.io/v1/projects/cluster":
-                return Response(status, json.dumps(config).encode())
+                return Response(status, json.dumps({"metadata": {"name": "cluster"}, **config}).encode())
             return real_send(method, target, *rest)
 
         return " ".join(deploy_through(lab, send, PROJECTS[1])["warnings"])

@@ -1,4 +1,4 @@
-"""The virtual machine that Nova makes of a flavor."""
+"""The virtual machine that Nova makes of a flavor (openstack/nova, nova/virt/hardware.py)."""
 
 from dataclasses import dataclass
 

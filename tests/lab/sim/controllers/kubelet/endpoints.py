@@ -1,4 +1,7 @@
-"""What a kubelet answers, whichever way the request came."""
+"""What a kubelet answers, whichever way the request came.
+
+The paths are those of kubernetes/kubernetes, pkg/kubelet/server/server.go.
+"""
 
 import json
 import re

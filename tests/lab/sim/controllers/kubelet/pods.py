@@ -1,4 +1,7 @@
-"""Admits and "runs" the pods that are bound to simulated nodes, and finishes their deletion."""
+"""Admits and "runs" the pods that are bound to simulated nodes, and finishes their deletion.
+
+Phases, conditions and the reasons for waiting follow kubernetes/kubernetes, pkg/kubelet/kubelet_pods.go.
+"""
 
 from ...engine import Controller
 from ...formats import fnv
