@@ -84,6 +84,9 @@ def story(lab, tmp_path_factory):
         story.step("disruptive check", "deploy", DISRUPTIVE, "--check", "--diff")
         story.step("verify", "verify", SITE)
         story.passed = story.report("verify")
+        with Knobs(lab.dir).using(unreachable=["demo-cnf"]):
+            story.step("unproven verify", "verify", SITE)
+            story.unproven = story.report("verify")
         lab.management.patch(
             "NodePool", "demo-cnf", {"spec": {"nodeLabels": {"network.cnf.tuning/n3": None}}}, "clusters"
         )
@@ -152,6 +155,12 @@ def test_verification_reports_drift_and_wrong_nodes(story):
     assert (story.steps["drifted"].played.code, story.steps["drifted"].writes) == (2, [])
     found = {(finding["section"], finding["check"]) for finding in story.failed["findings"]}
     assert {("drift", "drift"), ("nodes", "kubelet.reservedSystemCPUs")} <= found
+
+
+def test_a_verification_that_could_not_look_fails(story):
+    played = story.steps["unproven verify"].played
+    assert (story.unproven["status"], played.code) == ("unknown", 2), played.output
+    assert "The site is not proven" in words(played)
 
 
 def test_teardown_leaves_the_cloud_and_both_clusters_as_they_were(story):

@@ -36,7 +36,8 @@ def refusal(method, url, status, body):
     boots = method == "POST" and url.endswith("/servers")
     expected = "200 202" if boots else {"POST": "201 202", "DELETE": "202 204"}.get(method, "200")
     answer = f"but got {status} instead: {body}"
-    return f"{'error creating Openstack instance: ' * boots}Expected HTTP response code [{expected}] when accessing [{method} {url}], {answer}"
+    start = "error creating Openstack instance: " if boots else ""
+    return f"{start}Expected HTTP response code [{expected}] when accessing [{method} {url}], {answer}"
 
 
 def port_request(name, network_id, options, worker_group):
