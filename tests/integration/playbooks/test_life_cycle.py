@@ -12,7 +12,7 @@ from pathlib import Path
 
 import pytest
 import yaml
-from lab.faults import at_random
+from lab.faults import Fault, at_random
 from lab.sim.knobs import Knobs
 from support.running import Played, playbook_command
 from support.sites import EXAMPLES, comparable, example_site, lasting_differences, play, playbook, site_arguments, words
@@ -50,6 +50,17 @@ def add_foreign_objects(lab):
     lab.cloud().compute.create_flavor(name="theirs", vcpus=1, ram=512, disk=1)
 
 
+def quotas_forbidden_after_the_preflight():
+    """A schedule of faults. The first read of a kubelet's configuration shows that the preflight is over."""
+    seen = set()
+
+    def schedule(call):
+        seen.add("/configz" in call.uri)
+        return Fault(403) if True in seen and "/resourcequotas" in call.uri else None
+
+    return schedule
+
+
 class Story:
     def __init__(self, lab, folder):
         self.lab, self.folder, self.steps = lab, folder, {}
@@ -84,7 +95,7 @@ def story(lab, tmp_path_factory):
         story.step("disruptive check", "deploy", DISRUPTIVE, "--check", "--diff")
         story.step("verify", "verify", SITE)
         story.passed = story.report("verify")
-        with Knobs(lab.dir).using(unreachable=["demo-cnf"]):
+        with lab.faults(quotas_forbidden_after_the_preflight()):
             story.step("unproven verify", "verify", SITE)
             story.unproven = story.report("verify")
         lab.management.patch(
