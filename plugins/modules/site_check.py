@@ -85,7 +85,9 @@ drift:
   type: list
   elements: str
 differences:
-  description: The same, each as its C(subject) and its C(fields). Each of those has C(field), C(wanted) and C(found).
+  description:
+    - The same, each as its C(subject) and its C(fields). Each of those has C(field), C(wanted) and C(found).
+    - C(unknown) is true for a part of the site that could not be read, and so was not compared.
   returned: success
   type: list
   elements: dict

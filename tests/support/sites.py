@@ -15,6 +15,7 @@ EXAMPLES = CHECKOUT / "docs" / "examples"
 _MADE_UP = (
     *("Node ", "Pod ", "Machine ", "Profile ", "SriovNetworkNodeState ", "ReplicaSet ", "ControllerRevision "),
     *("EndpointSlice ", "InstallPlan ", "Secret clusters-demo/", "ConfigMap clusters-demo/status-", "server ", "port "),
+    "OpenStackServer ",
 )
 _TEMPLATE_HASH = re.compile(r'(nodePoolPlatformMachineTemplate": ")[^"]*')  # it covers the networks' ids
 

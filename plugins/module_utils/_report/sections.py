@@ -63,9 +63,14 @@ def run_section(failure: Any) -> Section:
 def drift_section(drift: Any) -> Section:
     if not isinstance(drift, list):
         return Section("This run did not look", looked=False)
-    section = Section(counted(len(drift), "difference") if drift else "Same as the site")
-    for change in drift:
-        found = change if isinstance(change, Mapping) else {"subject": change}
+    entries = [change if isinstance(change, Mapping) else {"subject": change} for change in drift]
+    known = [found for found in entries if not found.get("unknown")]
+    otherwise = "Not all was compared" if entries else "Same as the site"
+    section = Section(counted(len(known), "difference") if known else otherwise)
+    for found in entries:
+        if found.get("unknown"):
+            section.add("unknown", "drift", found.get("subject"), "Could not be compared with the site")
+            continue
         fields = [_difference(**field) for field in found.get("fields") or []]
         message = some(fields, _FIELDS_SHOWN, "; ") or "Differs from the site"
         section.add("failed", "drift", found.get("subject"), message, "Run deploy_cnf.yml, or change the site")

@@ -21,6 +21,7 @@ class DryRun:
         self.task, self.inputs = task, inputs
         self.results: dict[str, dict[str, Any]] = {}
         self.changes: dict[str, list[Change]] = {}
+        self.unread: list[Problem] = []  # the errors that say that something could not be looked at
         self._clusters: dict[str, Cluster | None] = {}
         self._clouds: dict[str, Cloud | None] = {}
 
@@ -32,6 +33,7 @@ class DryRun:
         except Failure as failure:
             if str(failure) not in (problem.reason for problem in self.task.problems.errors):
                 self.task.problems.error(subject, None, str(failure))
+                self.unread.append(self.task.problems.errors[-1])
         return None
 
     def stage(self, name: str, converge: Callable[[Task], dict[str, Any]], **settings: Any) -> dict[str, Any]:

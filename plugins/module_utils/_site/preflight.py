@@ -41,9 +41,10 @@ def rehearse(task: Task) -> dict[str, Any]:
     plans, handed = _teardown(run) if purpose == "teardown" else (_deploy(run), {})
     run.drop_repeated_errors()
     changes = run.planned()
-    differences = [{"subject": str(change), "fields": change.differences()} for change in changes]
+    differences = [{"subject": str(change), "fields": change.differences(), "unknown": False} for change in changes]
     if purpose == "verify" and plans is not None and run.cluster("pools"):
-        differences += [{"subject": text, "fields": []} for text in [*map(str, task.problems.errors), *_unready(run)]]
+        others = [*task.problems.errors, *_unready(run)]
+        differences += [{"subject": str(other), "fields": [], "unknown": other in run.unread} for other in others]
         task.problems.errors.clear()
     if task.params["preview"] and task.check_mode:
         task.plan.changes = changes

@@ -113,6 +113,7 @@ def test_what_was_not_looked_at_is_not_passed(section, result):
         ),
         ({"workloads": [{"name": "a", "ready": False, "missing": ["is Pending"]}]}, "failed", "is Pending"),
         ({"drift": ["update NodePool a"]}, "failed", "update NodePool a"),
+        ({"drift": [{"subject": "cnf_projects: 403", "unknown": True}]}, "unknown", "cnf_projects: 403"),
         ({"failure": {"task": "Pools", "message": "No valid host"}}, "failed", "No valid host"),
     ],
 )
