@@ -22,7 +22,8 @@ def test_connections_work_on_the_least_versions(call, controller, least_versions
     show = "import sys; from importlib.metadata import version; print(*map(version, sys.argv[1:]))"
     assert call(python, "-c", show, *least_versions).split() == list(least_versions.values())
     files = [f"tests/unit/common/test_{name}.py" for name in ("credentials", "transport")]
-    output = call(python, "-m", "pytest", "-q", "-pno:cacheprovider", *files, env={"PYTHONPATH": installed.parents[2]})
+    options = ("-q", "-pno:cacheprovider", "--noconftest")  # conftest.py needs hypothesis, and these files do not
+    output = call(python, "-m", "pytest", *options, *files, env={"PYTHONPATH": installed.parents[2]})
     assert " passed" in output and "skipped" not in output
 
 
