@@ -42,6 +42,7 @@
       openstack.cloud.network:
         cloud: admin
         name: n3
+        project: "{{ project_id }}"  # Neutron lets only a network's owner turn off a port's security
         provider_network_type: vlan
         provider_physical_network: sriov0
         provider_segmentation_id: 103
@@ -53,18 +54,10 @@
         cloud: admin
         name: n3
         network: n3
+        project: "{{ project_id }}"
         cidr: 198.51.100.0/24
         disable_gateway_ip: true
         is_dhcp_enabled: false
-
-    - name: Share it with the project
-      openstack.cloud.neutron_rbac_policy:
-        cloud: admin
-        action: access_as_shared
-        object_type: network
-        object_id: "{{ network_id }}"
-        project_id: "{{ network.network.project_id }}"
-        target_project_id: "{{ project_id }}"
 
     - name: Read the HostedCluster
       kubernetes.core.k8s_info: {api_version: hypershift.openshift.io/v1beta1, kind: HostedCluster, namespace: clusters, name: demo}
@@ -92,7 +85,9 @@
               nodeLabels: {feature.node.kubernetes.io/network-sriov.capable: "true"}
               platform:
                 type: OpenStack
-                openstack: {flavor: m1.xlarge.nfv, additionalPorts: [{network: {id: "{{ network_id }}"}, vnicType: direct}]}
+                openstack:
+                  flavor: m1.xlarge.nfv
+                  additionalPorts: [{network: {id: "{{ network_id }}"}, vnicType: direct, portSecurityPolicy: Disabled}]
 
     - name: Wait for the pool
       kubernetes.core.k8s_info: {api_version: hypershift.openshift.io/v1beta1, kind: NodePool, namespace: clusters, name: "{{ pool }}"}
