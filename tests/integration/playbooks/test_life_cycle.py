@@ -52,11 +52,13 @@ def add_foreign_objects(lab):
 
 def quotas_forbidden_after_the_preflight():
     """A schedule of faults. The first read of a kubelet's configuration shows that the preflight is over."""
-    seen = set()
+    preflight_is_over = False
 
     def schedule(call):
-        seen.add("/configz" in call.uri)
-        return Fault(403) if True in seen and "/resourcequotas" in call.uri else None
+        nonlocal preflight_is_over
+        if "/configz" in call.uri:
+            preflight_is_over = True
+        return Fault(403) if preflight_is_over and "/resourcequotas" in call.uri else None
 
     return schedule
 
