@@ -86,9 +86,11 @@ def test_quota_is_for_all_replicas_and_not_charged_twice_for_running_ones(tenant
     assert "its 3 pods need 6 of requests.cpu" in answer(tenant, deployment(replicas=3))["msg"]
     recreating = {"replicas": 2, "strategy": {"type": "Recreate"}}
     tenant.deploy(entry(controller("Deployment", own=recreating)))
-    assert tenant.deploy(entry(controller("Deployment", container(workingDir="/srv"), own=recreating)))["changed"]
+    # Asked before any pod is deleted. The quota controller then recounts from a cache that can lack the newest pods,
+    # and the server admits by that low figure until the next recount.
     other = tenant.run(entry(pod(name="other"), name="other"))
     assert "of which other pods take 4. Raise requests.cpu to 6" in other["msg"]
+    assert tenant.deploy(entry(controller("Deployment", container(workingDir="/srv"), own=recreating)))["changed"]
 
 
 def test_a_bare_pod_waits_for_the_quota_that_the_pod_before_it_gives_back(lab, tenant):
