@@ -28,7 +28,7 @@ _value:
 from collections.abc import Callable
 from typing import Any
 
-from ..module_utils._common.preview import change_list
+from ..module_utils._core.preview import change_list
 
 
 class FilterModule:

@@ -26,7 +26,7 @@ _value:
 from collections.abc import Callable
 from typing import Any
 
-from ..module_utils._pacemaker.turns import turn
+from ..module_utils._pacemaker.election import turn
 
 
 class FilterModule:

@@ -12,9 +12,9 @@ from typing import Any
 
 from ansible.errors import AnsibleFilterError
 
-from ..module_utils._common.cpuset import MAX_CPUS, format_cpus, format_mask, parse_cpus, parse_mask
-from ..module_utils._profile.schema import MAX_LIST_LENGTH
-from ..module_utils._profile.schema import cpu_list as tidy_list
+from ..module_utils._core.cpuset import MAX_CPUS, format_cpus, format_mask, parse_cpus, parse_mask
+from ..module_utils._model.profile.schema import MAX_LIST_LENGTH
+from ..module_utils._model.profile.schema import cpu_list as tidy_list
 
 
 def cpu_ids(cpus: Any) -> list[int]:

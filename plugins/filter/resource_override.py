@@ -56,8 +56,8 @@ from typing import Any
 
 from ansible.errors import AnsibleFilterError
 
-from ..module_utils._common.problems import Failure
-from ..module_utils._quota.preview import preview
+from ..module_utils._core.problems import Failure
+from ..module_utils._model.quota.preview import preview
 
 
 def resource_override(

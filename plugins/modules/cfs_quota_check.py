@@ -142,10 +142,10 @@ table:
 
 from typing import Any
 
-from ..module_utils._cfs.audit import audit
-from ..module_utils._cfs.rules import VERDICTS
-from ..module_utils._common.task import run
+from ..module_utils._core.task import run
 from ..module_utils._kube.connection import HOSTED_CLUSTER_OPTION, kube_module
+from ..module_utils._verify.cfs.audit import audit
+from ..module_utils._verify.cfs.rules import VERDICTS
 
 OPTIONS: dict[str, dict[str, Any]] = {
     **HOSTED_CLUSTER_OPTION,

@@ -145,12 +145,12 @@ ready:
 
 from typing import Any
 
-from ..module_utils._common.problems import Problems
-from ..module_utils._common.task import Task, run
+from ..module_utils._core.problems import Problems
+from ..module_utils._core.task import Task, run
 from ..module_utils._kube.connection import HOSTED_CLUSTER_OPTION, connect, kube_module
-from ..module_utils._quota.override import converge_override
-from ..module_utils._quota.override_options import OVERRIDE_OPTIONS, check_override
-from ..module_utils._quota.projects import check_projects
+from ..module_utils._model.quota.override import OVERRIDE_OPTIONS, check_override
+from ..module_utils._model.quota.projects import check_projects
+from ..module_utils._stages.quota.override import converge_override
 
 
 def work(task: Task) -> dict[str, Any]:

@@ -75,10 +75,10 @@ ready:
 
 from typing import Any
 
-from ..module_utils._cloud.arguments import cloud_module, cloud_of, owner_of
-from ..module_utils._cloud.flavors import converge_flavors
-from ..module_utils._common.task import Task, run
-from ..module_utils._site.flavors import check_flavor_entry, distinct_flavors
+from ..module_utils._core.task import Task, run
+from ..module_utils._model.flavors import check_flavor_entry, distinct_flavors
+from ..module_utils._openstack.arguments import cloud_module, cloud_of, owner_of
+from ..module_utils._stages.flavors.stage import converge_flavors
 
 
 def work(task: Task) -> dict[str, Any]:

@@ -65,10 +65,10 @@ ready:
 
 from typing import Any
 
-from ..module_utils._cloud.arguments import cloud_module, cloud_of, owner_of
-from ..module_utils._cloud.networks import converge_networks
-from ..module_utils._common.task import Task, run
-from ..module_utils._site.networks import check_networks
+from ..module_utils._core.task import Task, run
+from ..module_utils._model.networks import check_networks
+from ..module_utils._openstack.arguments import cloud_module, cloud_of, owner_of
+from ..module_utils._stages.networks.stage import converge_networks
 
 
 def work(task: Task) -> dict[str, Any]:

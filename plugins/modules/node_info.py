@@ -65,10 +65,10 @@ kubelet_version:
 
 from typing import Any
 
-from ..module_utils._cfs.containers import count_running
-from ..module_utils._common.task import Task, run
+from ..module_utils._core.task import Task, run
 from ..module_utils._kube.connection import HOSTED_CLUSTER_OPTION, connect, kube_module
 from ..module_utils._node.selection import check_namespaces, describe_node
+from ..module_utils._verify.cfs.containers import count_running
 
 
 def work(task: Task) -> dict[str, Any]:

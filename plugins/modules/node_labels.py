@@ -62,10 +62,10 @@ nodes:
 
 from typing import Any
 
-from ..module_utils._common.task import Task, run
+from ..module_utils._core.task import Task, run
 from ..module_utils._kube.connection import HOSTED_CLUSTER_OPTION, kube_module
-from ..module_utils._pool.node_labels import converge_labels
-from ..module_utils._pool.survey import Cluster
+from ..module_utils._platform.hosted.state import Cluster
+from ..module_utils._stages.pools.node_labels import converge_labels
 
 
 def work(task: Task) -> dict[str, Any]:

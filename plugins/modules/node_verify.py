@@ -146,10 +146,10 @@ table:
 
 from typing import Any
 
-from ..module_utils._common.task import run
+from ..module_utils._core.task import run
 from ..module_utils._kube.connection import HOSTED_CLUSTER_OPTION, kube_module
 from ..module_utils._node.expected import EXPECTATIONS
-from ..module_utils._node.verify import verify
+from ..module_utils._verify.node import verify
 
 OPTIONS: dict[str, dict[str, Any]] = {
     **HOSTED_CLUSTER_OPTION,

@@ -143,14 +143,14 @@ ready:
 
 from typing import Any
 
-from ..module_utils._cloud.session import Cloud
-from ..module_utils._common.task import Task, run
+from ..module_utils._core.task import Task, run
 from ..module_utils._kube.connection import HOSTED_CLUSTER_OPTION, kube_module
-from ..module_utils._pool.deploy import converge_pools
-from ..module_utils._pool.survey import Cluster
-from ..module_utils._pool.teardown import remove_pools
+from ..module_utils._model.pools import pools_of_task, pools_to_remove
+from ..module_utils._openstack.session import Cloud
+from ..module_utils._platform.hosted.deploy import converge_pools
+from ..module_utils._platform.hosted.state import Cluster
+from ..module_utils._platform.hosted.teardown import remove_pools
 from ..module_utils._site.arguments import OPENSTACK_ARGUMENT, POOLS_ARGUMENTS
-from ..module_utils._site.pools import pools_of_task, pools_to_remove
 
 
 def work(task: Task) -> dict[str, Any]:
@@ -158,7 +158,7 @@ def work(task: Task) -> dict[str, Any]:
         pools = pools_to_remove(task)
         return remove_pools(task, Cluster.connect(task.params), pools)
     pools = pools_of_task(task)
-    cloud = task.params["openstack"] and Cloud(task.params["openstack"], patience=task.params["retry_timeout"])
+    cloud = task.params["openstack"] and Cloud(task.params["openstack"], retry_timeout=task.params["retry_timeout"])
     return converge_pools(task, Cluster.connect(task.params), cloud, pools)
 
 

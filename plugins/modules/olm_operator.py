@@ -127,11 +127,11 @@ kept_for:
 
 from typing import Any
 
-from ..module_utils._common.task import Task, run
+from ..module_utils._core.grace import DEFAULT_TIMEOUT
+from ..module_utils._core.task import Task, run
 from ..module_utils._kube.connection import HOSTED_CLUSTER_OPTION, connect, kube_module
-from ..module_utils._operators.lasting import DEFAULT_TIMEOUT
-from ..module_utils._operators.olm import converge_operator
-from ..module_utils._operators.olm_options import OLM_OPTIONS
+from ..module_utils._model.operators import OLM_OPTIONS
+from ..module_utils._olm.operator import converge_operator
 
 OPTIONS: dict[str, dict[str, Any]] = {
     **HOSTED_CLUSTER_OPTION,

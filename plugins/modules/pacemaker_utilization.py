@@ -147,7 +147,7 @@ table:
 
 from ansible.module_utils.basic import AnsibleModule
 
-from ..module_utils._common.task import run
+from ..module_utils._core.task import run
 from ..module_utils._pacemaker.converge import converge
 from ..module_utils._pacemaker.values import STRATEGIES
 

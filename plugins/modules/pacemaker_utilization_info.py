@@ -129,7 +129,7 @@ table:
 
 from ansible.module_utils.basic import AnsibleModule
 
-from ..module_utils._common.task import run
+from ..module_utils._core.task import run
 from ..module_utils._pacemaker.report import inspect
 
 

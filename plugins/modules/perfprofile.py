@@ -318,10 +318,10 @@ problems:
 
 from typing import Any
 
-from ..module_utils._common.task import run
+from ..module_utils._core.task import run
 from ..module_utils._kube.connection import kube_module
-from ..module_utils._profile.manage import manage_profile
-from ..module_utils._profile.options import PROFILE_OPTIONS
+from ..module_utils._model.profile.options import PROFILE_OPTIONS
+from ..module_utils._stages.pools.profile import manage_profile
 
 OPTIONS: dict[str, dict[str, Any]] = {
     "state": {"type": "str", "choices": ["present", "absent", "rendered"], "default": "present"},

@@ -43,20 +43,20 @@ pools:
 
 from typing import Any
 
-from ..module_utils._cloud.session import Cloud
-from ..module_utils._common.task import Task, run
+from ..module_utils._core.task import Task, run
 from ..module_utils._kube.connection import HOSTED_CLUSTER_OPTION, kube_module
-from ..module_utils._pool.survey import Cluster, Survey
-from ..module_utils._pool.target import resolve_pools
+from ..module_utils._model.pools import pools_of_task
+from ..module_utils._openstack.session import Cloud
+from ..module_utils._platform.hosted.state import Cluster, PoolsState
 from ..module_utils._site.arguments import OPENSTACK_ARGUMENT, POOLS_ARGUMENTS
-from ..module_utils._site.pools import pools_of_task
+from ..module_utils._stages.pools.resolve import resolve_pools
 
 
 def work(task: Task) -> dict[str, Any]:
     pools = pools_of_task(task)
-    cloud = task.params["openstack"] and Cloud(task.params["openstack"], patience=task.params["retry_timeout"])
-    survey = task.params["hosted_cluster"] and Survey.take(Cluster.connect(task.params))
-    return {"pools": [target.plan() for target in resolve_pools(pools, task.problems, cloud, survey)]}
+    cloud = task.params["openstack"] and Cloud(task.params["openstack"], retry_timeout=task.params["retry_timeout"])
+    observed = task.params["hosted_cluster"] and PoolsState.read(Cluster.connect(task.params))
+    return {"pools": [target.plan() for target in resolve_pools(pools, task.problems, cloud, observed)]}
 
 
 def main() -> None:

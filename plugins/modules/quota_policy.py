@@ -136,12 +136,12 @@ proof:
 
 from typing import Any
 
-from ..module_utils._common.task import Task, run
+from ..module_utils._core.task import Task, run
 from ..module_utils._kube.connection import HOSTED_CLUSTER_OPTION, connect, kube_module
-from ..module_utils._quota.enforcement import DEFAULT_TIMEOUT
-from ..module_utils._quota.policy import converge_projects
-from ..module_utils._quota.projects import check_projects
-from ..module_utils._quota.proof import check_samples
+from ..module_utils._model.quota.projects import check_projects
+from ..module_utils._stages.quota.enforcement import DEFAULT_TIMEOUT
+from ..module_utils._stages.quota.proof import check_samples
+from ..module_utils._stages.quota.stage import converge_projects
 
 OPTIONS: dict[str, dict[str, Any]] = {
     **HOSTED_CLUSTER_OPTION,

@@ -111,7 +111,7 @@ summary:
 
 from typing import Any
 
-from ..module_utils._common.task import run
+from ..module_utils._core.task import run
 from ..module_utils._kube.connection import HOSTED_CLUSTER_OPTION, kube_module
 from ..module_utils._site.arguments import OPENSTACK_ARGUMENT, SITE_ARGUMENTS
 from ..module_utils._site.preflight import rehearse

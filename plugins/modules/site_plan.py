@@ -71,8 +71,8 @@ summary:
   elements: str
 """
 
-from ..module_utils._common.secrets import SecretiveModule
-from ..module_utils._common.task import run
+from ..module_utils._core.secrets import SecretiveModule
+from ..module_utils._core.task import run
 from ..module_utils._site.arguments import SITE_ARGUMENTS
 from ..module_utils._site.offline import plan_site
 

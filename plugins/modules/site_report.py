@@ -112,8 +112,8 @@ summary:
 from datetime import datetime, timezone
 from typing import Any
 
-from ..module_utils._common.task import Task, run
-from ..module_utils._common.words import some
+from ..module_utils._core.task import Task, run
+from ..module_utils._core.words import some
 from ..module_utils._kube.connection import kube_module
 from ..module_utils._report.document import build_document, run_title, unproven
 from ..module_utils._report.files import report_paths, write_report

@@ -119,12 +119,12 @@ kept_for:
 
 from typing import Any
 
-from ..module_utils._common.task import Task, run
+from ..module_utils._core.grace import DEFAULT_TIMEOUT
+from ..module_utils._core.task import Task, run
 from ..module_utils._kube.connection import HOSTED_CLUSTER_OPTION, connect, kube_module
-from ..module_utils._operators.lasting import DEFAULT_TIMEOUT
-from ..module_utils._operators.sriov import converge_sriov
-from ..module_utils._operators.sriov_input import input_of_task
 from ..module_utils._site.arguments import OPENSTACK_ARGUMENT, POOLS_ARGUMENTS
+from ..module_utils._stages.sriov.input import input_of_task
+from ..module_utils._stages.sriov.stage import converge_sriov
 
 OPTIONS: dict[str, dict[str, Any]] = {
     **HOSTED_CLUSTER_OPTION,

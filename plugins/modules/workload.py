@@ -68,11 +68,11 @@ changes:
 
 from typing import Any
 
-from ..module_utils._common.task import Task, run
+from ..module_utils._core.task import Task, run
 from ..module_utils._kube.connection import HOSTED_CLUSTER_OPTION, connect, kube_module
-from ..module_utils._workload.deploy import converge_workloads
-from ..module_utils._workload.entries import MODULE_OPTIONS, workloads_of_module
-from ..module_utils._workload.objects import DEFAULT_TIMEOUT
+from ..module_utils._model.workload.entries import MODULE_OPTIONS, workloads_of_module
+from ..module_utils._stages.workloads.objects import DEFAULT_TIMEOUT
+from ..module_utils._stages.workloads.stage import converge_workloads
 
 
 def work(task: Task) -> dict[str, Any]:

@@ -69,10 +69,10 @@ errors:
   elements: str
 """
 
-from ..module_utils._common.task import run
+from ..module_utils._core.task import run
 from ..module_utils._kube.connection import HOSTED_CLUSTER_OPTION, kube_module
-from ..module_utils._workload.check import check
-from ..module_utils._workload.entries import MODULE_OPTIONS
+from ..module_utils._model.workload.entries import MODULE_OPTIONS
+from ..module_utils._stages.workloads.check import check
 
 
 def main() -> None:

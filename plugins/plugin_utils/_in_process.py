@@ -17,9 +17,9 @@ from typing import Any, ClassVar
 
 from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
 
-from ..module_utils._common.secrets import secrets_in
-from ..module_utils._common.task import Task, perform
-from ..module_utils._common.waiting import Waiter
+from ..module_utils._core.secrets import secrets_in
+from ..module_utils._core.task import Task, perform
+from ..module_utils._core.waiting import Waiter
 from ..module_utils._kube.connection import CONNECTION_OPTIONS
 from ._progress import ProgressAction
 

@@ -13,7 +13,7 @@ from typing import IO, Any
 from ansible.plugins.action.normal import ActionModule as NormalAction
 from ansible.utils.display import Display
 
-from ..module_utils._common.waiting import PROGRESS_FILE_VARIABLE
+from ..module_utils._core.waiting import PROGRESS_FILE_VARIABLE
 
 _DETAIL = "-v "
 _POLL_SECONDS = 0.02

@@ -12,7 +12,7 @@ import yaml
 from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
 from ansible.module_utils.common.yaml import SafeLoader
 
-from ..module_utils._common.problems import Problem
+from ..module_utils._core.problems import Problem
 
 _ROLES = Path(__file__).parents[2] / "roles"
 _ALIKE = 0.8

@@ -3,16 +3,16 @@
 from dataclasses import dataclass
 
 import pytest
-from ansible_collections.cnf.tuning.plugins.module_utils._common.options import check_options
-from ansible_collections.cnf.tuning.plugins.module_utils._common.problems import Failure, Problems
-from ansible_collections.cnf.tuning.plugins.module_utils._common.task import Task
-from ansible_collections.cnf.tuning.plugins.module_utils._common.waiting import Waiter
+from ansible_collections.cnf.tuning.plugins.module_utils._core.options import check_options
+from ansible_collections.cnf.tuning.plugins.module_utils._core.problems import Failure, Problems
+from ansible_collections.cnf.tuning.plugins.module_utils._core.task import Task
+from ansible_collections.cnf.tuning.plugins.module_utils._core.waiting import Waiter
 from ansible_collections.cnf.tuning.plugins.module_utils._kube.client import Client, Response
-from ansible_collections.cnf.tuning.plugins.module_utils._operators.olm import converge_operator
-from ansible_collections.cnf.tuning.plugins.module_utils._operators.olm_options import OLM_OPTIONS
-from ansible_collections.cnf.tuning.plugins.module_utils._operators.sriov import converge_sriov
-from ansible_collections.cnf.tuning.plugins.module_utils._operators.sriov_options import check_sriov
-from ansible_collections.cnf.tuning.plugins.module_utils._site.networks import check_networks
+from ansible_collections.cnf.tuning.plugins.module_utils._model.networks import check_networks
+from ansible_collections.cnf.tuning.plugins.module_utils._model.operators import OLM_OPTIONS
+from ansible_collections.cnf.tuning.plugins.module_utils._model.sriov import check_sriov
+from ansible_collections.cnf.tuning.plugins.module_utils._olm.operator import converge_operator
+from ansible_collections.cnf.tuning.plugins.module_utils._stages.sriov.stage import converge_sriov
 from lab.sim import olm, samples, sriov
 from lab.sim.kinds import BY_PATH, NAMESPACE, NODE, NODE_POOL
 from lab.sim.objects import dig, name_of

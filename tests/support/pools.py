@@ -5,17 +5,17 @@ import json
 from unittest import mock
 from urllib.parse import parse_qs, urlsplit
 
-from ansible_collections.cnf.tuning.plugins.module_utils._common.task import Task
-from ansible_collections.cnf.tuning.plugins.module_utils._common.waiting import Waiter
+from ansible_collections.cnf.tuning.plugins.module_utils._core.task import Task
+from ansible_collections.cnf.tuning.plugins.module_utils._core.waiting import Waiter
 from ansible_collections.cnf.tuning.plugins.module_utils._kube.client import Client, Response
-from ansible_collections.cnf.tuning.plugins.module_utils._kube.resources import HOSTED_CLUSTER
-from ansible_collections.cnf.tuning.plugins.module_utils._pool import deploy
-from ansible_collections.cnf.tuning.plugins.module_utils._pool.survey import Cluster
-from ansible_collections.cnf.tuning.plugins.module_utils._pool.target import resolve_pools
-from ansible_collections.cnf.tuning.plugins.module_utils._pool.teardown import remove_pools
-from ansible_collections.cnf.tuning.plugins.module_utils._pool.view import View
+from ansible_collections.cnf.tuning.plugins.module_utils._model.pools import pools_of_task, pools_to_remove
+from ansible_collections.cnf.tuning.plugins.module_utils._model.resources import HOSTED_CLUSTER
+from ansible_collections.cnf.tuning.plugins.module_utils._platform.hosted import deploy
+from ansible_collections.cnf.tuning.plugins.module_utils._platform.hosted.state import Cluster
+from ansible_collections.cnf.tuning.plugins.module_utils._platform.hosted.teardown import remove_pools
+from ansible_collections.cnf.tuning.plugins.module_utils._platform.hosted.view import View
 from ansible_collections.cnf.tuning.plugins.module_utils._site.manifests import manifests_of
-from ansible_collections.cnf.tuning.plugins.module_utils._site.pools import pools_of_task, pools_to_remove
+from ansible_collections.cnf.tuning.plugins.module_utils._stages.pools.resolve import resolve_pools
 from lab.sim.cloud import ServerFault
 from lab.sim.kinds import CONFIG_MAP, NODE, NODE_POOL, RUNTIME_CLASS
 from lab.sim.store import ApiError

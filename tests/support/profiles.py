@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 from typing import Any
 
-from ansible_collections.cnf.tuning.plugins.module_utils._common.options import check_options
-from ansible_collections.cnf.tuning.plugins.module_utils._common.problems import Problems
-from ansible_collections.cnf.tuning.plugins.module_utils._profile.build import build_tuning
-from ansible_collections.cnf.tuning.plugins.module_utils._profile.options import PROFILE_OPTIONS
+from ansible_collections.cnf.tuning.plugins.module_utils._core.options import check_options
+from ansible_collections.cnf.tuning.plugins.module_utils._core.problems import Problems
+from ansible_collections.cnf.tuning.plugins.module_utils._model.profile.build import build_tuning
+from ansible_collections.cnf.tuning.plugins.module_utils._model.profile.options import PROFILE_OPTIONS
 
 
 def flavor(vcpus=8, ram=16384, **hw):

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from urllib.parse import parse_qs, urlsplit
 
 from ansible_collections.cnf.tuning.plugins.module_utils._kube.client import Client, Response
-from ansible_collections.cnf.tuning.plugins.module_utils._kube.resources import POOL_LABEL, TUNING_NAMESPACE
+from ansible_collections.cnf.tuning.plugins.module_utils._model.resources import POOL_LABEL, TUNING_NAMESPACE
 from ansible_collections.cnf.tuning.plugins.module_utils._node.files import NodeFiles
 
 
@@ -85,7 +85,7 @@ class Frames:
 
 
 def stub_client(nodes):
-    return Client(StubTransport(nodes), patience=0)
+    return Client(StubTransport(nodes), retry_timeout=0)
 
 
 def _tuned_pod(node):

@@ -1,9 +1,9 @@
 """Projects, and pods that a tenant might send to them."""
 
-from ansible_collections.cnf.tuning.plugins.module_utils._common.task import Task
+from ansible_collections.cnf.tuning.plugins.module_utils._core.task import Task
 from ansible_collections.cnf.tuning.plugins.module_utils._kube.connection import connect
-from ansible_collections.cnf.tuning.plugins.module_utils._quota.policy import converge_projects
-from ansible_collections.cnf.tuning.plugins.module_utils._quota.projects import check_projects
+from ansible_collections.cnf.tuning.plugins.module_utils._model.quota.projects import check_projects
+from ansible_collections.cnf.tuning.plugins.module_utils._stages.quota.stage import converge_projects
 from lab.api import ApiError
 from support.running import succeed
 

@@ -1,11 +1,11 @@
 """Pools and manifests for the tests of workloads."""
 
-from ansible_collections.cnf.tuning.plugins.module_utils._common.problems import Problems
-from ansible_collections.cnf.tuning.plugins.module_utils._pool.target import resolve_pools
-from ansible_collections.cnf.tuning.plugins.module_utils._quota.projects import check_projects
-from ansible_collections.cnf.tuning.plugins.module_utils._site.networks import check_networks
-from ansible_collections.cnf.tuning.plugins.module_utils._site.pools import check_pools
-from ansible_collections.cnf.tuning.plugins.module_utils._workload.entries import check_workloads
+from ansible_collections.cnf.tuning.plugins.module_utils._core.problems import Problems
+from ansible_collections.cnf.tuning.plugins.module_utils._model.networks import check_networks
+from ansible_collections.cnf.tuning.plugins.module_utils._model.pools import check_pools
+from ansible_collections.cnf.tuning.plugins.module_utils._model.quota.projects import check_projects
+from ansible_collections.cnf.tuning.plugins.module_utils._model.workload.entries import check_workloads
+from ansible_collections.cnf.tuning.plugins.module_utils._stages.pools.resolve import resolve_pools
 
 NETWORK = {"name": "n3", "id": "33333333-3333-4333-8333-333333333333"}
 POOL = {

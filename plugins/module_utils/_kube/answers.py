@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from .resources import Resource
+from .._model.resources import Resource
 
 
 class Expected(NamedTuple):

@@ -9,21 +9,20 @@ from dataclasses import dataclass
 from typing import Any, Protocol
 from urllib.parse import urlencode
 
-from .._common.json_text import dump_json, json_as_yaml
-from .._common.problems import Failure
-from .._common.waiting import Waiter
+from .._core.json_text import dump_json, json_as_yaml
+from .._core.problems import Failure
+from .._core.waiting import Waiter
+from .._model.objects import Object
+from .._model.resources import Resource, group_path
 from .answers import API_RESOURCES, Expected, a_deletion, a_list, an_object
-from .resources import Resource, group_path
-
-Object = dict[str, Any]
 
 FIELD_MANAGER = "cnf.tuning"
 APPLY = "application/apply-patch+yaml"
-DEFAULT_PATIENCE = 90
+DEFAULT_RETRY_TIMEOUT = 90
 _PAGE_SIZE = 2000
 _METADATA_ONLY = [("Accept", "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1, application/json")]
 _CONFLICT_TRIES = 10
-_PASSING = (429, 500, 502, 503, 504)
+_TRANSIENT = (429, 500, 502, 503, 504)
 
 
 @dataclass(frozen=True)
@@ -58,9 +57,11 @@ class ApiError(Failure):
 class Client:
     """Safe to share between threads. `patience` is how many seconds a request is repeated for."""
 
-    def __init__(self, transport: Transport, patience: float = DEFAULT_PATIENCE, waiter: Waiter | None = None) -> None:
+    def __init__(
+        self, transport: Transport, retry_timeout: float = DEFAULT_RETRY_TIMEOUT, waiter: Waiter | None = None
+    ) -> None:
         self.transport = transport
-        self.patience = patience
+        self.retry_timeout = retry_timeout
         self._waiter = waiter or Waiter()
         self._discovered: dict[str, list[Resource]] = {}
 
@@ -72,7 +73,7 @@ class Client:
         query: Mapping[str, Any] | None = None,
         headers: list[tuple[str, str]] | None = None,
         content_type: str = "application/json",
-        patience: float | None = None,
+        retry_timeout: float | None = None,
     ) -> bytes:
         parameters = {key: value for key, value in (query or {}).items() if value is not None}
         target = f"{path}?{urlencode(parameters, doseq=True)}" if parameters else path
@@ -83,7 +84,7 @@ class Client:
         sent = [*(headers or []), *([] if payload is None else [("Content-Type", content_type)])]
         # A conflict on a write that names no version cannot be our fault, so the same request can succeed.
         versioned = payload is not None and b'"resourceVersion"' in payload
-        deadline = self._waiter.now() + (self.patience if patience is None else patience)
+        deadline = self._waiter.now() + (self.retry_timeout if retry_timeout is None else retry_timeout)
         pause, retried = 0.2, False
         while True:
             try:
@@ -94,7 +95,7 @@ class Client:
                 return response.body
             refusal = _refusal(f"{method} {self.transport.host}{path}", response)
             refusal.retried = retried
-            passing = response.status in (0, *_PASSING) or (refusal.reason == "Conflict" and not versioned)
+            passing = response.status in (0, *_TRANSIENT) or (refusal.reason == "Conflict" and not versioned)
             if not passing or self._waiter.now() + pause > deadline:
                 raise refusal
             if pause > 1:
@@ -135,7 +136,7 @@ class Client:
         labels: str | None = None,
         fields: str | None = None,
         metadata_only: bool = False,
-        patience: float | None = None,
+        retry_timeout: float | None = None,
     ) -> Iterator[Object]:
         """Every object that matches the selectors, a page at a time; none if the server lacks the kind.
 
@@ -146,7 +147,7 @@ class Client:
         path, expect = resource.path(None, namespace), a_list(resource)
         while True:
             try:
-                page = self.json("GET", path, expect=expect, query=query, headers=headers, patience=patience)
+                page = self.json("GET", path, expect=expect, query=query, headers=headers, retry_timeout=retry_timeout)
             except ApiError as error:
                 if error.status == 404:
                     return

@@ -9,11 +9,12 @@ from typing import Any
 
 from ansible.module_utils.basic import AnsibleModule
 
-from .._common.libraries import library
-from .._common.problems import Failure, Problem, Refused, suggest
-from .._common.secrets import SecretiveModule
-from .client import DEFAULT_PATIENCE, ApiError, Client, Object
-from .resources import HOSTED_CLUSTER, SECRET
+from .._core.libraries import library
+from .._core.problems import Failure, Problem, ValidationError, suggest
+from .._core.secrets import SecretiveModule
+from .._model.objects import Object
+from .._model.resources import HOSTED_CLUSTER, SECRET
+from .client import DEFAULT_RETRY_TIMEOUT, ApiError, Client
 from .transport import HttpTransport
 
 CONNECTION_OPTIONS: dict[str, dict[str, Any]] = {
@@ -40,7 +41,7 @@ CONNECTION_OPTIONS: dict[str, dict[str, Any]] = {
     "persist_config": {"type": "bool"},
     "impersonate_user": {"type": "str"},
     "impersonate_groups": {"type": "list", "elements": "str"},
-    "retry_timeout": {"type": "int", "default": DEFAULT_PATIENCE},
+    "retry_timeout": {"type": "int", "default": DEFAULT_RETRY_TIMEOUT},
 }
 CLUSTER_OPTIONS: dict[str, dict[str, Any]] = {
     "name": {"type": "str", "required": True},
@@ -71,12 +72,12 @@ def connect(params: Mapping[str, Any]) -> Client:
 def required_cluster(params: Mapping[str, Any]) -> Mapping[str, Any]:
     if not params.get("hosted_cluster"):
         mend = "Name the HostedCluster, as in cnf_cluster: {name: demo, namespace: clusters}"
-        raise Refused([Problem("hosted_cluster", None, "is required", mend)])
+        raise ValidationError([Problem("hosted_cluster", None, "is required", mend)])
     return params["hosted_cluster"]
 
 
 def connect_management(params: Mapping[str, Any]) -> Client:
-    return Client(HttpTransport(_options(params)), params.get("retry_timeout", DEFAULT_PATIENCE))
+    return Client(HttpTransport(_options(params)), params.get("retry_timeout", DEFAULT_RETRY_TIMEOUT))
 
 
 def read_hosted_cluster(management: Client, cluster: Mapping[str, Any], where: str = "hosted_cluster") -> Object:
@@ -89,7 +90,7 @@ def read_hosted_cluster(management: Client, cluster: Mapping[str, Any], where: s
         others = []
     reason = f"{management.transport.host} has no such HostedCluster in the namespace '{cluster['namespace']}'"
     mend = "Check the namespace, and that the kubeconfig is the management cluster's"
-    raise Refused(
+    raise ValidationError(
         [Problem(f"{where}.name", cluster["name"], reason, suggest(cluster["name"], others) if others else mend)]
     )
 
@@ -108,7 +109,7 @@ def connect_guest(management: Client, hosted_cluster: Object, params: Mapping[st
         raise Failure(f"The Secret {namespace}/{secret_name} does not hold a kubeconfig.") from None
     routing = {key: value for key, value in _options(params).items() if key in _ROUTING}
     routing["proxy"] = management.transport.named_proxy
-    return Client(HttpTransport({**routing, "kubeconfig": kubeconfig}), management.patience)
+    return Client(HttpTransport({**routing, "kubeconfig": kubeconfig}), management.retry_timeout)
 
 
 def _options(params: Mapping[str, Any]) -> dict[str, Any]:

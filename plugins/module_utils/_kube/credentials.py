@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import quote
 
-from .._common.problems import Failure
+from .._core.problems import Failure
 from .kubeconfig import read_kubeconfig
 
 

@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
+from .._model.objects import Object
+from .._model.resources import Resource
 from .answers import an_object
-from .client import APPLY, FIELD_MANAGER, ApiError, Client, Object
-from .resources import Resource
+from .client import APPLY, FIELD_MANAGER, ApiError, Client
 
 # The server answers 500 to these, though no second try can help.
-_LASTING = ("failed calling webhook", "failed to create typed patch object")
+_PERSISTENT = ("failed calling webhook", "failed to create typed patch object")
 
 
 def is_refusal(error: ApiError) -> bool:
-    return error.status in (400, 403, 404, 422) or any(text in error.message for text in _LASTING)
+    return error.status in (400, 403, 404, 422) or any(text in error.message for text in _PERSISTENT)
 
 
 def dry_run(
@@ -26,7 +27,7 @@ def dry_run(
     metadata = manifest["metadata"]
     query = {"fieldManager": FIELD_MANAGER, "dryRun": "All", "fieldValidation": "Strict" if strict else None}
 
-    def send(patience: float | None) -> Object:
+    def send(retry_timeout: float | None) -> Object:
         return client.json(
             "PATCH" if exists else "POST",
             resource.path(metadata["name"] if exists else None, metadata.get("namespace")),
@@ -35,7 +36,7 @@ def dry_run(
             query={**query, "force": "true" if exists else None},
             headers=[("Impersonate-User", user)] if user else None,
             content_type=APPLY if exists else "application/json",
-            patience=patience,
+            retry_timeout=retry_timeout,
         )
 
     try:

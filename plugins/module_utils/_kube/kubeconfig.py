@@ -8,8 +8,8 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from .._common.libraries import library
-from .._common.problems import Failure
+from .._core.libraries import library
+from .._core.problems import Failure
 
 _EMBEDDED = {
     "certificate-authority-data": "ca_cert",

@@ -8,8 +8,8 @@ from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import unquote
 
-from .._common.libraries import library
-from .._common.problems import Failure
+from .._core.libraries import library
+from .._core.problems import Failure
 
 
 @dataclass(frozen=True)

@@ -10,8 +10,8 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
-from .._common.libraries import library
-from .._common.problems import Failure
+from .._core.libraries import library
+from .._core.problems import Failure
 from .client import Response
 from .credentials import load_credentials
 from .proxies import choose_proxy
@@ -107,12 +107,12 @@ class HttpTransport:
         try:
             yield
         except self._urllib3.exceptions.HTTPError as error:
-            if _is_lasting(error):
+            if _is_persistent(error):
                 raise Failure(f"Cannot connect to {self.host}: {error}") from None
             raise ConnectionError(str(error)) from None
 
 
-def _is_lasting(error: BaseException) -> bool:
+def _is_persistent(error: BaseException) -> bool:
     """A certificate that is not trusted, or a name that does not exist."""
     causes = [error.__cause__, error.__context__, *error.args]
     return any(

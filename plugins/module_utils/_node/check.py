@@ -23,7 +23,7 @@ def outcome(name: str, holds: bool, expected: object, found: object, mend: str) 
 
 
 @dataclass(frozen=True)
-class Blind:
+class Unreadable:
     """Why a part of a node could not be read."""
 
     reason: str

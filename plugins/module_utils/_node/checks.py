@@ -6,11 +6,11 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from .._common.cpuset import MAX_CPUS
-from .._common.quantity import parse_quantity
-from .._kube.objects import condition, labels_of
-from .._profile.cmdline import compare_cmdline
-from .check import ROLL_OUT, Blind, Check, outcome, worst
+from .._core.cpuset import MAX_CPUS
+from .._core.quantity import parse_quantity
+from .._model.objects import condition, labels_of
+from .._model.profile.cmdline import compare_cmdline
+from .check import ROLL_OUT, Check, Unreadable, outcome, worst
 from .cpus import check_cpus, check_memory, read_topology
 from .evidence import ONLINE, Evidence
 from .expected import Expected
@@ -18,7 +18,7 @@ from .hugepages import check_pages, list_pages, read_pages
 from .irqs import check_irqs
 from .settings import check_settings
 
-_NO_NODE = Blind("only the Node object shows this", "Give the option node, as cnf.tuning.node_info returns it")
+_NO_NODE = Unreadable("only the Node object shows this", "Give the option node, as cnf.tuning.node_info returns it")
 _EVERY_CPU = frozenset(range(MAX_CPUS))
 _RELEASE = "/proc/sys/kernel/osrelease"
 

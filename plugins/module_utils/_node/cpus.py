@@ -5,9 +5,9 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Iterator, Mapping
 
-from .._common.cpuset import format_cpus, parse_cpus
-from .._profile.cmdline import disables_smt
-from .._profile.topology import Cpu, Topology
+from .._core.cpuset import format_cpus, parse_cpus
+from .._model.profile.cmdline import disables_smt
+from .._model.profile.topology import Cpu, Topology
 from .check import ROLL_OUT, Check, outcome
 from .evidence import CPU_DIR, NUMA_DIR, Evidence
 from .expected import Expected

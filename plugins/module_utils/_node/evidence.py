@@ -7,12 +7,12 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from .._common.cpuset import format_cpus, parse_cpus
-from .._common.problems import Failure
-from .._kube.client import Client, Object
-from .._kube.objects import name_of
-from .._kube.resources import TUNING_NAMESPACE
-from .check import Blind
+from .._core.cpuset import format_cpus, parse_cpus
+from .._core.problems import Failure
+from .._kube.client import Client
+from .._model.objects import Object, name_of
+from .._model.resources import TUNING_NAMESPACE
+from .check import Unreadable
 from .files import NodeFiles
 from .kubelet import ROOT_DIR, STATE_FILE, CpuManagerState, LocalKubelet, parse_state
 from .pods import pod_uid
@@ -48,18 +48,18 @@ _IN_TUNED_POD = "Check that the node's tuned pod can read it, or verify over SSH
 @dataclass
 class Evidence:
     name: str
-    config: Mapping[str, Any] | Blind
+    config: Mapping[str, Any] | Unreadable
     node: Object | None = None
     files: dict[str, str] = field(default_factory=dict)
-    no_files: Blind | None = None
+    no_files: Unreadable | None = None
     state: CpuManagerState | None = None
     pods: dict[str, Object] = field(default_factory=dict)  # by the kubelet's UID
-    no_pods: Blind | None = None
+    no_pods: Unreadable | None = None
     given_pods: bool = True  # False where the caller chose to give none
     how_to_read: str = _AS_ROOT  # the mend for a single file that is missing
 
-    def lacking(self, what: str) -> Blind:
-        return self.no_files or Blind(f"{what} could not be read", self.how_to_read)
+    def lacking(self, what: str) -> Unreadable:
+        return self.no_files or Unreadable(f"{what} could not be read", self.how_to_read)
 
     def cpus(self, path: str, parse: Callable[[str], frozenset[int]] = parse_cpus) -> frozenset[int]:
         """Empty if the file is missing or malformed."""
@@ -83,42 +83,42 @@ def from_files(
 ) -> Evidence:
     kubelet = LocalKubelet(files)
     state = kubelet.state()
-    found: Mapping[str, Any] | Blind
+    found: Mapping[str, Any] | Unreadable
     try:
         found = kubelet.config() if config is None else config
         if state and state.policy != "static":
             # The file may have been edited since the kubelet started, but the state is the running kubelet's.
             found = {**found, "cpuManagerPolicy": state.policy}
     except Failure as failure:
-        found = Blind(str(failure), f"{_AS_ROOT}, or give kubelet_config")
+        found = Unreadable(str(failure), f"{_AS_ROOT}, or give kubelet_config")
     known = {**_logged_pods(files), **{pod_uid(pod): pod for pod in pods or ()}}
     name = name_of(node) if node else _host_name(files)
     return Evidence(name, found, node, files.read(GLOBS), None, state, known, given_pods=pods is not None)
 
 
-def from_api(client: Client, node: Object, tuned_pod: Object | Blind | None) -> Evidence:
+def from_api(client: Client, node: Object, tuned_pod: Object | Unreadable | None) -> Evidence:
     name = name_of(node)
-    config: Mapping[str, Any] | Blind
+    config: Mapping[str, Any] | Unreadable
     try:
         config = read_configz(client, name)
     except Failure as failure:
-        config = Blind(str(failure), REACH_KUBELET)
+        config = Unreadable(str(failure), REACH_KUBELET)
     evidence = Evidence(name, config, node, how_to_read=_IN_TUNED_POD)
     if not isinstance(tuned_pod, dict):
         mend = f"Look at the DaemonSet tuned in {TUNING_NAMESPACE}, or verify over SSH"
-        evidence.no_files = tuned_pod or Blind("the node has no tuned pod to read its files in", mend)
+        evidence.no_files = tuned_pod or Unreadable("the node has no tuned pod to read its files in", mend)
         return evidence
     try:
         evidence.files = read_files(client, tuned_pod, [*GLOBS, _REMOTE_STATE])
     except Failure as failure:
         mend = f"Check that the tuned pod runs, and that the user may exec in {TUNING_NAMESPACE}"
-        evidence.no_files = Blind(str(failure), mend)
+        evidence.no_files = Unreadable(str(failure), mend)
     evidence.state = parse_state(evidence.files.get(_REMOTE_STATE))
     try:
         if evidence.files and (evidence.state is None or evidence.state.entries):
             evidence.pods = {pod_uid(pod): pod for pod in pods_on(client, name)}
     except Failure as failure:
-        evidence.no_pods = Blind(str(failure), "Let the user list pods in all namespaces")
+        evidence.no_pods = Unreadable(str(failure), "Let the user list pods in all namespaces")
     return evidence
 
 

@@ -6,19 +6,19 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from .._common.options import Spec, check_entries, check_options
-from .._common.pool_size import fewest_nodes
-from .._common.problems import Problems
-from .._common.quantity import parse_quantity
-from .._kube.names import check_labels
-from .._profile.cmdline import key_of, meaning, pages_at_boot, split_args
-from .._profile.draft import Draft
-from .._profile.fields import Manifest, cpus_of, value_of, written
-from .._profile.kernel_args import expected_args
-from .._profile.kubelet import expected_kubelet
-from .._profile.pages import pages_of, size_kib
-from .._profile.schema import mend
-from .._profile.topology import Topology
+from .._core.options import Spec, check_entries, check_options
+from .._core.problems import Problems
+from .._core.quantity import parse_quantity
+from .._model.names import check_labels
+from .._model.pools import fewest_nodes
+from .._model.profile.cmdline import key_of, meaning, pages_at_boot, split_args
+from .._model.profile.draft import Draft
+from .._model.profile.fields import Manifest, cpus_of, value_of, written
+from .._model.profile.kernel_args import expected_args
+from .._model.profile.kubelet import expected_kubelet
+from .._model.profile.pages import pages_of, size_kib
+from .._model.profile.schema import mend
+from .._model.profile.topology import Topology
 
 EXPECTATIONS: dict[str, dict[str, Any]] = {
     "profile": {"type": "dict"},

@@ -6,7 +6,7 @@ import glob
 import os
 from collections.abc import Iterable
 
-from .._common.problems import Problems
+from .._core.problems import Problems
 
 
 class NodeFiles:

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from .._common.quantity import format_quantity, parse_quantity
+from .._core.quantity import format_quantity, parse_quantity
 from .check import Check, outcome
 from .evidence import NUMA_DIR, Evidence
 from .expected import Expected

@@ -6,9 +6,9 @@ import re
 from collections.abc import Iterator, Sequence
 from fnmatch import fnmatchcase
 
-from .._common.cpuset import format_cpus, parse_mask
-from .._common.words import some
-from .._kube.objects import annotations_of, is_terminating
+from .._core.cpuset import format_cpus, parse_mask
+from .._core.words import some
+from .._model.objects import annotations_of, is_terminating
 from .check import Check, outcome
 from .evidence import CPU_DIR, ONLINE, Evidence
 from .expected import Expected

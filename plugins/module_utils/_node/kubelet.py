@@ -9,8 +9,8 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from .._common.cpuset import parse_cpus
-from .._common.problems import Failure, Problems
+from .._core.cpuset import parse_cpus
+from .._core.problems import Failure, Problems
 from .files import NodeFiles
 from .plain_yaml import load_yaml
 

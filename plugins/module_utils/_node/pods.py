@@ -5,8 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
-from .._kube.client import Object
-from .._kube.objects import annotations_of
+from .._model.objects import Object, annotations_of
 
 _MIRROR = "kubernetes.io/config.mirror"
 _ANNOTATION_MARKS = (_MIRROR, ".crio.io", "resources.workload.openshift.io/")

@@ -9,11 +9,11 @@ from collections.abc import Callable, Iterable
 from typing import Any, TypeVar
 from urllib.parse import urlencode
 
-from .._common.libraries import library
-from .._common.problems import Failure
-from .._kube.client import ApiError, Client, Object
-from .._kube.objects import is_terminating
-from .._kube.resources import NODE, POD, TUNING_NAMESPACE
+from .._core.libraries import library
+from .._core.problems import Failure
+from .._kube.client import ApiError, Client
+from .._model.objects import Object, is_terminating
+from .._model.resources import NODE, POD, TUNING_NAMESPACE
 
 TUNED_SELECTOR = "openshift-app=tuned"
 HOST_ROOT = "/host"  # where the tuned pod mounts the node's root; /proc and /sys are the node's own there
@@ -32,8 +32,8 @@ _Answer = TypeVar("_Answer")
 def read_kubelet(client: Client, node_name: str, endpoint: str) -> bytes:
     """The body of one of the kubelet's endpoints, such as `metrics/cadvisor`."""
     path = f"{NODE.path(node_name)}/proxy/{endpoint}"
-    patience = min(client.patience, _KUBELET_PATIENCE)
-    return _past_an_outage(client, lambda: client.request("GET", path, patience=patience))
+    retry_timeout = min(client.retry_timeout, _KUBELET_PATIENCE)
+    return _past_an_outage(client, lambda: client.request("GET", path, retry_timeout=retry_timeout))
 
 
 def read_configz(client: Client, node_name: str) -> dict[str, Any]:
@@ -88,7 +88,7 @@ def _past_an_outage(client: Client, read: Callable[[], _Answer]) -> _Answer:
 
 
 def _exec_with_retries(client: Client, path: str, query: str) -> str:
-    deadline = time.monotonic() + min(client.patience, _KUBELET_PATIENCE)
+    deadline = time.monotonic() + min(client.retry_timeout, _KUBELET_PATIENCE)
     for pause in _EXEC_PAUSES:
         try:
             return _exec(client, path, query)

@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from .._common.problems import Problem, Problems, Refused, suggest
-from .._kube.client import Client, Object
-from .._kube.names import check_labels, check_name, is_label_value
-from .._kube.objects import name_of
-from .._kube.resources import NODE, POD, POOL_LABEL
+from .._core.problems import Problem, Problems, ValidationError, suggest
+from .._kube.client import Client
+from .._model.names import check_labels, check_name, is_label_value
+from .._model.objects import Object, name_of
+from .._model.resources import NODE, POD, POOL_LABEL
 from .pods import brief_pod, only
 
 PARALLEL_NODES = 16
@@ -59,7 +59,7 @@ def describe_node(client: Client, host: str, namespaces: Sequence[str] | None) -
         matching = [node for node in nodes if _answers_to(node, host.lower())]
         if len(matching) != 1:
             reason = "fits several nodes" if matching else "is neither the name nor an address of a node"
-            raise Refused([Problem("name", host, reason, suggest(host, map(name_of, matching or nodes)))])
+            raise ValidationError([Problem("name", host, reason, suggest(host, map(name_of, matching or nodes)))])
         node = matching[0]
     pods = pods_on(client, name_of(node), namespaces)
     return {"node": brief_node(node), "pods": pods, "kubelet_version": kubelet_version(node)}

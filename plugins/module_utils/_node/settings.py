@@ -6,11 +6,11 @@ import json
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from .._common.cpuset import parse_cpus
-from .._common.durations import duration_seconds
-from .._common.quantity import parse_quantity
-from .._profile.kubelet_delivery import POLICY_OPTIONS, plain_switch
-from .check import ROLL_OUT, Blind, Check, outcome
+from .._core.cpuset import parse_cpus
+from .._core.durations import duration_seconds
+from .._core.quantity import parse_quantity
+from .._model.profile.kubelet_delivery import POLICY_OPTIONS, plain_switch
+from .check import ROLL_OUT, Check, Unreadable, outcome
 from .kubelet import DEFAULTS
 
 _QUANTITY_FIELDS = ("kubeReserved", "systemReserved", "reservedMemory", "evictionHard", "evictionSoft")
@@ -23,8 +23,8 @@ _ON_UNLESS_SET = (
 _DEFAULTS = {**DEFAULTS, **dict.fromkeys(_ON_UNLESS_SET, True)}
 
 
-def check_settings(expected: Mapping[str, Any], config: Mapping[str, Any] | Blind) -> Iterator[Check]:
-    if isinstance(config, Blind):
+def check_settings(expected: Mapping[str, Any], config: Mapping[str, Any] | Unreadable) -> Iterator[Check]:
+    if isinstance(config, Unreadable):
         if expected:
             yield config.check("kubelet", ", ".join(expected))
         return

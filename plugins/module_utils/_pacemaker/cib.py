@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 
-from .._common.problems import Failure
+from .._core.problems import Failure
 from .values import LARGEST, STRATEGIES, as_read, is_true
 
 UTILIZATION = "utilization"

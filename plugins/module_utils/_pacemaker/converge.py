@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections import defaultdict
 from typing import Any
 
-from .._common.problems import Failure, Problem, Refused
-from .._common.task import Task
+from .._core.problems import Failure, Problem, ValidationError
+from .._core.task import Task
 from .cib import PARAMETERS, Cib, identify, parse
 from .disruption import disruptions
 from .editor import Edit, Editor
@@ -97,7 +97,7 @@ def _listed(harm: list[dict[str, str]]) -> str:
     return some(f"{each['action']} {each['resource']} ({each['where']}) {each['reason']}".rstrip() for each in harm)
 
 
-def _refusal(task: Task, harm: list[dict[str, str]], result: dict[str, Any]) -> Refused:
+def _refusal(task: Task, harm: list[dict[str, str]], result: dict[str, Any]) -> ValidationError:
     warn_of(result, task.problems)
     attributes = sorted({name for entry in result["unplaced"] for name in entry["attributes"]})
     if attributes:
@@ -106,7 +106,7 @@ def _refusal(task: Task, harm: list[dict[str, str]], result: dict[str, Any]) -> 
         mend = "If there is room, resource-stickiness keeps resources where they are. Otherwise set"
     else:
         mend = "A resource restarts when its agent is told to leave a value alone. If that is acceptable, set"
-    refusal = Refused(
+    refusal = ValidationError(
         [Problem("allow_disruption", False, f"the change would {_listed(harm)}", f"{mend} allow_disruption")]
     )
     refusal.result.update(disruptions=harm, unplaced=result["unplaced"])

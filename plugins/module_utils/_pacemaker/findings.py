@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
-from .._common import words
+from .._core import words
 from . import agents
 from .cib import STRATEGY, UTILIZATION, Cib, identify
 from .editor import describe

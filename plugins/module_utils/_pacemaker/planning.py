@@ -5,7 +5,7 @@ from __future__ import annotations
 from fractions import Fraction
 from xml.etree.ElementTree import Element
 
-from .._common.problems import Problems, suggest
+from .._core.problems import Problems, suggest
 from . import agents
 from .cib import FACTOR, PARAMETERS, PROPERTIES, STRATEGY, UTILIZATION, Cib, identify
 from .editor import Editor, Obstructed, describe

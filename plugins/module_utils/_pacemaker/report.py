@@ -7,9 +7,9 @@ from collections import Counter
 from dataclasses import asdict
 from typing import Any
 
-from .._common.problems import Problems
-from .._common.table import table
-from .._common.task import Task
+from .._core.problems import Problems
+from .._core.table import table
+from .._core.task import Task
 from .cib import Cib, identify
 from .findings import Finding, find
 from .scenarios import with_nodes_online

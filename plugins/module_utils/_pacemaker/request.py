@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any
 
-from .._common.options import Spec, check_entries
-from .._common.problems import Problems, suggest
+from .._core.options import Spec, check_entries
+from .._core.problems import Problems, suggest
 from .values import CPU, exact
 
 LARGEST_FACTOR = 1_000_000

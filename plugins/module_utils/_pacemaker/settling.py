@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from .._common.problems import Failure
-from .._common.task import Task
+from .._core.problems import Failure
+from .._core.task import Task
 from . import agents
 from .cib import Cib, identify
 from .editor import Edit

@@ -10,7 +10,7 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from .._common.problems import Failure
+from .._core.problems import Failure
 from .cib import UTILIZATION, Cib, parse
 from .tools import ToolFailure, Tools
 from .values import as_read

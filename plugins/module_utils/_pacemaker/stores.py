@@ -9,7 +9,7 @@ import tempfile
 from pathlib import Path
 from typing import Union
 
-from .._common.problems import Failure
+from .._core.problems import Failure
 from .cib import Cib, parse
 from .editor import Editor
 from .tools import ToolFailure, Tools

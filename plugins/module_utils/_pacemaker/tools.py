@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from .._common.problems import Failure
+from .._core.problems import Failure
 
 SYSTEM_FOLDERS = ["/usr/sbin", "/sbin", "/usr/local/sbin"]
 _NEEDED = ("cibadmin", "crm_simulate")

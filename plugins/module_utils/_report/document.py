@@ -6,9 +6,9 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from .._common.pool_size import fewest_nodes
-from .._kube.client import Object
 from .._kube.connection import CLUSTER_OPTIONS
+from .._model.objects import Object
+from .._model.pools import fewest_nodes
 from .live import Live
 from .pools import describe_networks, describe_pools
 from .sections import Section, cfs_section, drift_section, nodes_section, quota_section, run_section, workloads_section

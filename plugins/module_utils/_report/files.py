@@ -8,8 +8,8 @@ import shutil
 from pathlib import Path
 from urllib.parse import quote
 
-from .._common.problems import Problem, Refused
-from .._kube.client import Object
+from .._core.problems import Problem, ValidationError
+from .._model.objects import Object
 from .junit import render_junit
 from .page import render_page
 
@@ -49,7 +49,9 @@ def write_report(document: Object, paths: dict[str, str]) -> None:
                 draft.unlink(missing_ok=True)
         except OSError as error:
             reason = f"cannot take the report: {error.strerror}"
-            raise Refused([Problem("dir", str(target.parent), reason, "Name a folder that can be written")]) from None
+            raise ValidationError(
+                [Problem("dir", str(target.parent), reason, "Name a folder that can be written")]
+            ) from None
 
 
 def _has_passed(path: Path) -> bool:

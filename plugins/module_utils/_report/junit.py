@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from xml.etree import ElementTree
 
-from .._kube.client import Object
+from .._model.objects import Object
 from .document import SECTION_TITLES, cluster_title
 from .sections import container_title
 

@@ -6,13 +6,14 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from .._common.options import check_options
-from .._common.problems import Failure, Problems
-from .._kube.client import Client, Object
+from .._core.options import check_options
+from .._core.problems import Failure, Problems
+from .._kube.client import Client
 from .._kube.connection import CLUSTER_OPTIONS, connect
-from .._kube.resources import POD
-from .._pool.survey import Cluster
-from .._quota.usage import quota_usage
+from .._model.objects import Object
+from .._model.resources import POD
+from .._platform.hosted.state import Cluster
+from .usage import quota_usage
 
 _HOLDING = "status.phase!=Succeeded,status.phase!=Failed,spec.nodeName!="
 

@@ -6,9 +6,9 @@ from collections import Counter
 from typing import Any
 from xml.etree.ElementTree import Element, tostring
 
-from .._common.quantity import parse_quantity
-from .._common.words import counted
-from .._kube.client import Object
+from .._core.quantity import parse_quantity
+from .._core.words import counted
+from .._model.objects import Object
 from .document import SECTION_TITLES, run_title
 from .markup import badge, folded, grid, long_grid, meter, tag
 from .page_pools import pool_part

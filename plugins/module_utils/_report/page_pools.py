@@ -6,11 +6,11 @@ from collections import Counter, defaultdict
 from typing import Any
 from xml.etree.ElementTree import Element
 
-from .._common.cpuset import parse_cpus
-from .._common.quantity import parse_quantity
-from .._common.words import counted
-from .._kube.client import Object
-from .._kube.pods import format_amount
+from .._core.cpuset import parse_cpus
+from .._core.quantity import parse_quantity
+from .._core.words import counted
+from .._model.objects import Object
+from .._model.pods import format_amount
 from .cpu_picture import cpu_picture
 from .markup import badge, folded, grid, meter, tag
 from .words import as_text, devices_text, pages_text, size_text

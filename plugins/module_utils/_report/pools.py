@@ -6,10 +6,10 @@ from collections import defaultdict
 from fractions import Fraction
 from typing import Any
 
-from .._common.cpuset import format_cpus, parse_cpus
-from .._common.quantity import parse_quantity
-from .._kube.client import Object
-from .._kube.pods import PAGES_PREFIX, format_amount, pod_total
+from .._core.cpuset import format_cpus, parse_cpus
+from .._core.quantity import parse_quantity
+from .._model.objects import Object
+from .._model.pods import PAGES_PREFIX, format_amount, pod_total
 
 CPU_SETS = ("reserved", "isolated", "shared", "offlined")
 

@@ -6,9 +6,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from .._common.quantity import parse_quantity
-from .._common.words import counted, some
-from .._kube.client import Object
+from .._core.quantity import parse_quantity
+from .._core.words import counted, some
+from .._model.objects import Object
 from .live import Live
 from .words import as_text
 

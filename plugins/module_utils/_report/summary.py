@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from .._common.words import counted, some
-from .._kube.client import Object
+from .._core.words import counted, some
+from .._model.objects import Object
 from .document import SECTION_TITLES, run_title
 from .words import devices_text, grouped_findings, pages_text, segment_text, size_text
 

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
-from .._common.words import counted
-from .._kube.client import Object
+from .._core.words import counted
+from .._model.objects import Object
 
 
 def as_text(value: Any) -> str:

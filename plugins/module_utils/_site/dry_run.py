@@ -6,11 +6,11 @@ from collections import defaultdict
 from collections.abc import Callable, Mapping
 from typing import Any, TypeVar
 
-from .._cloud.session import Cloud
-from .._common.plan import Change
-from .._common.problems import Failure, Problem, Refused
-from .._common.task import Task
-from .._pool.survey import Cluster
+from .._core.plan import Change
+from .._core.problems import Failure, Problem, ValidationError
+from .._core.task import Task
+from .._openstack.session import Cloud
+from .._platform.hosted.state import Cluster
 from .stage_input import StageInput
 
 _Result = TypeVar("_Result")
@@ -28,7 +28,7 @@ class DryRun:
     def attempt(self, subject: str, work: Callable[[], _Result]) -> _Result | None:
         try:
             return work()
-        except Refused as refusal:
+        except ValidationError as refusal:
             self.task.problems.errors += refusal.problems
         except Failure as failure:
             if str(failure) not in (problem.reason for problem in self.task.problems.errors):
@@ -42,7 +42,7 @@ class DryRun:
         params = {**given.params, **settings}
         if params["purpose"] != "deploy":
             params["allow_disruption"] = True
-        stage = Task(params, True, waiter=self.task.waiter, rehearsal=not self.task.check_mode, earlier=self.planned())
+        stage = Task(params, True, waiter=self.task.waiter, preflight=not self.task.check_mode, earlier=self.planned())
         self.results[name] = self.attempt(given.names[name], lambda: converge(stage)) or {}
         self.changes[name] = stage.plan.changes
         self.task.problems.errors += stage.problems.errors

@@ -6,16 +6,16 @@ import os
 import tempfile
 from pathlib import Path
 
-from .._common.documents import dump_document
-from .._common.problems import Failure
-from .._common.task import Task
-from .._kube.client import Object
-from .._kube.names import check_name
-from .._pool.marks import release
-from .._pool.ports import POLICY, check_ports_offline
-from .._pool.spec import edit_pool, edit_references, empty_pool, set_size, wanted_size
-from .._pool.storage import new_holder
-from .._pool.target import Target
+from .._core.documents import dump_document
+from .._core.problems import Failure
+from .._core.task import Task
+from .._model.names import check_name
+from .._model.objects import Object
+from .._platform.hosted.ownership import release
+from .._platform.hosted.ports import POLICY, check_ports_offline
+from .._platform.hosted.spec import edit_pool, edit_references, empty_pool, set_size, wanted_size
+from .._platform.hosted.storage import new_holder
+from .._platform.target import Target
 
 _HEADER = "# Written by cnf.tuning from the site file. Edits here are overwritten.\n"
 

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from typing import Any
 
-from .._common.task import Task
-from .._pool.target import resolve_pools
-from .._profile.capacity import left_for_pods
-from .._profile.cpu_map import cpu_map
-from .._workload.predict import prediction_lines
+from .._core.task import Task
+from .._model.profile.capacity import left_for_pods
+from .._model.profile.cpu_map import cpu_map
+from .._model.workload.predict import prediction_lines
+from .._stages.pools.resolve import resolve_pools
 from .manifests import plan_manifests
 from .site import check_site, site_workloads
 

@@ -4,23 +4,23 @@ from __future__ import annotations
 
 from typing import Any
 
-from .._cloud.flavors import converge_flavors, foresee_flavors
-from .._cloud.networks import converge_networks
-from .._cloud.session import Cloud
-from .._common.preview import change_list, count_changes
-from .._common.problems import Problems
-from .._common.task import Task
-from .._operators.sriov import converge_sriov
-from .._pool.deploy import converge_pools
-from .._pool.feasibility import check_cluster
-from .._pool.survey import Cluster, Survey
-from .._pool.target import resolve_pools
-from .._pool.teardown import remove_pools
-from .._quota.override import converge_override
-from .._quota.policy import converge_projects
-from .._workload.deploy import converge_workloads
+from .._core.preview import change_list, count_changes
+from .._core.problems import Problems
+from .._core.task import Task
+from .._model.pools import attached_networks
+from .._openstack.session import Cloud
+from .._platform.hosted.deploy import converge_pools
+from .._platform.hosted.feasibility import check_cluster
+from .._platform.hosted.state import Cluster, PoolsState
+from .._platform.hosted.teardown import remove_pools
+from .._stages.flavors.stage import converge_flavors, foresee_flavors
+from .._stages.networks.stage import converge_networks
+from .._stages.pools.resolve import resolve_pools
+from .._stages.quota.override import converge_override
+from .._stages.quota.stage import converge_projects
+from .._stages.sriov.stage import converge_sriov
+from .._stages.workloads.stage import converge_workloads
 from .dry_run import DryRun
-from .pools import attached_networks
 from .site import Site, site_workloads
 from .stage_input import STAGE_VARIABLES, check_role_variables, stage_inputs
 
@@ -160,7 +160,7 @@ def _deploy_pools(run: DryRun) -> Plans | None:
     listed = {pool["name"] for pool in site.pools}
     others = [pool for pool in run.inputs["site"].site.pools if pool["name"] not in listed]
     if plans is not None and others:
-        plans += [target.plan() for target in resolve_pools(others, problems, cloud, Survey.take(cluster))]
+        plans += [target.plan() for target in resolve_pools(others, problems, cloud, PoolsState.read(cluster))]
     return plans
 
 
@@ -180,7 +180,7 @@ def _plans_without_cloud(site: Site, cluster: Cluster, problems: Problems) -> Pl
     """After a failed login. Comparing the pools would find differences that are not there, such as in networks' ids."""
     if any(pool["profile"] is not None and not pool["flavor"]["defined"] for pool in site.pools):
         return None
-    targets = resolve_pools(site.pools, problems, survey=Survey.take(cluster))
+    targets = resolve_pools(site.pools, problems, observed=PoolsState.read(cluster))
     check_cluster(cluster, targets, problems)
     return [target.plan() for target in targets]
 

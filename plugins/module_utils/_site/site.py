@@ -7,15 +7,15 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from .._common.problems import Problems
-from .._common.waiting import check_timeout
-from .._operators.sriov_options import check_sriov
-from .._quota.override_options import check_override
-from .._quota.projects import check_devices, check_projects
-from .._workload.entries import Workload, check_workloads
-from .flavors import check_flavor_entry, distinct_flavors
-from .networks import check_networks
-from .pools import attached_networks, check_pools, refused_names
+from .._core.problems import Problems
+from .._core.waiting import check_timeout
+from .._model.flavors import check_flavor_entry, distinct_flavors
+from .._model.networks import check_networks
+from .._model.pools import attached_networks, check_pools, refused_names
+from .._model.quota.override import check_override
+from .._model.quota.projects import check_devices, check_projects
+from .._model.sriov import check_sriov
+from .._model.workload.entries import Workload, check_workloads
 from .variables import check_variables
 
 SITE_VARIABLES = {

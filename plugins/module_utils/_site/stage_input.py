@@ -6,12 +6,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
-from .._common.options import check_options
-from .._common.problems import Problem, Problems
-from .._common.waiting import check_timeout
+from .._core.options import check_options
+from .._core.problems import Problem, Problems
+from .._core.waiting import check_timeout
 from .._kube.connection import CLUSTER_OPTIONS
+from .._model.networks import _DEFINING
 from .arguments import OPENSTACK_ARGUMENT
-from .networks import _DEFINING
 from .site import SITE_VARIABLES, Site, check_site
 
 

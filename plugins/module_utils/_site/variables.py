@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from .._common.problems import Problems, closest
+from .._core.problems import Problems, closest
 
 VARIABLES = (
     "cnf_allow_disruption",

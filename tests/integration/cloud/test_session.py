@@ -5,8 +5,8 @@ import os
 from pathlib import Path
 
 import pytest
-from ansible_collections.cnf.tuning.plugins.module_utils._cloud.session import Cloud
-from ansible_collections.cnf.tuning.plugins.module_utils._common.problems import Failure
+from ansible_collections.cnf.tuning.plugins.module_utils._core.problems import Failure
+from ansible_collections.cnf.tuning.plugins.module_utils._openstack.session import Cloud
 from lab.processes import free_port
 from support.clouds import FLAVOR, SPECS, flavors
 from support.running import fail, run_playbook
@@ -46,7 +46,7 @@ def test_headroom_is_the_quota_less_its_use(cloud):
 def test_a_failed_login_names_its_cause_and_no_secret():
     def message(**settings):
         with pytest.raises(Failure) as failure:
-            Cloud({"cloud": "tenant", **settings}, patience=0).log_in()[0].get("compute", "/limits")
+            Cloud({"cloud": "tenant", **settings}, retry_timeout=0).log_in()[0].get("compute", "/limits")
         assert "hunter2" not in str(failure.value)
         return str(failure.value)
 

@@ -5,11 +5,11 @@ from pathlib import Path
 
 import pytest
 import yaml
-from ansible_collections.cnf.tuning.plugins.module_utils._common.problems import Problems
+from ansible_collections.cnf.tuning.plugins.module_utils._core.problems import Problems
 from ansible_collections.cnf.tuning.plugins.module_utils._kube.connection import connect
 from ansible_collections.cnf.tuning.plugins.module_utils._kube.dry_run import dry_run
-from ansible_collections.cnf.tuning.plugins.module_utils._kube.resources import CONFIG_MAP, Resource
-from ansible_collections.cnf.tuning.plugins.module_utils._workload.manifests import load_manifests
+from ansible_collections.cnf.tuning.plugins.module_utils._model.resources import CONFIG_MAP, Resource
+from ansible_collections.cnf.tuning.plugins.module_utils._model.workload.manifests import load_manifests
 from support.running import succeed
 from support.workloads import deployment, entry, plan, simple
 

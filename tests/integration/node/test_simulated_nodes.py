@@ -4,7 +4,7 @@ import json
 import re
 
 import pytest
-from ansible_collections.cnf.tuning.plugins.module_utils._common.waiting import Waiter
+from ansible_collections.cnf.tuning.plugins.module_utils._core.waiting import Waiter
 from lab.faults import DROP, Fault, first_try
 from lab.sim.knobs import Knobs
 from support.needs import CHECKOUT

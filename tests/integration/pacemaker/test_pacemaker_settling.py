@@ -1,9 +1,9 @@
 """What happens around a write to a running cluster. A shadow CIB stands in for it, and acts only when told to."""
 
 import pytest
-from ansible_collections.cnf.tuning.plugins.module_utils._common.problems import Failure
-from ansible_collections.cnf.tuning.plugins.module_utils._common.task import Task
-from ansible_collections.cnf.tuning.plugins.module_utils._common.waiting import Waiter
+from ansible_collections.cnf.tuning.plugins.module_utils._core.problems import Failure
+from ansible_collections.cnf.tuning.plugins.module_utils._core.task import Task
+from ansible_collections.cnf.tuning.plugins.module_utils._core.waiting import Waiter
 from ansible_collections.cnf.tuning.plugins.module_utils._pacemaker import converge, stores
 from support.cibs import cib, epoch, node_agent, primitive, start_resources, stored, vm
 

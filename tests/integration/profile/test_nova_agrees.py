@@ -5,10 +5,10 @@ import random
 import subprocess
 from collections import Counter
 
-from ansible_collections.cnf.tuning.plugins.module_utils._cloud.flavor_rules import check_flavor
-from ansible_collections.cnf.tuning.plugins.module_utils._common.cpuset import format_cpus
-from ansible_collections.cnf.tuning.plugins.module_utils._common.problems import Problems
-from ansible_collections.cnf.tuning.plugins.module_utils._profile.topology import topology_from_flavor
+from ansible_collections.cnf.tuning.plugins.module_utils._core.cpuset import format_cpus
+from ansible_collections.cnf.tuning.plugins.module_utils._core.problems import Problems
+from ansible_collections.cnf.tuning.plugins.module_utils._model.flavor_rules import check_flavor
+from ansible_collections.cnf.tuning.plugins.module_utils._model.profile.topology import topology_from_flavor
 from lab.cloud_launcher import environment
 from support.needs import CHECKOUT
 

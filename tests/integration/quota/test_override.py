@@ -2,14 +2,14 @@
 
 import pytest
 from ansible_collections.cnf.tuning.plugins.filter.resource_override import resource_override
-from ansible_collections.cnf.tuning.plugins.module_utils._common.plan import Change
-from ansible_collections.cnf.tuning.plugins.module_utils._common.problems import Failure
-from ansible_collections.cnf.tuning.plugins.module_utils._common.task import Task
+from ansible_collections.cnf.tuning.plugins.module_utils._core.plan import Change
+from ansible_collections.cnf.tuning.plugins.module_utils._core.problems import Failure
+from ansible_collections.cnf.tuning.plugins.module_utils._core.task import Task
 from ansible_collections.cnf.tuning.plugins.module_utils._kube.connection import connect
-from ansible_collections.cnf.tuning.plugins.module_utils._quota.override import converge_override
-from ansible_collections.cnf.tuning.plugins.module_utils._quota.override_options import check_override
-from ansible_collections.cnf.tuning.plugins.module_utils._quota.policy import converge_projects
-from ansible_collections.cnf.tuning.plugins.module_utils._quota.projects import check_projects
+from ansible_collections.cnf.tuning.plugins.module_utils._model.quota.override import check_override
+from ansible_collections.cnf.tuning.plugins.module_utils._model.quota.projects import check_projects
+from ansible_collections.cnf.tuning.plugins.module_utils._stages.quota.override import converge_override
+from ansible_collections.cnf.tuning.plugins.module_utils._stages.quota.stage import converge_projects
 from lab.sim.knobs import Knobs
 from support.running import fail, succeed
 from support.tenants import OPT_IN, deploy, manifest, on_guest, pod, project, run_pod, size

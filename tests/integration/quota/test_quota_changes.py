@@ -4,10 +4,10 @@ import re
 from itertools import count
 
 import pytest
-from ansible_collections.cnf.tuning.plugins.module_utils._common.problems import Failure
+from ansible_collections.cnf.tuning.plugins.module_utils._core.problems import Failure
 from ansible_collections.cnf.tuning.plugins.module_utils._kube.client import Response
 from ansible_collections.cnf.tuning.plugins.module_utils._kube.connection import connect
-from ansible_collections.cnf.tuning.plugins.module_utils._quota.usage import quota_usage
+from ansible_collections.cnf.tuning.plugins.module_utils._report.usage import quota_usage
 from lab.faults import at_random
 from support.needs import CHECKOUT
 from support.running import fail, run_playbook, succeed

@@ -4,13 +4,13 @@ import json
 import random
 
 import pytest
-from ansible_collections.cnf.tuning.plugins.module_utils._common.plan import Change
-from ansible_collections.cnf.tuning.plugins.module_utils._common.problems import Refused
-from ansible_collections.cnf.tuning.plugins.module_utils._common.task import Task
+from ansible_collections.cnf.tuning.plugins.module_utils._core.plan import Change
+from ansible_collections.cnf.tuning.plugins.module_utils._core.problems import ValidationError
+from ansible_collections.cnf.tuning.plugins.module_utils._core.task import Task
 from ansible_collections.cnf.tuning.plugins.module_utils._kube.client import Response
 from ansible_collections.cnf.tuning.plugins.module_utils._kube.connection import connect
-from ansible_collections.cnf.tuning.plugins.module_utils._quota.policy import converge_projects
-from ansible_collections.cnf.tuning.plugins.module_utils._quota.projects import check_projects
+from ansible_collections.cnf.tuning.plugins.module_utils._model.quota.projects import check_projects
+from ansible_collections.cnf.tuning.plugins.module_utils._stages.quota.stage import converge_projects
 from support.tenants import SHORT_LIVED, VF, admission, deploy_through, manifest, pod, project, size
 
 PROJECTS = [project("shop", "paid", short_lived=SHORT_LIVED), project("upf", "cnf"), project("mix", "mixed")]
@@ -83,7 +83,7 @@ def test_a_policy_that_lost_its_mark_is_refused_before_any_write(lab, guest, dep
     name = "cnf-tuning-tier-pods"
     guest.patch(POLICY, name, {"metadata": {"labels": None}})
     mark = lab.requests.mark()
-    with pytest.raises(Refused, match="was not made by this collection"):
+    with pytest.raises(ValidationError, match="was not made by this collection"):
         converge(lab, [*PROJECTS, project("new", "free")])
     assert lab.requests.writes_since(mark) == []
     guest.patch(POLICY, name, {"metadata": {"labels": {"cnf.tuning/managed": "true"}}})

@@ -3,11 +3,11 @@
 from functools import partial
 
 import pytest
-from ansible_collections.cnf.tuning.plugins.module_utils._common.plan import Change
-from ansible_collections.cnf.tuning.plugins.module_utils._common.task import Task
+from ansible_collections.cnf.tuning.plugins.module_utils._core.plan import Change
+from ansible_collections.cnf.tuning.plugins.module_utils._core.task import Task
 from ansible_collections.cnf.tuning.plugins.module_utils._kube.connection import connect
-from ansible_collections.cnf.tuning.plugins.module_utils._workload import waiting
-from ansible_collections.cnf.tuning.plugins.module_utils._workload.deploy import converge_workloads
+from ansible_collections.cnf.tuning.plugins.module_utils._stages.workloads import waiting
+from ansible_collections.cnf.tuning.plugins.module_utils._stages.workloads.stage import converge_workloads
 from lab.sim.knobs import Knobs
 from support.waiting import eventually
 from support.workloads import checked, container, controller, deployment, entry, pod, simple
@@ -92,7 +92,7 @@ def test_a_preflight_counts_on_what_earlier_stages_create(lab, tenant):
         Change(f"Namespace {name}", None, simple("Namespace", name), print),
         Change(f"NetworkAttachmentDefinition {name}/n6", None, ATTACHMENT, print),
     ]
-    task = Task({}, check_mode=True, rehearsal=True, earlier=earlier)
+    task = Task({}, check_mode=True, preflight=True, earlier=earlier)
     converge_workloads(task, connect({"kubeconfig": str(lab.kubeconfig("guest"))}), workloads)
     assert list(map(str, task.plan.changes)) == [f"update Namespace {name}", f"create Pod {name}/app"]
 

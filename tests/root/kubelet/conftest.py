@@ -2,7 +2,7 @@ import json
 
 import pytest
 import yaml
-from ansible_collections.cnf.tuning.plugins.module_utils._kube.resources import POOL_LABEL, TUNING_NAMESPACE
+from ansible_collections.cnf.tuning.plugins.module_utils._model.resources import POOL_LABEL, TUNING_NAMESPACE
 from lab import installing
 from support.running import run_playbook
 

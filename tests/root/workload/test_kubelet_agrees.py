@@ -1,7 +1,7 @@
 """The predicted QoS class and exclusive CPUs are those that a real kubelet gives."""
 
 import pytest
-from ansible_collections.cnf.tuning.plugins.module_utils._common.cpuset import parse_cpus
+from ansible_collections.cnf.tuning.plugins.module_utils._core.cpuset import parse_cpus
 from support.workloads import checked, container, entry, pod
 
 SMALL = "32Mi"

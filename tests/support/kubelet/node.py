@@ -15,7 +15,7 @@ from support.kubelet import cgroups, settings
 from support.kubelet.image import IMAGE
 from support.needs import tool
 
-_PATIENCE = 300  # only a ceiling: a node that dies is noticed at once
+_RETRY_TIMEOUT = 300  # only a ceiling: a node that dies is noticed at once
 
 
 class Node:
@@ -37,7 +37,7 @@ class Node:
 
     def wait(self, what, observe):
         """The first true answer of `observe`."""
-        deadline = time.monotonic() + _PATIENCE
+        deadline = time.monotonic() + _RETRY_TIMEOUT
         while not (answer := observe()):
             if self._process.poll() is not None or time.monotonic() > deadline:
                 log = (self._home / "log").read_text(errors="replace").splitlines()[-30:]
@@ -130,7 +130,7 @@ class Node:
         flags.append(f"--reserved-cpus={','.join(map(str, self.reserved))}")
         command = [tool("nsenter"), "--all", f"--target={self._init}", installing.kubernetes() / "kubelet", *flags]
         leaves = {name: folder / "init" if name == "." else folder for name, folder in self._subtree.items()}
-        ended = subprocess.run(cgroups.inside(leaves, *command), capture_output=True, text=True, timeout=_PATIENCE)
+        ended = subprocess.run(cgroups.inside(leaves, *command), capture_output=True, text=True, timeout=_RETRY_TIMEOUT)
         assert ended.returncode
         return ended.stderr.strip().splitlines()[-1]
 

@@ -1,5 +1,5 @@
 import pytest
-from ansible_collections.cnf.tuning.plugins.module_utils._cfs import audit
+from ansible_collections.cnf.tuning.plugins.module_utils._verify.cfs import audit
 from support.cgroup_trees import STATIC
 from support.running import run_module
 from support.stub_nodes import StubNode, stub_client

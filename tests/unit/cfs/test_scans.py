@@ -4,12 +4,12 @@ import json
 import shutil
 
 import pytest
-from ansible_collections.cnf.tuning.plugins.module_utils._cfs.containers import check_pods
-from ansible_collections.cnf.tuning.plugins.module_utils._cfs.scan import finish_samples
-from ansible_collections.cnf.tuning.plugins.module_utils._cfs.sources import scan_cluster, scan_files
-from ansible_collections.cnf.tuning.plugins.module_utils._common.problems import Problems
-from ansible_collections.cnf.tuning.plugins.module_utils._common.waiting import Waiter
+from ansible_collections.cnf.tuning.plugins.module_utils._core.problems import Problems
+from ansible_collections.cnf.tuning.plugins.module_utils._core.waiting import Waiter
 from ansible_collections.cnf.tuning.plugins.module_utils._node.files import NodeFiles
+from ansible_collections.cnf.tuning.plugins.module_utils._verify.cfs.containers import check_pods
+from ansible_collections.cnf.tuning.plugins.module_utils._verify.cfs.scan import finish_samples
+from ansible_collections.cnf.tuning.plugins.module_utils._verify.cfs.sources import scan_cluster, scan_files
 from support.cgroup_trees import NONE, STATIC, Box, Layout, Node, recorded_node, write_files
 from support.running import fail, run_module, succeed
 from support.stub_nodes import StubNode, stub_client

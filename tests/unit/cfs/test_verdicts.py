@@ -1,6 +1,6 @@
 import pytest
-from ansible_collections.cnf.tuning.plugins.module_utils._cfs.cgroups import Quota
-from ansible_collections.cnf.tuning.plugins.module_utils._cfs.rules import compare
+from ansible_collections.cnf.tuning.plugins.module_utils._verify.cfs.cgroups import Quota
+from ansible_collections.cnf.tuning.plugins.module_utils._verify.cfs.rules import compare
 from hypothesis import given
 from hypothesis import strategies as st
 from support.cgroup_trees import LAYOUTS, NONE, STATIC, Box, Layout, Node

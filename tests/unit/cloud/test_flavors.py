@@ -1,11 +1,11 @@
 from types import SimpleNamespace
 
 import pytest
-from ansible_collections.cnf.tuning.plugins.module_utils._cloud import flavor_rules
-from ansible_collections.cnf.tuning.plugins.module_utils._cloud.flavors import converge_flavors
-from ansible_collections.cnf.tuning.plugins.module_utils._cloud.session import Cloud
-from ansible_collections.cnf.tuning.plugins.module_utils._common.task import Task
-from ansible_collections.cnf.tuning.plugins.module_utils._site.flavors import check_flavor_entry
+from ansible_collections.cnf.tuning.plugins.module_utils._core.task import Task
+from ansible_collections.cnf.tuning.plugins.module_utils._model import flavor_rules
+from ansible_collections.cnf.tuning.plugins.module_utils._model.flavors import check_flavor_entry
+from ansible_collections.cnf.tuning.plugins.module_utils._openstack.session import Cloud
+from ansible_collections.cnf.tuning.plugins.module_utils._stages.flavors.stage import converge_flavors
 
 FLAVOR = {"name": "nfv", "vcpus": 8, "ram": 16384, "disk": 100}
 

@@ -1,8 +1,8 @@
 """Files of logins that cannot be used. No cloud is contacted."""
 
 import pytest
-from ansible_collections.cnf.tuning.plugins.module_utils._cloud.session import Cloud
-from ansible_collections.cnf.tuning.plugins.module_utils._common.problems import Failure
+from ansible_collections.cnf.tuning.plugins.module_utils._core.problems import Failure
+from ansible_collections.cnf.tuning.plugins.module_utils._openstack.session import Cloud
 from openstack.config import loader
 
 each_file = pytest.mark.parametrize("variable", ["OS_CLIENT_CONFIG_FILE", "OS_CLIENT_SECURE_FILE"])

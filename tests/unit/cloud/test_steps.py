@@ -4,17 +4,17 @@ import re
 from types import SimpleNamespace
 
 import pytest
-from ansible_collections.cnf.tuning.plugins.module_utils._cloud import marks
-from ansible_collections.cnf.tuning.plugins.module_utils._cloud.login import CloudError
-from ansible_collections.cnf.tuning.plugins.module_utils._cloud.network_rules import pools_without
-from ansible_collections.cnf.tuning.plugins.module_utils._cloud.steps import Marker, converge
-from ansible_collections.cnf.tuning.plugins.module_utils._common.problems import Failure
-from ansible_collections.cnf.tuning.plugins.module_utils._common.task import Task
-from ansible_collections.cnf.tuning.plugins.module_utils._common.waiting import Waiter
+from ansible_collections.cnf.tuning.plugins.module_utils._core.problems import Failure
+from ansible_collections.cnf.tuning.plugins.module_utils._core.task import Task
+from ansible_collections.cnf.tuning.plugins.module_utils._core.waiting import Waiter
+from ansible_collections.cnf.tuning.plugins.module_utils._openstack import ownership
+from ansible_collections.cnf.tuning.plugins.module_utils._openstack.login import CloudError
+from ansible_collections.cnf.tuning.plugins.module_utils._openstack.network_rules import pools_without
+from ansible_collections.cnf.tuning.plugins.module_utils._openstack.writes import Tagger, converge
 from hypothesis import given
 from hypothesis import strategies as st
 
-CLOUD = SimpleNamespace(patience=90, forget=lambda: None)
+CLOUD = SimpleNamespace(retry_timeout=90, forget=lambda: None)
 
 
 def carried_out(planner, on_sleep=lambda: None):
@@ -25,58 +25,58 @@ def carried_out(planner, on_sleep=lambda: None):
     return sum(slept)
 
 
-def marker(steps, tags, holder):
-    return Marker(steps, "thing", marks.Marks(tags, holder), tags.add, tags.discard)
+def tagger(steps, tags, holder):
+    return Tagger(steps, "thing", ownership.Tags(tags, holder), tags.add, tags.discard)
 
 
 def test_the_stored_format_stays_as_it_is():
-    holder = marks.holder_of("0a1b", "clusters/demo")
-    assert marks.user(holder) == "cnf_tuning:user:0a1b:clusters:demo"
-    assert marks.leaving(holder) == "cnf_tuning:leaving:0a1b:clusters:demo"
-    assert marks.added("spec", "hw:pmu") == "cnf_tuning:added:spec:hw:pmu"
-    assert marks.description(holder) == "Created by cnf.tuning for 0a1b:clusters:demo"
+    holder = ownership.holder_of("0a1b", "clusters/demo")
+    assert ownership.user(holder) == "cnf_tuning:user:0a1b:clusters:demo"
+    assert ownership.leaving(holder) == "cnf_tuning:leaving:0a1b:clusters:demo"
+    assert ownership.added("spec", "hw:pmu") == "cnf_tuning:added:spec:hw:pmu"
+    assert ownership.description(holder) == "Created by cnf.tuning for 0a1b:clusters:demo"
 
 
 @given(st.text(min_size=1, max_size=300) | st.text("a.", min_size=180, max_size=300))
 def test_any_subject_gives_marks_that_the_cloud_takes_and_that_are_found_again(subject):
     project = "f" * 64
-    holder = marks.holder_of(project, subject)
-    made = [marks.added("new-aggregate", subject), marks.user(holder), marks.leaving(holder)]
+    holder = ownership.holder_of(project, subject)
+    made = [ownership.added("new-aggregate", subject), ownership.user(holder), ownership.leaving(holder)]
     assert all(re.fullmatch(r"[A-Za-z0-9_:. -]{1,255}", mark) for mark in made)
-    assert len(marks.description(holder)) <= 255
-    assert marks.Marks(made, holder).has_added("new-aggregate", subject)
-    assert marks.Marks(made[:2], "stranger").other_projects == {project}
+    assert len(ownership.description(holder)) <= 255
+    assert ownership.Tags(made, holder).has_added("new-aggregate", subject)
+    assert ownership.Tags(made[:2], "stranger").other_projects == {project}
 
 
 def test_a_cluster_that_joins_just_before_the_leavers_mark_saves_the_resource():
-    tags, deleted = {marks.user("a")}, []
+    tags, deleted = {ownership.user("a")}, []
 
     def plan(steps):
-        found = marker(steps, tags, "a")
-        found.put = lambda mark: tags.update({marks.user("b"), mark})
+        found = tagger(steps, tags, "a")
+        found.put = lambda mark: tags.update({ownership.user("b"), mark})
 
         def undo():
-            if not found.marks.others:
+            if not found.tags.others:
                 steps.add("thing", {}, None, deleted.append, True)
-            return not found.marks.others
+            return not found.tags.others
 
         found.leave(undo)
 
     carried_out(plan)
-    assert (tags, deleted) == ({marks.user("b")}, [])
+    assert (tags, deleted) == ({ownership.user("b")}, [])
 
 
 @pytest.mark.parametrize(("leaver_lives", "seconds"), [(True, 0.5), (False, 15)])
 def test_a_cluster_that_joins_waits_for_a_leaver_but_not_for_ever(leaver_lives, seconds):
-    tags = {marks.user("a"), marks.leaving("a")}
+    tags = {ownership.user("a"), ownership.leaving("a")}
 
     def plan(steps):
-        found = marker(steps, tags, "b")
+        found = tagger(steps, tags, "b")
         found.stay()
-        found.add(marks.user("b"))
+        found.add(ownership.user("b"))
 
     assert carried_out(plan, on_sleep=tags.clear if leaver_lives else lambda: None) == seconds
-    assert marks.user("b") in tags
+    assert ownership.user("b") in tags
 
 
 @pytest.mark.parametrize(("status", "tries"), [(400, {1}), (403, {1}), (409, {6}), (503, range(20, 45))])

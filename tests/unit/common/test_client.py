@@ -1,12 +1,12 @@
 import json
 
 import pytest
-from ansible_collections.cnf.tuning.plugins.module_utils._common.problems import Refused
-from ansible_collections.cnf.tuning.plugins.module_utils._common.waiting import Waiter
+from ansible_collections.cnf.tuning.plugins.module_utils._core.problems import ValidationError
+from ansible_collections.cnf.tuning.plugins.module_utils._core.waiting import Waiter
 from ansible_collections.cnf.tuning.plugins.module_utils._kube.client import ApiError, Client, Response
+from ansible_collections.cnf.tuning.plugins.module_utils._kube.contents import reasons_to_keep
 from ansible_collections.cnf.tuning.plugins.module_utils._kube.dry_run import dry_run
-from ansible_collections.cnf.tuning.plugins.module_utils._kube.resources import CONFIG_MAP, Resource
-from ansible_collections.cnf.tuning.plugins.module_utils._quota.contents import reasons_to_keep
+from ansible_collections.cnf.tuning.plugins.module_utils._model.resources import CONFIG_MAP, Resource
 
 ITEM = {"metadata": {"name": "a", "namespace": "b", "resourceVersion": "1"}}
 
@@ -163,6 +163,6 @@ def test_a_namespace_is_kept_if_an_api_does_not_say_which_kinds_it_has():
 @pytest.mark.parametrize("write", [Client.create, Client.apply])
 def test_a_value_that_json_cannot_hold_is_not_sent(write, value):
     script = Script(ok(ITEM))
-    with pytest.raises(Refused, match="JSON cannot hold"):
+    with pytest.raises(ValidationError, match="JSON cannot hold"):
         write(script.client, CONFIG_MAP, {**ITEM, "data": {"key": value}})
     assert script.sent == []

@@ -3,7 +3,7 @@ import os
 from pathlib import Path
 
 import pytest
-from ansible_collections.cnf.tuning.plugins.module_utils._common.problems import Failure
+from ansible_collections.cnf.tuning.plugins.module_utils._core.problems import Failure
 from ansible_collections.cnf.tuning.plugins.module_utils._kube import kubeconfig
 from ansible_collections.cnf.tuning.plugins.module_utils._kube.connection import connect_management
 from ansible_collections.cnf.tuning.plugins.module_utils._kube.credentials import load_credentials

@@ -1,7 +1,7 @@
 from fractions import Fraction
 
 import pytest
-from ansible_collections.cnf.tuning.plugins.module_utils._common.durations import duration_seconds
+from ansible_collections.cnf.tuning.plugins.module_utils._core.durations import duration_seconds
 
 
 @pytest.mark.parametrize(

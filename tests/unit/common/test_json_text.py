@@ -3,9 +3,9 @@
 import json
 
 import pytest
-from ansible_collections.cnf.tuning.plugins.module_utils._common.documents import load_documents
-from ansible_collections.cnf.tuning.plugins.module_utils._common.problems import Problems
-from ansible_collections.cnf.tuning.plugins.module_utils._workload.manifests import load_manifests
+from ansible_collections.cnf.tuning.plugins.module_utils._core.documents import load_documents
+from ansible_collections.cnf.tuning.plugins.module_utils._core.problems import Problems
+from ansible_collections.cnf.tuning.plugins.module_utils._model.workload.manifests import load_manifests
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 

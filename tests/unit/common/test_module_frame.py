@@ -4,7 +4,7 @@ import json
 
 import pytest
 from ansible.module_utils.testing import patch_module_args
-from ansible_collections.cnf.tuning.plugins.module_utils._common.task import Task, run
+from ansible_collections.cnf.tuning.plugins.module_utils._core.task import Task, run
 from ansible_collections.cnf.tuning.plugins.module_utils._kube.connection import kube_module
 
 OPTIONS = {"workloads": {"type": "list"}, "timeout": {"type": "int", "default": 5}}

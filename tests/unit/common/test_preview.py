@@ -1,6 +1,6 @@
 import pytest
-from ansible_collections.cnf.tuning.plugins.module_utils._common.plan import Change
-from ansible_collections.cnf.tuning.plugins.module_utils._common.preview import change_list
+from ansible_collections.cnf.tuning.plugins.module_utils._core.plan import Change
+from ansible_collections.cnf.tuning.plugins.module_utils._core.preview import change_list
 
 OURS = {"labels": {"cnf.tuning/managed": "true"}, "annotations": {"cnf.tuning/pool": "{}"}}
 

@@ -7,10 +7,10 @@ import sys
 from contextlib import ExitStack
 
 import pytest
-from ansible_collections.cnf.tuning.plugins.module_utils._common.problems import Failure
+from ansible_collections.cnf.tuning.plugins.module_utils._core.problems import Failure
 from ansible_collections.cnf.tuning.plugins.module_utils._kube.connection import connect
 from ansible_collections.cnf.tuning.plugins.module_utils._kube.dry_run import dry_run
-from ansible_collections.cnf.tuning.plugins.module_utils._kube.resources import NODE, POD
+from ansible_collections.cnf.tuning.plugins.module_utils._model.resources import NODE, POD
 from ansible_collections.cnf.tuning.plugins.module_utils._node.remote import read_files
 from lab import pki
 from support.loopback import ApiHandler, ProxyHandler, serving

@@ -1,13 +1,13 @@
 from fractions import Fraction
 
 import pytest
-from ansible_collections.cnf.tuning.plugins.module_utils._common.cpuset import (
+from ansible_collections.cnf.tuning.plugins.module_utils._core.cpuset import (
     format_cpus,
     format_mask,
     parse_cpus,
     parse_mask,
 )
-from ansible_collections.cnf.tuning.plugins.module_utils._common.quantity import format_quantity, millis, parse_quantity
+from ansible_collections.cnf.tuning.plugins.module_utils._core.quantity import format_quantity, millis, parse_quantity
 from hypothesis import given
 from hypothesis import strategies as st
 

@@ -1,8 +1,8 @@
 import itertools
 
 import pytest
-from ansible_collections.cnf.tuning.plugins.module_utils._common.problems import Failure
-from ansible_collections.cnf.tuning.plugins.module_utils._common.waiting import Waiter
+from ansible_collections.cnf.tuning.plugins.module_utils._core.problems import Failure
+from ansible_collections.cnf.tuning.plugins.module_utils._core.waiting import Waiter
 
 
 class Clock:

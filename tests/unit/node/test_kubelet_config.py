@@ -2,7 +2,7 @@ import json
 
 import pytest
 import yaml
-from ansible_collections.cnf.tuning.plugins.module_utils._common.problems import Failure
+from ansible_collections.cnf.tuning.plugins.module_utils._core.problems import Failure
 from ansible_collections.cnf.tuning.plugins.module_utils._node.files import NodeFiles
 from ansible_collections.cnf.tuning.plugins.module_utils._node.kubelet import LocalKubelet, parse_state, read_config
 from ansible_collections.cnf.tuning.plugins.module_utils._node.plain_yaml import load_yaml

@@ -3,8 +3,8 @@ from unittest import mock
 
 import pytest
 import websocket
-from ansible_collections.cnf.tuning.plugins.module_utils._common.problems import Failure
-from ansible_collections.cnf.tuning.plugins.module_utils._common.waiting import Waiter
+from ansible_collections.cnf.tuning.plugins.module_utils._core.problems import Failure
+from ansible_collections.cnf.tuning.plugins.module_utils._core.waiting import Waiter
 from ansible_collections.cnf.tuning.plugins.module_utils._kube.client import Client, Response
 from ansible_collections.cnf.tuning.plugins.module_utils._node import remote
 from ansible_collections.cnf.tuning.plugins.module_utils._node.pods import brief_pod

@@ -3,9 +3,9 @@ import json
 import shutil
 
 import pytest
-from ansible_collections.cnf.tuning.plugins.module_utils._kube.resources import POOL_LABEL
-from ansible_collections.cnf.tuning.plugins.module_utils._node import verify
+from ansible_collections.cnf.tuning.plugins.module_utils._model.resources import POOL_LABEL
 from ansible_collections.cnf.tuning.plugins.module_utils._node.pods import pod_uid
+from ansible_collections.cnf.tuning.plugins.module_utils._verify import node as verify
 from support.cgroup_trees import recorded_node, write_files
 from support.running import fail, run_module, succeed
 from support.stub_nodes import StubNode, stub_client

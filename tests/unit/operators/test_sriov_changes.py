@@ -156,8 +156,8 @@ def test_absent_goes_in_order_and_leaves_no_node_cordoned():
     guest = Guest(release="4.22", delays={"sriov.drain": 60})
     before = guest.inventory()
     guest.sriov(**EVERYTHING)
-    rehearsal, run = guest.sriov("absent", check=True, **EVERYTHING), guest.sriov("absent", **EVERYTHING)
-    assert (rehearsal.changes, rehearsal.writes, rehearsal.result["ready"]) == (run.changes, [], False)
+    preflight, run = guest.sriov("absent", check=True, **EVERYTHING), guest.sriov("absent", **EVERYTHING)
+    assert (preflight.changes, preflight.writes, preflight.result["ready"]) == (run.changes, [], False)
     assert [write.split("/")[-2] for write in run.writes if write.startswith("DELETE")] == [
         "namespaces",
         "sriovnetworknodepolicies",

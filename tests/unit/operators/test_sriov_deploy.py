@@ -1,9 +1,9 @@
 import json
 
 import pytest
-from ansible_collections.cnf.tuning.plugins.module_utils._common.problems import Problems
-from ansible_collections.cnf.tuning.plugins.module_utils._operators.sriov_options import check_sriov
-from ansible_collections.cnf.tuning.plugins.module_utils._operators.sriov_policies import policy_name
+from ansible_collections.cnf.tuning.plugins.module_utils._core.problems import Problems
+from ansible_collections.cnf.tuning.plugins.module_utils._model.sriov import check_sriov
+from ansible_collections.cnf.tuning.plugins.module_utils._stages.sriov.policies import policy_name
 from hypothesis import given
 from hypothesis import strategies as st
 from lab.sim.cloud import MACHINE_NETWORK

@@ -1,7 +1,7 @@
 """What cannot work is refused by a rehearsal, which runs before the pools change."""
 
 import pytest
-from ansible_collections.cnf.tuning.plugins.module_utils._common.plan import Change
+from ansible_collections.cnf.tuning.plugins.module_utils._core.plan import Change
 from lab.sim.kinds import NODE
 from lab.sim.sriov import CONFIG, POLICY
 from support.operator_world import HOME, IDS, Guest

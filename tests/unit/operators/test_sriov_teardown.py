@@ -1,7 +1,7 @@
 """SR-IOV's share of a site's teardown."""
 
 import pytest
-from ansible_collections.cnf.tuning.plugins.module_utils._common.plan import Change
+from ansible_collections.cnf.tuning.plugins.module_utils._core.plan import Change
 from lab.sim.kinds import CONFIG_MAP, NAMESPACE, POD
 from lab.sim.olm import CSV
 from lab.sim.sriov import ATTACHMENT, POLICY

@@ -3,7 +3,7 @@
 from xml.etree import ElementTree
 
 import pytest
-from ansible_collections.cnf.tuning.plugins.module_utils._common.problems import Problems
+from ansible_collections.cnf.tuning.plugins.module_utils._core.problems import Problems
 from ansible_collections.cnf.tuning.plugins.module_utils._pacemaker.cib import parse
 from ansible_collections.cnf.tuning.plugins.module_utils._pacemaker.planning import Planner
 from ansible_collections.cnf.tuning.plugins.module_utils._pacemaker.request import check_request

@@ -1,7 +1,7 @@
 """Which of a play's hosts does what for the role."""
 
 import pytest
-from ansible_collections.cnf.tuning.plugins.module_utils._pacemaker.turns import turn
+from ansible_collections.cnf.tuning.plugins.module_utils._pacemaker.election import turn
 
 PLAY = ["n10", "n2", "n1"]
 NOTHING = [[], [], "", None]

@@ -1,7 +1,7 @@
 from decimal import Decimal
 
 import pytest
-from ansible_collections.cnf.tuning.plugins.module_utils._common.problems import Problems
+from ansible_collections.cnf.tuning.plugins.module_utils._core.problems import Problems
 from ansible_collections.cnf.tuning.plugins.module_utils._pacemaker.request import check_request
 from ansible_collections.cnf.tuning.plugins.module_utils._pacemaker.values import (
     LARGEST,

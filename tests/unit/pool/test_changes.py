@@ -1,5 +1,5 @@
 import pytest
-from ansible_collections.cnf.tuning.plugins.module_utils._common.problems import Failure
+from ansible_collections.cnf.tuning.plugins.module_utils._core.problems import Failure
 from lab.sim import samples
 from lab.sim.kinds import CONFIG_MAP, HOSTED_CLUSTER, NODE, NODE_POOL, RUNTIME_CLASS
 from support.pools import FLAVOR, N3, Killed, Site, deployed, pool

@@ -1,7 +1,7 @@
 """What ends a wait early: failed servers and ports, TuneD's errors, and writes by somebody else."""
 
 import pytest
-from ansible_collections.cnf.tuning.plugins.module_utils._common.problems import Failure
+from ansible_collections.cnf.tuning.plugins.module_utils._core.problems import Failure
 from lab.sim.cloud import BootError, finished
 from lab.sim.kinds import CONFIG_MAP, MACHINE
 from support.pools import FLAVOR, N3, Killed, Site, deployed, pool

@@ -3,8 +3,8 @@
 import re
 
 import pytest
-from ansible_collections.cnf.tuning.plugins.module_utils._common.plan import Change
-from ansible_collections.cnf.tuning.plugins.module_utils._common.problems import Failure
+from ansible_collections.cnf.tuning.plugins.module_utils._core.plan import Change
+from ansible_collections.cnf.tuning.plugins.module_utils._core.problems import Failure
 from lab.sim.kinds import CONFIG_MAP, DISRUPTION_BUDGET, NAMESPACE, POD, RUNTIME_CLASS
 from support.pools import FLAVOR, Site, deployed, pool
 

@@ -3,7 +3,7 @@
 import random
 
 import pytest
-from ansible_collections.cnf.tuning.plugins.module_utils._common.problems import Refused
+from ansible_collections.cnf.tuning.plugins.module_utils._core.problems import ValidationError
 from lab.sim.kinds import CONFIG_MAP, NODE, NODE_POOL, RUNTIME_CLASS
 from support.pools import FLAVOR, Site, pool
 
@@ -66,7 +66,7 @@ def test_the_nodes_that_the_preview_counts_are_the_nodes_that_are_replaced(seed)
                 patch.setattr(site.world.engine, "run_once", lambda: (ran.update(boots_of(site)), run_once())[1])  # noqa: B023
                 (done,) = site.deploy(wanted, allow=True)["impacts"]
                 site.world.settle()
-        except Refused:
+        except ValidationError:
             assert site.writes == []
             continue
         entry, after = wanted, boots_of(site)
@@ -147,7 +147,7 @@ def test_after_an_edit_by_hand_one_deploy_restores_the_site_or_refuses_before_it
     before = boots_of(site)
     try:
         (impact,) = site.deploy(entry, allow=True, timeout=1000)["impacts"]
-    except Refused:
+    except ValidationError:
         assert (site.writes, name in _REFUSED) == ([], True)
         return
     assert site.world.shortfall("a") is None

@@ -1,5 +1,5 @@
 import pytest
-from ansible_collections.cnf.tuning.plugins.module_utils._common.problems import Failure
+from ansible_collections.cnf.tuning.plugins.module_utils._core.problems import Failure
 from lab.sim.kinds import HOSTED_CLUSTER, NODE_POOL, TUNED_PROFILE
 from lab.sim.knobs import FOREVER
 from support.pools import FLAVOR, Site, deployed, pool

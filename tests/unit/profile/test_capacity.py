@@ -1,6 +1,6 @@
-from ansible_collections.cnf.tuning.plugins.module_utils._profile.capacity import left_for_pods
-from ansible_collections.cnf.tuning.plugins.module_utils._profile.cpu_map import cpu_map
-from ansible_collections.cnf.tuning.plugins.module_utils._profile.topology import topology_from_flavor
+from ansible_collections.cnf.tuning.plugins.module_utils._model.profile.capacity import left_for_pods
+from ansible_collections.cnf.tuning.plugins.module_utils._model.profile.cpu_map import cpu_map
+from ansible_collections.cnf.tuning.plugins.module_utils._model.profile.topology import topology_from_flavor
 from support.profiles import build, flavor, lscpu
 
 

@@ -1,6 +1,6 @@
 import pytest
-from ansible_collections.cnf.tuning.plugins.module_utils._profile.cmdline import compare_cmdline
-from ansible_collections.cnf.tuning.plugins.module_utils._profile.compare import differences, keep_spelling
+from ansible_collections.cnf.tuning.plugins.module_utils._model.profile.cmdline import compare_cmdline
+from ansible_collections.cnf.tuning.plugins.module_utils._model.profile.compare import differences, keep_spelling
 from support.profiles import build, manifest
 
 BIG, SMALL = {"size": "1G", "count": 4, "node": 0}, {"size": "2M", "count": 8}

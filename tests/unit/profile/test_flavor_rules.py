@@ -1,6 +1,6 @@
 import pytest
-from ansible_collections.cnf.tuning.plugins.module_utils._cloud.flavor_rules import check_flavor
-from ansible_collections.cnf.tuning.plugins.module_utils._common.problems import Problems
+from ansible_collections.cnf.tuning.plugins.module_utils._core.problems import Problems
+from ansible_collections.cnf.tuning.plugins.module_utils._model.flavor_rules import check_flavor
 
 DEDICATED = {"hw:cpu_policy": "dedicated"}
 MIXED = {"hw:cpu_policy": "mixed", "hw:numa_nodes": "2", "hw:cpu_dedicated_mask": "4-7"}

@@ -3,10 +3,10 @@ import textwrap
 
 import pytest
 import yaml
-from ansible_collections.cnf.tuning.plugins.module_utils._common import documents
-from ansible_collections.cnf.tuning.plugins.module_utils._common.problems import Refused
-from ansible_collections.cnf.tuning.plugins.module_utils._profile.options import FIELD_OF
-from ansible_collections.cnf.tuning.plugins.module_utils._profile.schema import SCHEMA
+from ansible_collections.cnf.tuning.plugins.module_utils._core import documents
+from ansible_collections.cnf.tuning.plugins.module_utils._core.problems import ValidationError
+from ansible_collections.cnf.tuning.plugins.module_utils._model.profile.options import FIELD_OF
+from ansible_collections.cnf.tuning.plugins.module_utils._model.profile.schema import SCHEMA
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from support.needs import shared
@@ -169,7 +169,7 @@ def bomb(entry):
     ids=["aliases", "merges", "long text", "deep aliases", "deep", "loop", "bytes"],
 )
 def test_limits(text, message):
-    with pytest.raises(Refused, match=message):
+    with pytest.raises(ValidationError, match=message):
         documents.load_documents(text, "src")
 
 

@@ -1,4 +1,4 @@
-from ansible_collections.cnf.tuning.plugins.module_utils._profile.kubelet_fields import TYPE_OF
+from ansible_collections.cnf.tuning.plugins.module_utils._model.profile.kubelet_fields import TYPE_OF
 from hypothesis import given
 from hypothesis import strategies as st
 from lab.sim import kubelet_config

@@ -1,8 +1,8 @@
 """A profile is either refused before any write, or what is expected of it is what the simulated nodes end up with."""
 
 import pytest
-from ansible_collections.cnf.tuning.plugins.module_utils._common.problems import Refused
-from ansible_collections.cnf.tuning.plugins.module_utils._profile.capacity import left_for_pods
+from ansible_collections.cnf.tuning.plugins.module_utils._core.problems import ValidationError
+from ansible_collections.cnf.tuning.plugins.module_utils._model.profile.capacity import left_for_pods
 from lab.sim.formats import quantity
 from support.pools import Site, deployed, pool
 
@@ -16,7 +16,7 @@ def deploy(site, profile):
 
 
 def refusal(site, profile):
-    with pytest.raises(Refused) as refused:
+    with pytest.raises(ValidationError) as refused:
         deploy(site, profile)
     assert not site.writes
     return str(refused.value)

@@ -1,7 +1,7 @@
 import pytest
-from ansible_collections.cnf.tuning.plugins.module_utils._common.cpuset import parse_cpus
-from ansible_collections.cnf.tuning.plugins.module_utils._profile.lscpu import topology_from_lscpu
-from ansible_collections.cnf.tuning.plugins.module_utils._profile.topology import Topology, topology_from_flavor
+from ansible_collections.cnf.tuning.plugins.module_utils._core.cpuset import parse_cpus
+from ansible_collections.cnf.tuning.plugins.module_utils._model.profile.lscpu import topology_from_lscpu
+from ansible_collections.cnf.tuning.plugins.module_utils._model.profile.topology import Topology, topology_from_flavor
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 from support.profiles import build, flavor, lscpu, manifest

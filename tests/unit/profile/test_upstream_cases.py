@@ -4,8 +4,8 @@ import json
 
 import pytest
 import yaml
-from ansible_collections.cnf.tuning.plugins.module_utils._common.cpuset import format_cpus, parse_cpus
-from ansible_collections.cnf.tuning.plugins.module_utils._profile.cmdline import compare_cmdline
+from ansible_collections.cnf.tuning.plugins.module_utils._core.cpuset import format_cpus, parse_cpus
+from ansible_collections.cnf.tuning.plugins.module_utils._model.profile.cmdline import compare_cmdline
 from support.needs import shared
 from support.profiles import build, flavor, lscpu
 from support.running import fail, succeed

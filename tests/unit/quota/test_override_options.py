@@ -1,8 +1,8 @@
 import pytest
-from ansible_collections.cnf.tuning.plugins.module_utils._common.problems import Problems
-from ansible_collections.cnf.tuning.plugins.module_utils._quota.override_options import check_override
-from ansible_collections.cnf.tuning.plugins.module_utils._quota.projects import check_projects
-from ansible_collections.cnf.tuning.plugins.module_utils._quota.ratio_checks import rejections
+from ansible_collections.cnf.tuning.plugins.module_utils._core.problems import Problems
+from ansible_collections.cnf.tuning.plugins.module_utils._model.quota.override import check_override
+from ansible_collections.cnf.tuning.plugins.module_utils._model.quota.projects import check_projects
+from ansible_collections.cnf.tuning.plugins.module_utils._model.quota.ratio_checks import rejections
 
 QUARTER = {"cpu_request_to_limit_percent": 25}
 SHOP = {"namespace": "shop", "tier": "paid", "hard": {"limits.cpu": 8, "limits.memory": "8Gi"}}

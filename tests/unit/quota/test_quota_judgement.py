@@ -1,11 +1,12 @@
 """What counts as a leak, as a pod's charge, and as a namespace's content."""
 
 import pytest
-from ansible_collections.cnf.tuning.plugins.module_utils._common.problems import Problems
-from ansible_collections.cnf.tuning.plugins.module_utils._quota.contents import is_content
-from ansible_collections.cnf.tuning.plugins.module_utils._quota.pods import charge, pod_spec
-from ansible_collections.cnf.tuning.plugins.module_utils._quota.projects import check_projects
-from ansible_collections.cnf.tuning.plugins.module_utils._quota.proof import breaches
+from ansible_collections.cnf.tuning.plugins.module_utils._core.problems import Problems
+from ansible_collections.cnf.tuning.plugins.module_utils._kube.contents import is_content
+from ansible_collections.cnf.tuning.plugins.module_utils._model.quota.pods import charge
+from ansible_collections.cnf.tuning.plugins.module_utils._model.quota.projects import check_projects
+from ansible_collections.cnf.tuning.plugins.module_utils._stages.quota.proof import breaches
+from ansible_collections.cnf.tuning.plugins.module_utils._stages.quota.trial_pods import pod_spec
 
 RBAC = "rbac.authorization.k8s.io/v1"
 PAID = {

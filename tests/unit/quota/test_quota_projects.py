@@ -1,8 +1,8 @@
 import pytest
-from ansible_collections.cnf.tuning.plugins.module_utils._common.problems import Problems
-from ansible_collections.cnf.tuning.plugins.module_utils._quota.manifests import limits_for, quotas_for
-from ansible_collections.cnf.tuning.plugins.module_utils._quota.marks import rules
-from ansible_collections.cnf.tuning.plugins.module_utils._quota.projects import (
+from ansible_collections.cnf.tuning.plugins.module_utils._core.problems import Problems
+from ansible_collections.cnf.tuning.plugins.module_utils._model.quota.labels import rules
+from ansible_collections.cnf.tuning.plugins.module_utils._model.quota.manifests import limits_for, quotas_for
+from ansible_collections.cnf.tuning.plugins.module_utils._model.quota.projects import (
     MOST_PROJECTS,
     check_devices,
     check_projects,

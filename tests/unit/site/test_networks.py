@@ -1,6 +1,6 @@
 import pytest
-from ansible_collections.cnf.tuning.plugins.module_utils._common.problems import Problems
-from ansible_collections.cnf.tuning.plugins.module_utils._site.networks import check_networks
+from ansible_collections.cnf.tuning.plugins.module_utils._core.problems import Problems
+from ansible_collections.cnf.tuning.plugins.module_utils._model.networks import check_networks
 
 N3 = {"name": "n3", "physical_network": "sriov0", "vlan": 103, "cidr": "198.51.100.0/24"}
 

@@ -1,7 +1,7 @@
 import pytest
-from ansible_collections.cnf.tuning.plugins.module_utils._common.problems import Problems
-from ansible_collections.cnf.tuning.plugins.module_utils._site.networks import check_networks
-from ansible_collections.cnf.tuning.plugins.module_utils._site.pools import attached_networks, check_pools
+from ansible_collections.cnf.tuning.plugins.module_utils._core.problems import Problems
+from ansible_collections.cnf.tuning.plugins.module_utils._model.networks import check_networks
+from ansible_collections.cnf.tuning.plugins.module_utils._model.pools import attached_networks, check_pools
 from ansible_collections.cnf.tuning.plugins.module_utils._site.variables import check_variables
 
 FLAVOR = {"name": "nfv", "vcpus": 8, "ram": 16384, "disk": 100}

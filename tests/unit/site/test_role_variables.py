@@ -2,7 +2,7 @@
 
 import pytest
 import yaml
-from ansible_collections.cnf.tuning.plugins.module_utils._common.problems import Problems
+from ansible_collections.cnf.tuning.plugins.module_utils._core.problems import Problems
 from ansible_collections.cnf.tuning.plugins.module_utils._site.stage_input import (
     STAGE_VARIABLES,
     check_role_variables,

@@ -1,8 +1,8 @@
 """Each kind of no that the pool's plan and the project can give, with its mend."""
 
 import pytest
-from ansible_collections.cnf.tuning.plugins.module_utils._kube.pods import pod_total
-from ansible_collections.cnf.tuning.plugins.module_utils._workload.predict import prediction_lines
+from ansible_collections.cnf.tuning.plugins.module_utils._model.pods import pod_total
+from ansible_collections.cnf.tuning.plugins.module_utils._model.workload.predict import prediction_lines
 from support.workloads import POOL, checked, container, controller, deployment, entry, plan, pod
 
 STRICT = {"topology_policy": "single-numa-node"}

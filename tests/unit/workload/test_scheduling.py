@@ -4,8 +4,8 @@ import itertools
 import random
 
 import pytest
-from ansible_collections.cnf.tuning.plugins.module_utils._common.problems import Problems
-from ansible_collections.cnf.tuning.plugins.module_utils._workload.entries import check_workloads, predict_offline
+from ansible_collections.cnf.tuning.plugins.module_utils._core.problems import Problems
+from ansible_collections.cnf.tuning.plugins.module_utils._model.workload.entries import check_workloads, predict_offline
 from support.workloads import POOL, checked, container, controller, deployment, entry, plan, pod, simple
 
 REQUIRED = "requiredDuringSchedulingIgnoredDuringExecution"

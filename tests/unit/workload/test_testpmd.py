@@ -4,7 +4,7 @@ import os
 import subprocess
 
 import pytest
-from ansible_collections.cnf.tuning.plugins.module_utils._workload.digest import digest_of
+from ansible_collections.cnf.tuning.plugins.module_utils._model.workload.digest import digest_of
 from support.workloads import checked, entry, plan
 
 MELLANOX = {"nic": "mellanox", "attachments": [{"namespace": "cnf"}]}

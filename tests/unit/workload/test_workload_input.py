@@ -6,8 +6,8 @@ import re
 
 import pytest
 import yaml
-from ansible_collections.cnf.tuning.plugins.module_utils._common.problems import Problems
-from ansible_collections.cnf.tuning.plugins.module_utils._workload.entries import check_workloads
+from ansible_collections.cnf.tuning.plugins.module_utils._core.problems import Problems
+from ansible_collections.cnf.tuning.plugins.module_utils._model.workload.entries import check_workloads
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from support.needs import CHECKOUT

@@ -1,8 +1,8 @@
 """What later stages of a teardown may take as gone."""
 
 import pytest
-from ansible_collections.cnf.tuning.plugins.module_utils._common.plan import Change
-from ansible_collections.cnf.tuning.plugins.module_utils._workload.marks import goes_with, owner_labels
+from ansible_collections.cnf.tuning.plugins.module_utils._core.plan import Change
+from ansible_collections.cnf.tuning.plugins.module_utils._model.workload.ownership import goes_with, owner_labels
 
 UPF = {"metadata": {"labels": owner_labels({"name": "upf", "namespace": "cnf"})}}
 

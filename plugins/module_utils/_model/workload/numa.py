@@ -1,0 +1,147 @@
+"""Places pods on a node's NUMA nodes, as the kubelet's topology manager does under a policy that can refuse."""
+
+from __future__ import annotations
+
+import copy
+from collections.abc import Iterator
+from fractions import Fraction
+from itertools import combinations
+from typing import NamedTuple
+
+from ..objects import Object
+from ..pods import (
+    PAGES_PREFIX,
+    Amounts,
+    all_containers,
+    amounts,
+    has_pod_level_resources,
+    long_running_containers,
+    pod_total,
+    qos_class,
+)
+from .node import NodeShape
+from .pinning import exclusive_cpus
+
+_MOST_NUMA_NODES = 8  # the topology manager's own limit
+
+
+class Request(NamedTuple):
+    who: str
+    need: Amounts
+    lasting: bool = True
+    held: bool = False  # to the NUMA node of an init container
+
+
+def can_refuse(shape: NodeShape) -> bool:
+    return shape.topology_policy in ("restricted", "single-numa-node")
+
+
+def is_aligning(shape: NodeShape) -> bool:
+    """Whether the policy can refuse a pod, and the plan tells enough to foresee it."""
+    return can_refuse(shape) and 0 < len(shape.numa) <= _MOST_NUMA_NODES
+
+
+class NumaNodes:
+    """What one node has left on each NUMA node."""
+
+    def __init__(self, shape: NodeShape) -> None:
+        self._shape = shape
+        self._free = {node: dict(offered) for node, offered in shape.numa.items()}
+        self._memory_sets: set[tuple[int, ...]] = set()
+
+    def copy(self) -> NumaNodes:
+        return copy.deepcopy(self, {id(self._shape): self._shape})
+
+    def admit(self, requests: list[Request]) -> Request | None:
+        """Gives a pod its share, or returns the request that the kubelet refuses.
+
+        An init container keeps its CPUs. The pod's next containers may use them again, and until they have, they are
+        held to its NUMA nodes (kubernetes, pkg/kubelet/cm/cpumanager/policy_static.go).
+        """
+        reusable: dict[int, Amounts] = {node: {"cpu": Fraction(0)} for node in self._free}
+        for request in requests:
+            need, cpus = request.need, {"cpu": request.need.get("cpu", Fraction(0))}
+            offered = {at: {**part, "cpu": part["cpu"] + reusable[at]["cpu"]} for at, part in self._free.items()}
+            held = {at for at, part in reusable.items() if part["cpu"] and "cpu" in need}
+            memory = {name: amount for name, amount in need.items() if name != "cpu"}
+            # The memory manager does not let two different sets of NUMA nodes overlap.
+            nodes = next(
+                (
+                    nodes
+                    for nodes in _choices(need, offered, self._shape)
+                    if held <= set(nodes)
+                    and not (memory and any(other != nodes and set(other) & set(nodes) for other in self._memory_sets))
+                ),
+                None,
+            )
+            if nodes is None:
+                return request._replace(held=bool(held))
+            _take(cpus, [source[at] for source in (reusable, self._free) for at in nodes])
+            if request.lasting:
+                _take(memory, [self._free[at] for at in nodes])
+                self._memory_sets.update([nodes] if memory else [])
+            else:
+                for at in nodes:
+                    reusable[at]["cpu"] = offered[at]["cpu"] - self._free[at]["cpu"]
+        return None
+
+
+def aligned_pods(requests: list[Request], shape: NodeShape, most: int) -> tuple[int, Request | None]:
+    """How many such pods, up to `most`, an empty node admits; and which request is refused next."""
+    node = NumaNodes(shape)
+    for count in range(most if requests else 0):
+        if refused := node.admit(requests):
+            return count, refused
+    return most, None
+
+
+def to_align(spec: Object, shape: NodeShape) -> list[Request]:
+    """What has to be aligned: exclusive CPUs, and under the static memory manager a Guaranteed pod's memory."""
+    exclusive = exclusive_cpus(spec, shape)
+    managed = shape.kubelet.get("memoryManagerPolicy") == "Static" and qos_class(spec) == "Guaranteed"
+
+    def need(container: Object) -> Amounts:
+        memory = {
+            name: amount
+            for name, amount in amounts(container, "requests").items()
+            if managed and amount and name in shape.whole and (name == "memory" or name.startswith(PAGES_PREFIX))
+        }
+        return {**({"cpu": Fraction(exclusive[container["name"]])} if container["name"] in exclusive else {}), **memory}
+
+    if has_pod_level_resources(spec):
+        return []
+    if shape.kubelet.get("topologyManagerScope") == "pod":
+        reduced = {
+            key: [{**container, "resources": {"requests": need(container)}} for container in spec.get(key, [])]
+            for key in ("initContainers", "containers")
+        }
+        requests = [Request("the pod", pod_total(reduced, "requests"))]
+    else:
+        lasting = long_running_containers(spec)
+        requests = [Request(f"container {one['name']}", need(one), one in lasting) for one in all_containers(spec)]
+    return [request for request in requests if request.need]
+
+
+def _choices(need: Amounts, free: dict[int, Amounts], shape: NodeShape) -> Iterator[tuple[int, ...]]:
+    """`restricted` wants the fewest NUMA nodes that could ever hold the need, and the same for CPUs and memory."""
+    widths = {1}
+    if shape.topology_policy == "restricted":
+        # The CPU manager counts reserved CPUs too when it works out what could fit.
+        ever = {node: {**shape.numa[node], "cpu": Fraction(count)} for node, count in shape.cpus_present.items()}
+        parts = [{name: need[name] for name in need if (name == "cpu") == is_cpu} for is_cpu in (True, False)]
+        sizes = range(1, len(ever) + 1)
+        widths = {next((size for size in sizes if any(_holding(part, ever, size))), 0) for part in parts if part}
+    return _holding(need, free, min(widths)) if len(widths) == 1 else iter(())
+
+
+def _holding(need: Amounts, offered: dict[int, Amounts], size: int) -> Iterator[tuple[int, ...]]:
+    for nodes in combinations(sorted(offered), size):
+        if all(sum(offered[node].get(name, 0) for node in nodes) >= amount for name, amount in need.items()):
+            yield nodes
+
+
+def _take(need: Amounts, sources: list[Amounts]) -> None:
+    for name, amount in need.items():
+        for source in sources:
+            taken = min(amount, source.get(name, Fraction(0)))
+            source[name], amount = source.get(name, Fraction(0)) - taken, amount - taken

@@ -1,0 +1,121 @@
+"""A cloud as the cluster's project sees it, with the administrator's login beside it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from functools import cached_property
+from typing import Any
+from urllib.parse import urlsplit
+
+from .._core.problems import Failure
+from .._core.waiting import Waiter
+from .._model.flavor_layout import SIZES
+from .._model.objects import Object
+from .login import CloudError, Login
+from .ownership import without_tags
+from .quota import headroom
+
+DEFAULT_RETRY_TIMEOUT = 90
+# Listings that the default policies keep to administrators.
+_ADMIN_PROBES = {"compute": ("/os-aggregates", "aggregates"), "network": ("/quotas", "quotas")}
+
+
+class Cloud:
+    """Logs in when first needed, and remembers what it has read until forget()."""
+
+    def __init__(
+        self,
+        settings: Mapping[str, Any],
+        where: str = "cnf_openstack",
+        retry_timeout: float = DEFAULT_RETRY_TIMEOUT,
+        waiter: Waiter | None = None,
+    ) -> None:
+        self._settings, self._prefix = settings, f"{where}." if where else ""
+        self.retry_timeout, self._waiter = retry_timeout, waiter or Waiter()
+        self.has_admin = bool(settings.get("admin_cloud"))
+        self.admin_variable = f"{self._prefix}admin_cloud"
+        self.ask_admin = f"Set {self.admin_variable}, or ask the cloud's administrator for it"
+        self.doomed_specs: dict[str, set[str]] = {}  # by flavor: the keys that flavor() leaves out in a rehearsal
+        self._read: dict[tuple[str, ...], Any] = {}
+
+    @cached_property
+    def project(self) -> Login:
+        login = Login(self._settings.get("cloud"), f"{self._prefix}cloud", self.retry_timeout, self._waiter)
+        if not login.project_id:
+            raise Failure(f"{login.where}: the login has no project. Give project_name or project_id under auth.")
+        return login
+
+    @cached_property
+    def admin(self) -> Login:
+        project = self.project
+        login = Login(self._settings["admin_cloud"], self.admin_variable, self.retry_timeout, self._waiter)
+        ours, theirs = (urlsplit(each.catalog_url("compute", "public") or "").netloc for each in (project, login))
+        if ours and theirs and ours != theirs:
+            raise Failure(f"{login.where} is another cloud or region than {project.where}: {theirs}, not {ours}.")
+        return login
+
+    def log_in(self) -> list[Login]:
+        """Finds bad credentials now, also the administrator's."""
+        return [self.project, self.admin] if self.has_admin else [self.project]
+
+    def require_admin(self, service: str) -> None:
+        """Others are shown less than there is, and would be refused only at the first write."""
+        try:
+            if "admin" not in self.admin.roles:
+                self.admin.find(service, *_ADMIN_PROBES[service])
+        except CloudError as error:
+            if error.status != 403:
+                raise
+            mend = "Give it the admin role, or leave it out to use what exists"
+            raise Failure(f"{self.admin_variable} is no administrator of the {service} service. {mend}.") from None
+
+    def forget(self) -> None:
+        self._read.clear()
+
+    def _remembered(self, read: Callable[[], Any], *key: str) -> Any:
+        if key not in self._read:
+            self._read[key] = read()
+        return self._read[key]
+
+    def _only(self, found: list[Object], kind: str, name: str, mend: str) -> Object | None:
+        named = [each for each in found if each["name"] == name]
+        if len(named) > 1:
+            ids = ", ".join(sorted(each["id"] for each in named))
+            raise Failure(f"The cluster's project sees {len(named)} {kind}s named '{name}': {ids}. {mend}.")
+        return named[0] if named else None
+
+    def flavors(self) -> list[Object]:
+        """As Nova gives them, marks included."""
+        return self._remembered(lambda: self.project.find("compute", "/flavors/detail", "flavors"), "flavors")
+
+    def flavor(self, name: str) -> Object | None:
+        found = self._only(self.flavors(), "flavor", name, "Use a name of its own for each")
+        if found is None:
+            return None
+        sizes = {key: found[key] for key in ("id", "name", *SIZES)}
+        specs, doomed = without_tags(found.get("extra_specs") or {}), self.doomed_specs.get(name, ())
+        return {**sizes, "extra_specs": {key: value for key, value in specs.items() if key not in doomed}}
+
+    def networks(self, **query: str) -> list[Object]:
+        return self._remembered(lambda: self.project.find("network", "/networks", "networks", query), repr(query))
+
+    def network(self, name: str) -> Object | None:
+        return self._only(self.networks(name=name), "network", name, "Rename all but one, or give the network's id")
+
+    def server_ids(self) -> set[str]:
+        servers = self._remembered(lambda: self.project.find("compute", "/servers", "servers"), "servers")
+        return {server["id"] for server in servers}
+
+    def booted_from(self, flavor: str) -> list[Object]:
+        """The project's servers whose own copy of their flavor has this name."""
+        servers = self._remembered(lambda: self.project.find("compute", "/servers/detail", "servers"), "booted")
+        return [server for server in servers if server.get("flavor", {}).get("original_name") == flavor]
+
+    def has_image(self, name: str) -> bool:
+        images = self._remembered(
+            lambda: self.project.find("image", "/images", "images", {"name": name}), "image", name
+        )
+        return any(image["name"] == name and image["status"] == "active" for image in images)
+
+    def headroom(self) -> dict[str, int | None]:
+        return self._remembered(lambda: headroom(self.project, self.admin if self.has_admin else None), "headroom")

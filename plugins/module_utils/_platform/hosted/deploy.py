@@ -1,0 +1,212 @@
+"""Reads, plans and then writes a site's pools."""
+
+from __future__ import annotations
+
+import copy
+from typing import Any
+
+from ..._core.plan import Change, in_parallel
+from ..._core.task import Task
+from ..._kube.edits import plan_edit
+from ..._model.objects import Object, describe, name_of
+from ..._model.profile.compare import differences
+from ..._model.resources import NODE_POOL
+from ..._openstack.session import Cloud
+from ..._stages.pools.resolve import resolve_pools
+from ..labels import plan_node_labels, taint_id
+from ..probe import NodeProbe
+from ..target import Target
+from .conditions import config_hash, machines_named
+from .disruption import Impact, assess, check_disruption
+from .evictions import Evictions
+from .feasibility import check_cloud, check_cluster, check_ports_without_cloud, check_quota
+from .gates import check_gates
+from .ownership import PauseAnnotation, PoolAnnotation, RolloutAnnotation
+from .ports import check_ports, needs_servers
+from .rollout import PAUSE_SECONDS, Rollout, timestamp, wait_for
+from .rounds import check_cpus_come_back, present_nodes_can_compute, renders_without_nodes
+from .spec import bounds, edit_pool, edit_references, empty_pool, set_size, size_of, wanted_size
+from .state import Cluster, PoolsState
+from .storage import Storage, decide_storage, note_digest, plan_holder, plan_let_go
+from .teardown import plan_runtime_class
+from .view import View
+
+_MOST_PREVIOUS = 4
+
+
+def converge_pools(task: Task, cluster: Cluster, cloud: Cloud | None, pools: list[dict[str, Any]]) -> dict[str, Any]:
+    """In check mode, the flavors and networks that the site defines need not exist yet."""
+    observed = PoolsState.read(cluster)
+    targets = resolve_pools(pools, task.problems, cloud, observed)
+    check_cluster(cluster, targets, task.problems)
+    check_gates(cluster, targets, task.problems)
+    if cloud:
+        check_cloud(cloud, observed, targets, task.problems, made_later=task.check_mode)
+    elif targets:
+        check_ports_without_cloud(targets, task.problems)
+        task.problems.warn("openstack", None, "is not given, so flavors, images, networks and quota are not checked")
+    view, probe = View(cluster, cloud, task.waiter.now), NodeProbe(cluster.guest, task.waiter.now)
+    works = [_plan_pool(task, observed, view, probe, target) for target in targets]
+    Evictions(task, cluster.guest, [(work.target, work.impact) for work in works]).fill_in()
+    for work in works:
+        check_disruption(task, work.target, work.impact, work.storage)
+    if cloud:
+        check_quota(
+            cloud, targets, {work.target.name for work in works if work.impact.effect == "replace"}, task.problems
+        )
+    result = {"pools": [target.plan() for target in targets], "impacts": [work.impact.as_dict() for work in works]}
+    if task.check_mode:
+        for work in works:
+            _plan_growth(task, work)
+            _plan_finish(task, observed, work)
+        ready = not task.plan.changes and not task.problems.errors and all(w.is_finished() for w in works)
+        return {**result, "ready": ready}
+    task.problems.raise_errors()
+    task.plan.apply()
+    wait_for(task, view, works)
+    observed = PoolsState.read(cluster)
+    in_parallel(Change.apply, [change for work in works for change in _plan_finish(task, observed, work)])
+    task.plan.apply()
+    return {**result, "ready": True}
+
+
+def _plan_pool(task: Task, observed: PoolsState, view: View, probe: NodeProbe, target: Target) -> Rollout:
+    """The order matters: a ConfigMap exists before a pool lists it, and is edited only once the pool has its mark."""
+    storage = decide_storage(observed, target, task.problems)
+    cluster, management = observed.cluster, observed.cluster.management
+
+    def edit(item: Object) -> None:
+        edit_pool(item, target)
+        edit_references(item, storage.reference, storage.detached)
+        note_digest(item, target, storage)
+
+    # A pool takes the cluster's release once. Taking it again on later runs would upgrade the pool unasked.
+    release_image = cluster.hosted["spec"]["release"]["image"]
+    edited = copy.deepcopy(target.live) or empty_pool(target, cluster.name, cluster.namespace, release_image)
+    edit(edited)
+    impact, fewest = assess(target, edited, storage), bounds(wanted_size(target))[0]
+    target.needs_servers = needs_servers(target, fewest, impact.effect == "replace")
+    if target.needs_servers:  # a port that Neutron would refuse is corrected only now
+        edit(edited)
+        impact = assess(target, edited, storage)
+    check_ports(target, edited, fewest, task.problems)
+    check_cpus_come_back(target, cluster.release, task.problems)
+    rollout = Rollout(task, target, storage, impact, view, probe)
+    if not storage.listed:
+        plan_holder(task.plan, observed, target, storage)
+    if target.live is None:
+        final = copy.deepcopy(edited)
+        set_size(final, wanted_size(target))
+        task.plan.add(describe(NODE_POOL, edited), None, final, lambda: management.create(NODE_POOL, edited))
+        return rollout
+
+    mark = _rollout_mark(view, target, target.live, storage)
+    pause = _needs_pause(view, target, storage, impact)
+    if start_over := _has_only_failed_machines(view, target, target.live):
+        impact.effect = "live" if impact.effect == "none" else impact.effect
+        impact.live.append("a new machine in place of the failed one")
+
+    def edit_live(item: Object) -> None:
+        edit(item)
+        if start_over:
+            set_size(item, {"replicas": 0})
+        elif not _adds_nodes(target, item):
+            set_size(item, wanted_size(target))
+        rollout.size = size_of(item)
+        if mark:
+            mark.write(item)
+        if pause:
+            item["spec"]["pausedUntil"] = until = timestamp(task.waiter.date() + PAUSE_SECONDS)
+            PauseAnnotation(until).write(item)
+
+    plan_edit(task.plan, management, NODE_POOL, target.live, edit_live)
+    if storage.listed:
+        plan_holder(task.plan, observed, target, storage)
+    if impact.effect != "none":
+        rollout.expect_repair()
+    return rollout
+
+
+def _has_only_failed_machines(view: View, target: Target, live: Object) -> bool:
+    """Cluster API never tries a failed server again, and a refused port only after up to 17 minutes."""
+    empty = not target.nodes and not live.get("status", {}).get("replicas")
+    return empty and bool(machines_named(live, "AllMachinesReady")) and view.servers(0).have_failed(live)
+
+
+def _adds_nodes(target: Target, pool: Object) -> bool:
+    present = max(bounds(size_of(pool))[0], len(target.nodes) if "autoScaling" in pool["spec"] else 0)
+    return bounds(wanted_size(target))[0] > present
+
+
+def _needs_pause(view: View, target: Target, storage: Storage, impact: Impact) -> bool:
+    """A new template or release rolls at once, and a profile only when it is rendered. A pause makes one of the two."""
+    at_once = impact.new_machines or "release_image" in impact.causes
+    if not (at_once and storage.rolls and target.tuning):
+        return False
+    # If only new nodes can compute the arguments, a pause is worth only the configs that are rendered without them.
+    return present_nodes_can_compute(target) or (
+        renders_without_nodes(view.cluster.release) and view.rendering(target.name) is not None
+    )
+
+
+def _rollout_mark(view: View, target: Target, live: Object, storage: Storage) -> RolloutAnnotation | None:
+    if not storage.differences or not bounds(size_of(live))[1]:
+        return None
+    earlier = RolloutAnnotation.read(live) or RolloutAnnotation()
+    previous = earlier.previous + [manifest for manifest in storage.previous if manifest not in earlier.previous]
+    wanted, profile = (target.tuning.manifest, target.tuning.profile) if target.tuning else (None, None)
+    # Going back to a config that never left the nodes brings no new hash.
+    undone = wanted and any(
+        item["kind"] == wanted["kind"] and not differences(item, wanted) for item in earlier.previous
+    )
+    mark = RolloutAnnotation(earlier.config_hash, None, previous[-_MOST_PREVIOUS:])
+    if undone and earlier.config_hash in (None, config_hash(live)):
+        mark.config_hash = None
+    elif storage.rolls:
+        mark.config_hash = config_hash(live)
+    elif (
+        profile
+        and (tuned := view.tuned(profile))
+        and any(each.field.startswith("spec") for each in storage.differences)
+    ):
+        mark.tuned_generation = tuned["metadata"]["generation"]
+    return mark
+
+
+def _plan_growth(task: Task, work: Rollout) -> None:
+    """For the diff only: the wait makes this write, when the present nodes are tuned."""
+    live, wanted = work.target.live, wanted_size(work.target)
+    if live and work.size != wanted:
+        task.plan.add(f"size of {describe(NODE_POOL, live)}", work.size, wanted, list)
+
+
+def _plan_finish(task: Task, observed: PoolsState, work: Rollout) -> list[Change]:
+    """What follows the wait. Returns the changes to nodes, which come first and do not depend on each other."""
+    target, cluster = work.target, observed.cluster
+    live, pool = observed.pools.get(target.name), target.pool
+    if live is None:
+        return []
+    ours = PoolAnnotation.read(live) or PoolAnnotation()
+    all_go = task.check_mode and (work.impact.effect == "replace" or not work.impact.nodes_after)
+    nodes = [] if all_go else observed.nodes.get(target.name, [])
+    on_nodes = plan_node_labels(
+        task.plan, cluster.guest, nodes, pool["labels"], ours.labels, pool["taints"], ours.taints
+    )
+    for earlier in (RolloutAnnotation.read(live) or RolloutAnnotation()).previous:
+        plan_runtime_class(task.plan, cluster, earlier, keep=target.tuning.profile if target.tuning else None)
+    for dropped in work.storage.dropped:
+        leaving = {target.name} if name_of(dropped) in work.storage.detached else set()
+        plan_let_go(task.plan, observed, dropped, leaving)
+
+    def tidy(item: Object) -> None:
+        mark = PoolAnnotation.read(item)
+        if mark:
+            mark.labels = [key for key in mark.labels if key in pool["labels"]]
+            mark.taints = [name for name in mark.taints if name in map(taint_id, pool["taints"])]
+            mark.write(item)
+        RolloutAnnotation.erase(item)
+        if task.check_mode:  # for the diff only: in a real run the wait has ended the pause
+            PauseAnnotation.erase(item)
+
+    plan_edit(task.plan, cluster.management, NODE_POOL, live, tidy)
+    return on_nodes

@@ -1,0 +1,175 @@
+"""Says what a change would do to a pool's nodes."""
+
+from __future__ import annotations
+
+from collections import Counter
+from dataclasses import dataclass, field
+from typing import Any
+
+from ..._core.task import Task
+from ..._core.words import counted, some
+from ..._model.objects import Object
+from ..labels import taint_id
+from ..target import Target
+from .ports import ports_of
+from .rounds import count_rounds
+from .spec import bounds, machine_ports, size_of, wanted_size
+from .storage import Storage
+
+_MACHINE_FIELDS = {"flavor": "flavor", "imageName": "image", "availabilityZone": "availability_zone"}
+_VERBS = {"replace": "replaces", "reboot": "reboots", "evict": "evicts pods from"}
+_WHOLE_POOL = {
+    "create": "is created with {}",
+    "delete": "is deleted with its {}",
+    "release": "is released, and keeps its {}",
+}
+_MOST_NAMED = 10
+
+
+@dataclass
+class Impact:
+    pool: str
+    effect: str = "none"  # or create, live, replace, reboot, evict; in a teardown delete or release
+    nodes: int = 0
+    causes: list[str] = field(default_factory=list)
+    live: list[str] = field(default_factory=list)
+    ineffective: list[str] = field(default_factory=list)
+    rounds: int = 0  # how often each of `nodes` is replaced or rebooted
+    nodes_before: int = 0
+    nodes_after: int = 0
+    evicted: list[str] = field(default_factory=list)
+    stranded: list[str] = field(default_factory=list)
+    new_machines: bool = False
+    ports_in_vain: bool = False
+
+    @property
+    def disruptive(self) -> bool:
+        return self.effect in ("replace", "reboot", "evict")
+
+    def __str__(self) -> str:
+        nodes, resized = counted(self.nodes, "node"), self.nodes_before != self.nodes_after
+        parts, live = [], self.live
+        if self.effect in _WHOLE_POOL:
+            parts.append(_WHOLE_POOL[self.effect].format(counted(max(self.nodes_before, self.nodes_after), "node")))
+        elif resized:
+            parts.append(f"{self.nodes_before} -> {self.nodes_after} nodes")
+            live = [name for name in live if name != "replicas"]
+        if self.disruptive:
+            twice = " twice" if self.rounds == 2 else ""
+            parts.append(f"{_VERBS[self.effect]} {nodes}{twice} because of {', '.join(self.causes)}")
+        # Cluster API chooses the machines that go when a pool shrinks.
+        evicts = "evicts" if self.disruptive or not self.nodes_after else "may evict"
+        for words, names, most in (
+            ("applies live:", live, len(live)),
+            ("would not take effect on the present nodes of an InPlace pool:", self.ineffective, len(self.ineffective)),
+            (evicts, self.evicted, _MOST_NAMED),
+            ("no node to return to:", self.stranded, _MOST_NAMED),
+        ):
+            if names:
+                parts.append(f"{words} {some(names, most)}")
+        return f"{self.pool}: {'; '.join(parts) or 'no change'}"
+
+    def as_dict(self) -> dict[str, Any]:
+        public = {name: value for name, value in vars(self).items() if name not in ("new_machines", "ports_in_vain")}
+        return {**public, "summary": str(self)}
+
+
+def assess(target: Target, edited: Object, storage: Storage) -> Impact:
+    """`edited` is the pool with every change but its size."""
+    fewest, most = bounds(wanted_size(target))
+    if target.live is None:
+        return Impact(target.name, "create", fewest, nodes_after=fewest)
+    before = nodes_asked_for(target.live, target.nodes)
+    impact = Impact(target.name, nodes_before=before, nodes_after=min(max(before, fewest), most))
+    machine = _machine_changes(target.live, edited)
+    config = [difference.field for difference in storage.differences if not difference.live]
+    if target.live["spec"]["release"] != edited["spec"]["release"]:
+        config.append("release_image")
+    evicting = _evicting_taints(target)
+    impact.live = [difference.field for difference in storage.differences if difference.live]
+    impact.live += _live_changes(target, target.live, edited)
+    if storage.restored and storage.reference:
+        impact.live.append(f"the ConfigMap {storage.reference[1]} is put back")
+    # A node can be in service for a moment before it has its pool's label, so the pool's own count matters too.
+    present = min(max(len(target.nodes), target.live.get("status", {}).get("replicas") or 0), most)
+    if not present:
+        impact.live = machine + config + impact.live
+    elif target.in_place:
+        impact.causes, impact.ineffective = config, machine
+        impact.ports_in_vain = bool(Counter(machine_ports(edited)) - Counter(machine_ports(target.live)))
+    else:
+        impact.causes, impact.new_machines = machine + config, bool(machine)
+    if impact.causes:
+        impact.effect, impact.nodes = "reboot" if target.in_place else "replace", present
+        impact.rounds = count_rounds(target)
+    elif present and evicting:
+        impact.effect, impact.nodes, impact.causes = "evict", present, evicting
+    elif impact.live or impact.ineffective:
+        impact.effect = "live"
+    return impact
+
+
+def nodes_asked_for(pool: Object, nodes: list[Object]) -> int:
+    """The pool's size, without the surge of a rollout. What an autoscaler asks for shows only in the nodes."""
+    fewest, most = bounds(size_of(pool))
+    return min(max(len(nodes), fewest), most)
+
+
+def check_disruption(task: Task, target: Target, impact: Impact, storage: Storage) -> None:
+    problems = task.problems
+    if "flavor" in impact.ineffective and storage.rolls:
+        reason = "an InPlace pool keeps its present servers, so they would get a profile made for another flavor"
+        problems.error(f"{target.where}.flavor", None, reason, "Make a new pool, or scale this one to 0 first")
+    elif impact.ports_in_vain:
+        reason = "would not take effect: an InPlace pool keeps its present servers, which could never offer the VFs"
+        task.refuse_at_write(f"{target.where}.networks", reason, "Make a new pool, or scale this one to 0 first")
+    elif impact.ineffective:
+        reason = f"{', '.join(impact.ineffective)} will not take effect on the present nodes of an InPlace pool"
+        problems.warn(target.where, target.name, reason, "Scale the pool to 0 and back to get new servers")
+    strategy = target.live["spec"]["management"].get("replace", {}).get("strategy") if target.live else None
+    if impact.effect == "replace" and strategy == "OnDelete":
+        reason = "has the strategy OnDelete, so a node is replaced only when its Machine is deleted"
+        problems.warn(target.where, target.name, reason, "Delete the Machines one by one while the run waits")
+    if impact.rounds == 2:
+        reason = (
+            "changes which CPUs are online, and upstream can compute the final kernel arguments only on nodes that "
+            "have those. So every node goes through two rounds, and is not fully tuned after the first"
+        )
+        problems.warn(target.where, target.name, reason, "A new pool beside this one needs one round")
+    if impact.disruptive:
+        task.disrupts(target.where, str(impact))
+
+
+def _machine_changes(before: Object, after: Object) -> list[str]:
+    old, new = (item["spec"]["platform"].get("openstack", {}) for item in (before, after))
+    changed = [name for key, name in _MACHINE_FIELDS.items() if old.get(key) != new.get(key)]
+    if machine_ports(before) != machine_ports(after):
+        return [*changed, "networks"]
+    # The machine template's name is a hash of its whole spec, so a port's policy counts too.
+    return changed + (["port_security"] if ports_of(before) != ports_of(after) else [])
+
+
+def _live_changes(target: Target, before: Object, after: Object) -> list[str]:
+    old, new = before["spec"], after["spec"]
+    pairs = {
+        "replicas" if target.pool["replicas"] is not None else "autoscaling": (size_of(before), wanted_size(target)),
+        "labels": (old.get("nodeLabels"), new.get("nodeLabels")),
+        "taints": (old.get("taints"), new.get("taints")),
+        "auto_repair": (old["management"], new["management"]),
+        "node_drain_timeout": (old.get("nodeDrainTimeout"), new.get("nodeDrainTimeout")),
+    }
+    return [name for name, (first, second) in pairs.items() if first != second]
+
+
+def _evicting_taints(target: Target) -> list[str]:
+    def has(node: Object, wanted: Object) -> bool:
+        present = node["spec"].get("taints") or []
+        return any(
+            taint_id(taint) == taint_id(wanted) and taint.get("value") == wanted.get("value") for taint in present
+        )
+
+    return [
+        f"the taint {taint_id(taint)}"
+        for taint in target.pool["taints"]
+        if taint["effect"] == "NoExecute" and not all(has(node, taint) for node in target.nodes)
+    ]

@@ -1,0 +1,171 @@
+"""Decides from state alone, never from a transition, whether a pool may take its next step or is done."""
+
+from __future__ import annotations
+
+from ..._model.objects import Object, condition, name_of
+from ..._model.profile.cmdline import compare_cmdline
+from ..probe import DOUBT_SECONDS, Blocker, NodeProbe, Pending
+from ..target import Target
+from .conditions import (
+    blockers,
+    config_hash,
+    config_pending,
+    machines_named,
+    machines_pending,
+    node_trouble,
+    node_troubles,
+    nodes_pending,
+)
+from .ownership import RolloutAnnotation
+from .rounds import present_nodes_can_compute, renders_without_nodes
+from .tuned import degradation, holds_older_text, is_applied, tuned_text
+from .view import View
+
+_FOR_DIAGNOSIS = 30  # seconds that a reading may be old if it only explains a wait or ends it early
+_WHILE_NODES_LAG = 12
+_DEGRADED_SECONDS = 60  # for TuneD to reload, which clears the errors of an earlier attempt
+_BY_CPU_COUNT = ("tuned.non_isolcpus=", "systemd.cpu_affinity=")
+
+
+class Readiness:
+    def __init__(self, target: Target, view: View, probe: NodeProbe) -> None:
+        self._target, self._view, self._probe = target, view, probe
+        self._profile = target.tuning.profile if target.tuning else None
+        self._untuned_at: str | None = None
+        self._only_nodes_lag = False
+        self.tolerated: list[str] = []  # the degraded nodes that allow_degraded_tuned lets pass
+
+    def read_pool(self) -> Object | None:
+        """Seldom while only the nodes lag behind it: it is read again before anything is called done."""
+        age, self._only_nodes_lag = _WHILE_NODES_LAG if self._only_nodes_lag else 0, False
+        return self._view.pool(self._target.name, age)
+
+    def failures(self, pool: Object) -> list[Blocker]:
+        """What needs a person. While machines roll, a degraded node may be an old one that is about to go."""
+        found = blockers(pool)
+        if machines_named(pool, "AllMachinesReady"):
+            found += self._view.servers(_FOR_DIAGNOSIS).blockers(pool)
+        if self._profile is None or config_pending(pool, True):
+            return found
+        return found + (self._degraded(_FOR_DIAGNOSIS) and self._degraded(0))
+
+    def _degraded(self, age: float) -> list[Blocker]:
+        names = [name_of(node) for node in self._view.nodes(self._target.name, age)]
+        profiles = self._view.tuned_profiles(age) if names else {}
+        for state in (profiles.get(name, {}) for name in names):
+            if (words := degradation(state)) and condition(state, "Applied").get("status") != "True":
+                return [Blocker("degraded", words)]
+        rendering = self._view.rendering(self._target.name, age)
+        return rendering.blockers(names) if rendering else []
+
+    def to_unpause(self, pool: Object) -> Pending:
+        """The edit should be in the pool's config before machines are replaced, so that they are replaced once."""
+        tuning = self._target.tuning
+        if tuning is None or self._profile is None:
+            return Pending()
+        rendering = self._view.rendering(self._target.name)
+        if rendering is None:
+            return Pending(doubts=["giving the operator time to render the profile, which cannot be seen from here"])
+        if not (rendering.mirrors(self._profile) and rendering.has_node_configs(tuning)):
+            return Pending(doubts=["the new profile is not rendered yet"])
+        wanted = [argument for argument in tuning.kernel_args if not argument.startswith(_BY_CPU_COUNT)]
+        lacking = compare_cmdline(wanted, " ".join(rendering.kernel_arguments()))[0]
+        if lacking and present_nodes_can_compute(self._target):
+            return Pending(doubts=["the new kernel arguments are not computed yet"])
+        return Pending()
+
+    def for_first_node(self, pool: Object) -> Pending:
+        """A node that boots before the profile is rendered is replaced once more than it has to be."""
+        missing = config_pending(pool, self._profile is not None)
+        missing += [f"the machine {name} has yet to go" for name in sorted(machines_named(pool, "AllMachinesReady"))]
+        if missing or self._target.tuning is None or self._profile is None:
+            return Pending(missing)
+        rendering, early = self._view.rendering(self._target.name), renders_without_nodes(self._view.cluster.release)
+        if rendering is None:
+            rendered = not early or bool(condition(pool, "performance.operator.openshift.io/Available"))
+        else:
+            outputs = rendering.has_node_configs(self._target.tuning) if early else rendering.has_tuned()
+            rendered = rendering.mirrors(self._profile) and outputs
+        return Pending(doubts=[] if rendered else ["the Node Tuning Operator has not rendered the profile yet"])
+
+    def to_grow(self, pool: Object) -> Pending:
+        """One tuned node is enough: a pool must be able to grow past a broken one."""
+        missing = config_pending(pool, self._profile is not None)
+        if missing:
+            return Pending(missing)
+        nodes = self._nodes(pool)
+        sound = [node for node in nodes if not node_trouble(pool, node)]
+        if not sound:
+            return Pending(machines_pending(pool) + node_troubles(pool, nodes) or ["no node has joined yet"])
+        return self._tuned(pool, sound)
+
+    def to_finish(self, pool: Object) -> Pending:
+        missing = config_pending(pool, self._profile is not None) + machines_pending(pool)
+        if missing:
+            return Pending(missing + node_troubles(pool, self._view.nodes(self._target.name, _FOR_DIAGNOSIS)))
+        nodes = self._nodes(pool)
+        missing = nodes_pending(pool, nodes)
+        self._only_nodes_lag = bool(missing)
+        return Pending(missing) if missing else self._tuned(pool, nodes)
+
+    def _nodes(self, pool: Object) -> list[Object]:
+        """A node that has to boot again cannot do so without a change in the pool's status."""
+        still = self._untuned_at == pool["metadata"]["resourceVersion"]
+        return self._view.nodes(self._target.name, _FOR_DIAGNOSIS if still else 0)
+
+    def _tuned(self, pool: Object, nodes: list[Object]) -> Pending:
+        mark = RolloutAnnotation.read(pool) or RolloutAnnotation()
+        pending = self._probe.read(self._target, nodes, mark.previous)
+        self._untuned_at = pool["metadata"]["resourceVersion"] if self._probe.awaits_a_boot(nodes) else None
+        if pending.missing:
+            return pending
+        if nodes and mark.config_hash and mark.config_hash == config_hash(pool):
+            pending.doubts.append("HyperShift has not rolled out a new config since the edit")
+        if self._profile:
+            self._operator_pending(self._profile, mark, nodes, pending)
+        last = self._view.pool_at_last(self._target.name)
+        if not last or last["metadata"]["generation"] != pool["metadata"]["generation"]:
+            pending.missing.append("the pool changed while its nodes were read")
+        else:
+            pending.missing += config_pending(last, self._profile is not None)
+            pending.missing += machines_pending(last) if not machines_pending(pool) else []
+        return pending
+
+    def _operator_pending(
+        self, profile: Object, mark: RolloutAnnotation, nodes: list[Object], pending: Pending
+    ) -> None:
+        rendering = self._view.rendering(self._target.name)
+        if rendering and not rendering.mirrors(profile):
+            pending.doubts.append("HyperShift has not passed the profile on yet")
+        if not nodes:
+            return
+        tuned, profiles = self._view.tuned(profile), self._view.tuned_profiles()
+        if tuned and tuned["metadata"]["generation"] == mark.tuned_generation:
+            pending.doubts.append("the Node Tuning Operator has not updated the guest's Tuned since the edit")
+        degraded = []
+        for name in map(name_of, nodes):
+            state = profiles.get(name, {})
+            if not is_applied(state):
+                pending.missing.append(f"TuneD has not applied the profile on the node {name}")
+                continue
+            if tuned and tuned_text(state, profile) not in (None, tuned_text(tuned, profile)):
+                pending.doubts.append(f"the edit has not reached the Profile of the node {name}")
+            elif mark.previous and not pending.doubts and self._holds_older_text(name, state, profile):
+                pending.doubts.append(f"TuneD on the node {name} has not picked up the edit")
+            if words := degradation(state):
+                degraded.append(words)
+        if self._target.pool["allow_degraded_tuned"]:
+            self.tolerated = degraded
+        elif degraded:
+            # While an edit may still be on its way to the node, the errors may be those that it removes.
+            cause, grace = (
+                ("errors before the edit", DOUBT_SECONDS) if pending.doubts else ("errors", _DEGRADED_SECONDS)
+            )
+            remediation = "If the settings that failed do not matter to you, set allow_degraded_tuned: true on the pool"
+            pending.missing += degraded
+            pending.blockers.append(Blocker(cause, f"{degraded[0]}. {remediation}", grace))
+
+    def _holds_older_text(self, node: str, state: Object, profile: Object) -> bool:
+        if state["status"].get("observedGeneration") == state["metadata"]["generation"]:
+            return False
+        return holds_older_text(self._view.cluster.guest, self._view.tuned_pod(node), state, profile)

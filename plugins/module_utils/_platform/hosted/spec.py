@@ -1,0 +1,97 @@
+"""Edits a NodePool towards a target. What means the same stays as it is spelt, and so does what is not ours."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from ..._core.durations import duration_seconds
+from ..._model.objects import Object, new_object
+from ..._model.resources import NODE_POOL
+from ..labels import put_labels, put_taints, taint_id
+from ..target import Target
+from .ownership import PoolAnnotation, claim
+from .ports import edited_ports, port_network, ports_of
+from .state import REFERENCE_LISTS
+
+
+def empty_pool(target: Target, cluster: str, namespace: str, release_image: str | None) -> Object:
+    spec = {
+        "clusterName": cluster,
+        "replicas": 0,
+        "release": {"image": release_image},
+        "management": {"upgradeType": target.pool["upgrade_type"] or "Replace"},
+        "platform": {"type": "OpenStack", "openstack": {}},
+    }
+    pool = new_object(NODE_POOL, target.name, namespace, spec=spec)
+    claim(pool, PoolAnnotation(created=True))
+    return pool
+
+
+def edit_pool(item: Object, target: Target) -> None:
+    """Everything but the size and the references to ConfigMaps. An option that the site leaves out is left alone."""
+    pool, spec = target.pool, item["spec"]
+    mark = PoolAnnotation.read(item) or PoolAnnotation()
+    machine = spec["platform"].setdefault("openstack", {})
+    for holder, key, value in (
+        (machine, "flavor", pool["flavor"]["name"]),
+        (machine, "imageName", pool["image"]),
+        (machine, "availabilityZone", pool["availability_zone"]),
+        (spec["release"], "image", pool["release_image"]),
+        (spec["management"], "autoRepair", pool["auto_repair"]),
+    ):
+        if value is not None:
+            holder[key] = value
+    drain = pool["node_drain_timeout"]
+    if drain and duration_seconds(drain) != duration_seconds(spec.get("nodeDrainTimeout")):
+        spec["nodeDrainTimeout"] = drain
+    set_or_drop(machine, "additionalPorts", edited_ports(ports_of(item), target, mark))
+    # What leaves the spec stays in the mark until it has left the present nodes too.
+    labels, taints = spec.get("nodeLabels") or {}, spec.get("taints") or []
+    new_labels = [key for key, value in pool["labels"].items() if labels.get(key) != value]
+    new_taints = [taint_id(taint) for taint in pool["taints"] if taint not in taints]
+    mark.labels, mark.taints = sorted({*mark.labels, *new_labels}), sorted({*mark.taints, *new_taints})
+    set_or_drop(spec, "nodeLabels", put_labels(labels, pool["labels"], mark.labels))
+    set_or_drop(spec, "taints", put_taints(taints, pool["taints"], mark.taints))
+    claim(item, mark)
+
+
+def edit_references(item: Object, add: tuple[str, str] | None, remove: list[str]) -> None:
+    """`add` is a data key and a ConfigMap's name."""
+    for key, references in REFERENCE_LISTS.items():
+        kept = [entry for entry in item["spec"].get(references) or [] if entry["name"] not in remove]
+        if add and add[0] == key and {"name": add[1]} not in kept:
+            kept.append({"name": add[1]})
+        set_or_drop(item["spec"], references, kept)
+
+
+def size_of(item: Object) -> Object:
+    spec = item["spec"]
+    return {"autoScaling": spec["autoScaling"]} if spec.get("autoScaling") else {"replicas": spec.get("replicas") or 0}
+
+
+def wanted_size(target: Target) -> Object:
+    autoscaling = target.pool["autoscaling"]
+    return {"autoScaling": dict(autoscaling)} if autoscaling else {"replicas": target.pool["replicas"]}
+
+
+def bounds(size: Object) -> tuple[int, int]:
+    scaling = size.get("autoScaling")
+    return (scaling["min"], scaling["max"]) if scaling else (size["replicas"], size["replicas"])
+
+
+def set_size(item: Object, size: Object) -> None:
+    if size_of(item) != size:
+        item["spec"] = {key: value for key, value in item["spec"].items() if key not in ("replicas", "autoScaling")}
+        item["spec"].update(size)
+
+
+def machine_ports(item: Object) -> list[str]:
+    """The additional ports, each as `network (vnic type)`."""
+    return [f"{port_network(port)} ({port.get('vnicType') or 'normal'})" for port in ports_of(item)]
+
+
+def set_or_drop(holder: Object, key: str, value: Any) -> None:
+    if value:
+        holder[key] = value
+    elif holder.get(key):
+        del holder[key]

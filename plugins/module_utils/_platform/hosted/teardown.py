@@ -1,0 +1,126 @@
+"""Deletes the pools that we made and releases those that we adopted, without starting a rollout."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from ..._core.plan import Plan
+from ..._core.task import Task
+from ..._core.words import some
+from ..._kube.edits import plan_delete, plan_edit
+from ..._model.objects import Object, is_terminating, name_of
+from ..._model.profile.build import runtime_class
+from ..._model.resources import NODE_POOL, RUNTIME_CLASS
+from ..labels import plan_node_labels, put_labels, put_taints
+from .disruption import Impact, nodes_asked_for
+from .evictions import Evictions, workloads_of
+from .ownership import PoolAnnotation, release
+from .ports import port_network
+from .rollout import POLL_SECONDS, unpause
+from .spec import set_or_drop
+from .state import Cluster, PoolsState, stored_tuning
+from .storage import config_maps_of, plan_let_go
+
+
+def remove_pools(task: Task, cluster: Cluster, pools: list[dict[str, Any]]) -> dict[str, Any]:
+    """A ConfigMap goes after its pool: detaching it first would roll the pool, and deleting it would freeze it."""
+    observed = PoolsState.read(cluster)
+    leaving, ours, impacts, evictions = set(), [], [], Evictions(task, cluster.guest)
+    for pool in pools:
+        live = observed.pools.get(pool["name"])
+        mark = PoolAnnotation.read(live)
+        if live and live["spec"]["clusterName"] != cluster.name:
+            continue
+        ours.append(pool["name"])
+        if live is None or (mark and mark.created):
+            leaving.add(pool["name"])
+        if live and mark is None:
+            task.problems.warn(f"{pool['where']}.name", pool["name"], "is not managed by cnf.tuning, so it stays")
+        elif live and mark and not mark.created:
+            _plan_release(task.plan, observed, live, mark)
+            size = nodes_asked_for(live, observed.nodes.get(pool["name"], []))
+            impacts.append(Impact(pool["name"], "release", nodes_before=size, nodes_after=size))
+        elif live:
+            impacts.append(_assess_deletion(task, evictions, pool["where"], live, observed.nodes.get(pool["name"], [])))
+            if not is_terminating(live):
+                plan_delete(task.plan, cluster.management, NODE_POOL, live)
+    going = leaving & observed.pools.keys()
+    if task.may_write():
+        task.plan.apply()
+        task.waiter.until("pools to go", lambda: _remains(cluster, going), task.params["timeout"], POLL_SECONDS / 2)
+    for name in ours:
+        if name in observed.lost and name in leaving:
+            plan_runtime_class(task.plan, cluster, observed.lost[name].manifest)
+        for config_map in config_maps_of(observed, name):
+            stored = stored_tuning(config_map, "tuning")
+            if stored and observed.users_of(stored.name) <= leaving:
+                plan_runtime_class(task.plan, cluster, stored.manifest)
+            plan_let_go(task.plan, observed, config_map, leaving)
+    if task.may_write():
+        task.plan.apply()
+    ready = not task.check_mode or not (task.plan.changes or going)
+    scope = _cloud_scope(observed, leaving, set(ours))
+    return {"pools": [], "impacts": [each.as_dict() for each in impacts], "ready": ready, "cloud": scope}
+
+
+def _assess_deletion(task: Task, evictions: Evictions, where: str, live: Object, nodes: list[Object]) -> Impact:
+    pods = evictions.staying_on(nodes)
+    evictions.warn_of_budgets(where, live, pods)
+    impact = Impact(name_of(live), "delete", len(nodes), nodes_before=len(nodes), evicted=workloads_of(pods))
+    if impact.evicted:
+        names = some(impact.evicted, 20)
+        reason = f"still runs workloads that this teardown does not delete, and they lose their nodes: {names}"
+        task.problems.warn(where, name_of(live), reason, "Move or remove them first")
+    return impact
+
+
+def _cloud_scope(observed: PoolsState, leaving: set[str], listed: set[str]) -> dict[str, Any]:
+    """A pool that stays keeps its flavor and networks, servers or not. With our last pool go those of earlier names."""
+    staying = {
+        name: pool
+        for name, pool in observed.pools.items()
+        if name not in leaving and pool["spec"]["clusterName"] == observed.cluster.name
+    }
+    machines = [pool["spec"]["platform"].get("openstack", {}) for pool in staying.values()]
+    return {
+        "purge": not any(PoolAnnotation.read(pool) for name, pool in staying.items() if name not in listed),
+        "flavors": sorted({machine["flavor"] for machine in machines if machine}),
+        "networks": sorted(
+            {port_network(port) for machine in machines for port in machine.get("additionalPorts") or []}
+        ),
+    }
+
+
+def plan_runtime_class(plan: Plan, cluster: Cluster, gone: Object, keep: Object | None = None) -> None:
+    """Upstream looks for a removed profile's RuntimeClass under the wrong name, and leaves it in the guest."""
+    name = (gone.get("metadata") or {}).get("name")
+    if gone["kind"] != "PerformanceProfile" or not name or (keep and name_of(keep) == name):
+        return
+    left = cluster.guest.get(RUNTIME_CLASS, runtime_class(gone))
+    if left and left.get("handler") == "high-performance":
+        plan_delete(plan, cluster.guest, RUNTIME_CLASS, left)
+
+
+def _plan_release(plan: Plan, observed: PoolsState, live: Object, mark: PoolAnnotation) -> None:
+    """Our labels and taints go. Ports and tuning stay, since taking them away would replace the nodes."""
+    nodes = observed.nodes.get(name_of(live), [])
+    plan_node_labels(plan, observed.cluster.guest, nodes, {}, mark.labels, [], mark.taints)
+
+    def edit(item: Object) -> None:
+        spec = item["spec"]
+        set_or_drop(spec, "nodeLabels", put_labels(spec.get("nodeLabels") or {}, {}, mark.labels))
+        set_or_drop(spec, "taints", put_taints(spec.get("taints") or [], [], mark.taints))
+        unpause(item)
+        release(item)
+
+    plan_edit(plan, observed.cluster.management, NODE_POOL, live, edit)
+
+
+def _remains(cluster: Cluster, names: set[str]) -> list[str]:
+    left = sorted(names & cluster.read_pools().keys()) if names else []
+    nodes = cluster.read_nodes() if left else {}
+    return [
+        f"{name} is being deleted"
+        + "".join(f", node {name_of(node)} is still there" for node in nodes.get(name, [])[:3])
+        for name in left
+    ]

@@ -1,0 +1,57 @@
+"""What a pool of the site should be, once the cloud and what is stored in the cluster are taken into account."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from .._model.objects import Object
+from .._model.profile.build import Tuning, runtime_class
+from .._model.profile.topology import topology_from_flavor
+from .._openstack.network_rules import PortRules
+from .profiles import StoredTuning
+
+
+@dataclass
+class Target:
+    """`pool` is the site's checked entry. `flavor` is None if its size is unknown, and `live` if it is not made yet."""
+
+    pool: dict[str, Any]
+    flavor: dict[str, Any] | None
+    tuning: Tuning | None
+    live: Object | None = None
+    nodes: list[Object] = field(default_factory=list)
+    stored: dict[str, StoredTuning] = field(default_factory=dict)
+    port_rules: dict[str, PortRules] = field(default_factory=dict)  # by network name, if the cloud was asked
+    needs_servers: bool = False
+
+    @property
+    def name(self) -> str:
+        return self.pool["name"]
+
+    @property
+    def where(self) -> str:
+        return self.pool["where"]
+
+    @property
+    def in_place(self) -> bool:
+        kind = self.live["spec"]["management"]["upgradeType"] if self.live else self.pool["upgrade_type"]
+        return kind == "InPlace"
+
+    def plan(self) -> dict[str, Any]:
+        """The pool as plain data, for verification, workload checks and the report."""
+        pool, tuning = self.pool, self.tuning
+        topology = tuning.topology if tuning else self.flavor and topology_from_flavor(self.flavor)
+        profile = tuning.profile if tuning else None
+        resources = [network["resource"] for network in pool["networks"]]
+        return {
+            **{key: pool[key] for key in ("name", "replicas", "autoscaling", "labels", "taints")},
+            "flavor": self.flavor,
+            "topology": topology.as_dict() if topology else None,
+            "profile": profile,
+            "kubelet": tuning.kubelet if tuning else {},
+            "kernel_args": tuning.kernel_args if tuning else [],
+            "runtime_class": runtime_class(profile) if profile else None,
+            "resources": {resource: resources.count(resource) for resource in resources},
+            "networks": list({network["name"]: network for network in pool["networks"]}.values()),
+        }

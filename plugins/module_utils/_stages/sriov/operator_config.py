@@ -1,0 +1,80 @@
+"""The SriovOperatorConfig. Without it the operator ignores every policy, and nothing else creates it."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Mapping
+from typing import Any
+
+from ..._core.plan import Change, Plan
+from ..._core.problems import Failure
+from ..._kube.client import Client
+from ..._kube.edits import plan_create, plan_edit
+from ..._model.objects import ANNOTATION_PREFIX, Object, annotations_of, describe, is_ours, new_object
+from .state import CONFIG_NAME, OPERATOR_CONFIG
+
+# Stored format: on somebody else's config, a JSON object of the values that were replaced; null for "was not set".
+REPLACED = ANNOTATION_PREFIX + "replaced"
+
+_FIELDS = {
+    "disable_drain": "disableDrain",
+    "enable_injector": "enableInjector",
+    "enable_webhook": "enableOperatorWebhook",
+    "log_level": "logLevel",
+}
+_DEFAULTS = {"disableDrain": False, "enableInjector": True, "enableOperatorWebhook": True, "logLevel": 2}
+
+
+def plan_config(plan: Plan, client: Client, settings: Mapping[str, Any], live: Object | None) -> Change | None:
+    asked = {field: settings[key] for key, field in _FIELDS.items() if settings[key] is not None}
+    if live is None:
+        spec = {**_DEFAULTS, **asked, "configurationMode": "daemon"}
+        manifest = new_object(OPERATOR_CONFIG, CONFIG_NAME, settings["namespace"], spec=spec)
+        return plan_create(plan, client, OPERATOR_CONFIG, manifest)
+    if is_ours(live):
+        mode = {"configurationMode": "daemon"} if daemon_trouble(live) else {}
+        return plan_edit(plan, client, OPERATOR_CONFIG, live, lambda item: _set(item, {**_DEFAULTS, **asked, **mode}))
+    return plan_edit(plan, client, OPERATOR_CONFIG, live, lambda item: _borrow(item, asked))
+
+
+def plan_restore(plan: Plan, client: Client, live: Object) -> Change | None:
+    return plan_edit(plan, client, OPERATOR_CONFIG, live, lambda item: _borrow(item, {}))
+
+
+def _set(config: Object, values: Object) -> Object:
+    """Returns the values that were replaced. The operator drops false and 0 when it writes the object."""
+    spec = config.get("spec") or {}
+    replaced = {field: spec.get(field) for field, value in values.items() if (spec.get(field) or 0) != value}
+    if replaced:
+        config["spec"] = {**spec, **{field: values[field] for field in replaced}}
+    return replaced
+
+
+def _borrow(config: Object, asked: Object) -> None:
+    """Sets what is asked for, and gives back each value that no longer is."""
+    annotations = annotations_of(config)
+    originals = _originals(config)
+    for field in originals.keys() - asked.keys():
+        config["spec"][field] = originals.pop(field)
+        if config["spec"][field] is None:
+            del config["spec"][field]
+    originals = {**_set(config, asked), **originals}
+    if originals:
+        config["metadata"]["annotations"] = {**annotations, REPLACED: json.dumps(originals, sort_keys=True)}
+    else:
+        annotations.pop(REPLACED, None)
+
+
+def _originals(config: Object) -> Object:
+    try:
+        return {**json.loads(annotations_of(config).get(REPLACED, "{}"))}
+    except (ValueError, TypeError):
+        subject = f"The annotation {REPLACED} of {describe(OPERATOR_CONFIG, config)}"
+        raise Failure(f"{subject} is damaged. Remove it to keep the config's present values.") from None
+
+
+def daemon_trouble(config: Object | None) -> list[str]:
+    """A setting that would explain a node which reports nothing."""
+    if ((config or {}).get("spec") or {}).get("configurationMode") == "systemd":
+        return ["the SriovOperatorConfig has configurationMode: systemd, which a hosted cluster cannot use"]
+    return []

@@ -1,0 +1,290 @@
+"""Plans the writes that bring a workload's objects to its manifests."""
+
+from __future__ import annotations
+
+import copy
+import json
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from ..._core.plan import Change
+from ..._core.problems import suggest
+from ..._core.task import Task
+from ..._core.words import some
+from ..._kube.client import FIELD_MANAGER, ApiError, Client
+from ..._kube.dry_run import dry_run, is_refusal, refusal_text
+from ..._kube.edits import plan_edit
+from ..._model.objects import Object, annotations_of, describe, is_terminating, labels_of, merge_patch, name_of
+from ..._model.pods import all_containers, has_ended
+from ..._model.resources import NAMESPACE, POD, Resource
+from ..._model.workload.digest import by_meaning, digest_of, stamped
+from ..._model.workload.jobs import expires, is_complete
+from ..._model.workload.manifests import masked
+from ..._model.workload.namespaces import completed_jobs, record_job
+from ..._model.workload.ownership import DIGEST, managers_of, owner_labels
+from ..._model.workload.policy import OVER_QUOTA
+from ..._model.workload.templates import dig, is_core, pod_of, title_of
+from .registry import keeping_pull_secret, missed_pull_secret
+from .state import Item, WorkloadState
+from .status import has_failed
+
+DEFAULT_TIMEOUT = 600
+_IMMUTABLE = ("immutable", "updates to statefulset spec", "cannot change roleRef", "may not change once set")
+
+
+class ObjectPlanner:
+    def __init__(self, task: Task, guest: Client, found: WorkloadState) -> None:
+        self.task, self.guest, self.found = task, guest, found
+        self.workload = found.workload
+
+    def plan(self, item: Item) -> list[Change]:
+        if item.resource is None:
+            return self._plan_unknown_kind(item.manifest)
+        digest = digest_of(item.manifest)
+        resource, live, manifest = item.resource, item.live, stamped(item.manifest, digest)
+        same = bool(live) and annotations_of(live or {}).get(DIGEST) == digest
+        if expires(manifest) and (live is None or is_terminating(live)):
+            recorded = digest in completed_jobs(self.found.namespace, self.workload)
+            item.finished = recorded or (same and is_complete(live))
+        if item.finished:
+            return []
+        if live is None:
+            return [self._create(resource, item, manifest)]
+        if not owner_labels(self.workload).items() <= labels_of(live).items():
+            self._refuse(manifest, "exists, and is not this workload's", "Delete it, or take it out of the manifests")
+            return []
+        if is_terminating(live) or has_failed(live):
+            return self._replace(resource, item, manifest, "it has failed")
+        if is_core(manifest, "Pod"):
+            if not same or missed_pull_secret(self.guest, manifest["spec"], live):
+                return self._replace(resource, item, manifest)
+            return self._restore_pod(live, manifest)
+        if is_core(manifest, "ServiceAccount"):
+            manifest = keeping_pull_secret(manifest, live)
+        if pod_of(manifest) and dig(live, "spec", "replicas") == 0 and "replicas" not in manifest["spec"]:
+            reason = f"{title_of(manifest)} has been scaled to 0, and stays so since its manifest has no replicas"
+            self.task.problems.warn(self.workload["where"], self.workload["name"], reason, "Give replicas")
+        changes = [] if same and _holds(live, manifest) else self._update(resource, item, manifest)
+        return changes + [self._unblock(item, pod) for pod in _blocking_pods(item, self.found.pods)]
+
+    def plan_record(self, item: Item) -> None:
+        """Only a Job that was seen complete is recorded, so one that failed, or was deleted early, runs again."""
+        # The cluster does not differ from the site for want of the record.
+        if not expires(item.manifest) or self.task.params.get("purpose") == "verify":
+            return
+        digest, name = digest_of(item.manifest), self.workload["namespace"]
+        if digest in completed_jobs(self.found.namespace, self.workload) or dig(item.manifest, "spec", "suspend"):
+            return
+
+        def patch_for(namespace: Object) -> Object:
+            edited = copy.deepcopy(namespace)
+            record_job(edited, self.workload, digest)
+            return merge_patch(namespace, edited)
+
+        item.record = self.task.plan.add(
+            f"Namespace {name}, to record {title_of(item.manifest)} as complete",
+            {"recorded": False},
+            {"recorded": True},
+            lambda: self.guest.update(
+                NAMESPACE, self.guest.get(NAMESPACE, name) or self.found.namespace or {}, patch_for
+            ),
+        )
+
+    def remove(self, resource: Resource, live: Object, why: str | None = None) -> Change:
+        """`why` is given where stopping its pods, or losing its data, needs consent."""
+        running = _running_pods(live, self.found.pods)
+        if why and running:
+            self.task.disrupts(self.workload["where"], f"{title_of(live)} {why}, which stops {', '.join(running)}")
+        if why and resource.kind in ("PersistentVolumeClaim", "PersistentVolume", "CustomResourceDefinition"):
+            self.task.disrupts(self.workload["where"], f"{title_of(live)} {why}, and its data would go with it")
+        name, namespace = name_of(live), live["metadata"].get("namespace")
+        return self.task.plan.add(
+            describe(resource, live), masked(live), None, lambda: self.guest.delete(resource, name, namespace)
+        )
+
+    def _write(self, resource: Resource, item: Item, manifest: Object) -> None:
+        # A repeated apply would be refused for what admission has added to the pod.
+        if is_core(manifest, "Pod"):
+            self._wait("room in the quota", lambda: self._try_to_create(resource, manifest))
+        else:
+            item.live = self.guest.apply(resource, manifest)
+
+    def _try_to_create(self, resource: Resource, pod: Object) -> list[str]:
+        """The pods that it replaces are charged until they have gone, and no controller tries again for a bare pod."""
+        try:
+            self.guest.create(resource, pod)
+        except ApiError as error:
+            if OVER_QUOTA not in error.message:
+                raise
+            return [f"{title_of(pod)}: {refusal_text(error)}"]
+        return []
+
+    def _wait(self, what: str, observe: Callable[[], list[str]]) -> None:
+        self.task.waiter.until(what, observe, self.task.timeout(DEFAULT_TIMEOUT), 0.5)
+
+    def _refuse(self, manifest: Object, reason: str, mend: str) -> None:
+        self.found.changing = True
+        self.task.problems.error(self.workload["where"], self.workload["name"], f"{title_of(manifest)}: {reason}", mend)
+
+    def _plan_unknown_kind(self, manifest: Object) -> list[Change]:
+        reason = f"{title_of(manifest)}: the cluster has no such kind in {manifest['apiVersion']}"
+        served = [resource.kind for resource in self.guest.resources(manifest["apiVersion"])]
+        mend = suggest(manifest["kind"], served) if served else "Check its apiVersion, or install its operator first"
+        # In check mode, the stage that installs the API may not have run.
+        tell = self.task.problems.warn if self.task.check_mode and not served else self.task.problems.error
+        tell(self.workload["where"], self.workload["name"], reason, mend)
+        return [self.task.plan.add(title_of(manifest), None, masked(manifest), lambda: None)]
+
+    def _validate(self, resource: Resource, manifest: Object) -> None:
+        """Has the server check a new object. Pods are checked as their account, and quotas may be about to change."""
+        if self.found.namespace and not is_core(manifest, "Pod"):
+            try:
+                dry_run(self.guest, resource, manifest)
+            except ApiError as error:
+                if error.reason != "AlreadyExists" and not is_refusal(error):
+                    raise
+                if error.reason != "AlreadyExists" and not (self.task.check_mode and error.status == 403):
+                    self._refuse(manifest, f"the server refuses it: {refusal_text(error)}", "Mend the manifest")
+
+    def _create(self, resource: Resource, item: Item, manifest: Object) -> Change:
+        """After the object of that name has gone, if there is one."""
+        self._validate(resource, manifest)
+        replaces, item.rolls, item.after = bool(item.live), True, manifest
+
+        def write() -> None:
+            if replaces:
+                self._wait(
+                    "its place", lambda: [f"{title_of(manifest)} is terminating"] if item.read(self.guest) else []
+                )
+            self._write(resource, item, manifest)
+
+        return self.task.plan.add(describe(resource, manifest), None, masked(manifest), write)
+
+    def _replace(self, resource: Resource, item: Item, manifest: Object, why: str = "it has changed") -> list[Change]:
+        live = item.live or {}
+        if not is_terminating(live):
+            return [
+                self.remove(resource, live, f"has to be replaced since {why}"),
+                self._create(resource, item, manifest),
+            ]
+        if is_core(live, "PersistentVolumeClaim") and (holders := self._holders(name_of(live))):
+            mend = "Save its data, and delete the pod: the claim then goes, and the next run makes an empty one"
+            self._refuse(manifest, f"is being deleted, and pod {some(holders)} holds it", mend)
+        return [self._create(resource, item, manifest)]
+
+    def _holders(self, claim: str) -> list[str]:
+        """The pods for which Kubernetes keeps a deleted claim."""
+        return [
+            name_of(pod)
+            for pod in self.guest.find(POD, self.workload["namespace"])
+            if pod["spec"].get("nodeName") and not is_terminating(pod)
+            if any(dig(one, "persistentVolumeClaim", "claimName") == claim for one in pod["spec"].get("volumes", []))
+        ]
+
+    def _update(self, resource: Resource, item: Item, manifest: Object) -> list[Change]:
+        live = item.live or {}
+        try:
+            after = dry_run(self.guest, resource, manifest, exists=True)
+        except ApiError as error:
+            if not is_refusal(error):
+                raise
+            if resource.kind == "Job" and "field is immutable" in error.message:
+                return self._replace(resource, item, manifest)
+            fixed = any(text in error.message for text in _IMMUTABLE)
+            mend = "Delete the object first, or the whole workload with state: absent" if fixed else "Mend the manifest"
+            self._refuse(manifest, f"the server refuses the change: {refusal_text(error)}", mend)
+            return []
+        before, shown = masked(live), masked(after, unlike=live)
+        if stamped(before, None) == stamped(shown, None):
+            return []
+        item.after, item.rolls = after, pod_of(after) != pod_of(live)
+        if item.rolls and dig(after, "spec", "paused") and not dig(manifest, "spec", "paused"):
+            self._refuse(manifest, "is paused, so it would not roll out", "Resume it, or give it paused: false")
+        write = partial(self._write, resource, item, manifest)
+        return [self.task.plan.add(describe(resource, live), before, shown, write)]
+
+    def _unblock(self, item: Item, pod: Object) -> Change:
+        def unseen() -> list[str]:
+            now = item.read(self.guest)
+            behind = now and dig(now, "status", "observedGeneration") != now["metadata"]["generation"]
+            return [f"{title_of(item.manifest)} has not been seen by its controller"] if behind else []
+
+        def write() -> None:
+            self._wait("the new revision", unseen)
+            now = self.guest.get(POD, name_of(pod), self.workload["namespace"])
+            if now and now["metadata"]["uid"] == pod["metadata"]["uid"]:
+                self.guest.delete(POD, name_of(pod), self.workload["namespace"])
+
+        return self.task.plan.add(describe(POD, pod), masked(pod), None, write)
+
+    def _restore_pod(self, live: Object, manifest: Object) -> list[Change]:
+        """Labels, annotations and images are what can be edited. One that only admission changed is still ours."""
+
+        def edited(*path: str) -> bool:
+            return FIELD_MANAGER not in managers_of(live, *path)
+
+        annotations = annotations_of(manifest).items()
+        lost = {key: text for key, text in annotations if edited("f:metadata", "f:annotations", f"f:{key}")}
+        images = {
+            one["name"]: one.get("image")
+            for section in ("initContainers", "containers")
+            for one in manifest["spec"].get(section, [])
+            if edited("f:spec", f"f:{section}", f'k:{{"name":{json.dumps(one["name"])}}}', "f:image")
+        }
+
+        def restore(pod: Object) -> None:
+            pod["metadata"]["labels"].update(labels_of(manifest))
+            pod["metadata"]["annotations"].update(lost)
+            for container in all_containers(pod["spec"]):
+                container["image"] = images.get(container["name"], container["image"])
+
+        change = plan_edit(self.task.plan, self.guest, POD, live, restore)
+        if change and dig(change.after, "spec") != live["spec"] and _running_pods(live, []):
+            reason = f"{title_of(live)} was given another image by hand, and restoring it restarts the container"
+            self.task.disrupts(self.workload["where"], reason)
+        return [change] if change else []
+
+
+def _running_pods(owner: Object, pods: list[Object]) -> list[str]:
+    """A pod with no started container serves nobody, so one that cannot start may be replaced without consent."""
+    if is_core(owner, "Pod"):
+        own = [owner]
+    else:
+        labels = dig(pod_of(owner), "metadata", "labels")
+        own = [pod for pod in pods if labels and labels.items() <= labels_of(pod).items()]
+    return [f"pod {name_of(pod)}" for pod in own if not has_ended(pod) and _has_started(pod)]
+
+
+def _blocking_pods(item: Item, pods: list[Object]) -> list[Object]:
+    """A StatefulSet updates nothing until each pod is ready, so one that cannot start is never corrected."""
+    live = item.after or item.live or {}
+    strategy = dig(live, "spec", "updateStrategy") or {}
+    ordered = live["kind"] == "StatefulSet" and dig(live, "spec", "podManagementPolicy") == "OrderedReady"
+    if not ordered or strategy.get("type") == "OnDelete" or dig(strategy, "rollingUpdate", "partition"):
+        return []
+    return [
+        pod
+        for pod in pods
+        if live["metadata"]["uid"] in (owner["uid"] for owner in pod["metadata"].get("ownerReferences") or [])
+        if not _has_started(pod) and not is_terminating(pod)
+        if item.rolls or labels_of(pod).get("controller-revision-hash") != dig(live, "status", "updateRevision")
+    ]
+
+
+def _has_started(pod: Object) -> bool:
+    statuses = dig(pod, "status", "containerStatuses") or [{}]
+    return dig(pod, "status", "phase") != "Pending" and any(status.get("started", True) for status in statuses)
+
+
+def _holds(live: Object, manifest: Object) -> bool:
+    """Whether the object plainly has all that the manifest says. If not, the server is asked."""
+
+    def within(wanted: Any, found: Any) -> bool:
+        if isinstance(wanted, dict) and isinstance(found, dict):
+            return all(key in found and within(item, found[key]) for key, item in wanted.items())
+        if isinstance(wanted, list) and isinstance(found, list):
+            return len(wanted) == len(found) and all(map(within, wanted, found))
+        return bool(wanted == found)
+
+    return within(by_meaning(manifest), by_meaning(live))

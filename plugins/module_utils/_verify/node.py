@@ -1,0 +1,166 @@
+"""The whole of node_verify: chooses the source and the nodes, and gathers their findings."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from .._core.plan import in_parallel
+from .._core.problems import Failure, Problem, ValidationError
+from .._core.table import table
+from .._core.task import Task
+from .._core.words import some
+from .._kube.client import ApiError
+from .._kube.connection import connect
+from .._model.objects import Object, labels_of, name_of
+from .._model.resources import POOL_LABEL, TUNING_NAMESPACE
+from .._node.check import FINDINGS, Unreadable, outcome
+from .._node.checks import verify_node
+from .._node.evidence import from_api, from_files
+from .._node.expected import Expected, check_expectations
+from .._node.files import open_tree
+from .._node.kubelet import given_config
+from .._node.remote import tuned_pods
+from .._node.selection import PARALLEL_NODES, find_nodes, no_node, node_selector
+
+_FILE_OPTIONS = ("root", "node", "pods", "kubelet_config")
+_API_OPTIONS = ("pools", "node_selector", "hosted_cluster")
+_WIDEST_CELL = 60
+
+
+def verify(task: Task) -> dict[str, Any]:
+    params = task.params
+    expectations = check_expectations(params, task.problems)
+    if _source(params) == "api":
+        result = _through_api(task, expectations)
+    else:
+        result = _result([_on_node(task, expectations)], [])
+    for found in _having(result["nodes"], ["warning"]):
+        task.problems.warn(f"node {found['node']}", None, f"{found['check']}: found {found['found']}", found["mend"])
+    findings = result["findings"]
+    if findings and params["fail_on_findings"]:
+        raise Failure(f"Verification failed: {some(map(_sentence, findings), separator='; ')}", **result)
+    return result
+
+
+def _source(params: Mapping[str, Any]) -> str:
+    implied = any(params[name] for name in _API_OPTIONS) and all(params[name] is None for name in _FILE_OPTIONS)
+    return params["source"] or ("api" if implied else "files")
+
+
+def _through_api(task: Task, expectations: list[Expected]) -> dict[str, Any]:
+    """Pools' sizes are judged unless the nodes were narrowed down to some."""
+    narrowed, ignore_irqs = task.params["node_selector"], task.params["ignore_irqs"]
+    _refuse(task, _FILE_OPTIONS, "is for a node's files, not for the API")
+    selector = node_selector(narrowed, [one.pool for one in expectations if one.pool], task.problems)
+    task.problems.raise_errors()
+    client = connect(task.params)
+    nodes = find_nodes(client, selector)
+    if not nodes and (narrowed or not expectations[0].pool):
+        raise Failure(f"Nothing was verified: {no_node(selector)}.", **{**_result([], []), "passed": False})
+    by_pool = {expected.pool: expected for expected in expectations}
+    pods: dict[str, Object] = {}
+    refused = None
+    try:
+        pods = tuned_pods(client)
+    except ApiError as error:
+        refused = Unreadable(str(error), f"Let the user list pods in {TUNING_NAMESPACE}, or verify over SSH")
+
+    def one(node: Object) -> dict[str, Any]:
+        expected = by_pool.get(labels_of(node).get(POOL_LABEL)) or expectations[0]
+        return verify_node(expected, from_api(client, node, pods.get(name_of(node), refused)), ignore_irqs)
+
+    reports = in_parallel(one, nodes, PARALLEL_NODES)
+    sizes = Counter(report["pool"] for report in reports)
+    mend = "Look at the NodePool's conditions and its Machines, or run deploy_cnf.yml"
+    short = [
+        {
+            "node": None,
+            "pool": pool,
+            **vars(outcome("pool_size", False, f"{wanted.least_nodes} nodes", sizes[pool], mend)),
+        }
+        for pool, wanted in by_pool.items()
+        if not narrowed and sizes[pool] < wanted.least_nodes
+    ]
+    return _result(reports, short)
+
+
+def _on_node(task: Task, expectations: list[Expected]) -> dict[str, Any]:
+    params, problems = task.params, task.problems
+    _refuse(task, ["node_selector"], "is for the API, not for a node's files")
+    node = params["node"]
+    if node is not None and not _is_object(node, "status"):
+        problems.error("node", None, "is not a Node object", "cnf.tuning.node_info returns one")
+    if not all(_is_object(pod, "spec") for pod in params["pods"] or ()):
+        problems.error("pods", None, "are not all Pod objects", "cnf.tuning.node_info returns them")
+    files, config = open_tree(params["root"], problems), given_config(params["kubelet_config"], problems)
+    problems.raise_errors()
+    return verify_node(
+        _own_plan(expectations, node), from_files(files, config, node, params["pods"]), params["ignore_irqs"]
+    )
+
+
+def _refuse(task: Task, names: Sequence[str], reason: str) -> None:
+    for name in names:
+        if task.params[name]:
+            task.problems.error(name, None, reason, "Leave it out")
+
+
+def _is_object(given: Object, part: str) -> bool:
+    return all(isinstance(given.get(key), dict) for key in ("metadata", part)) and "name" in given["metadata"]
+
+
+def _own_plan(expectations: list[Expected], node: Object | None) -> Expected:
+    pool = labels_of(node).get(POOL_LABEL) if node else None
+    fitting = [expected for expected in expectations if not pool or expected.pool in (pool, None)]
+    if len(fitting) == 1:
+        return fitting[0]
+    reason = (
+        f"has no plan for this node's pool, {pool}" if pool else "has several plans, and this node's pool is unknown"
+    )
+    raise ValidationError([Problem("pools", None, reason, "Give the one plan that applies, or the option node")])
+
+
+def _result(reports: list[dict[str, Any]], pool_findings: list[dict[str, Any]]) -> dict[str, Any]:
+    findings = pool_findings + _having(reports, FINDINGS)
+    lines = _table(reports, findings + _having(reports, ["warning"]))
+    return {"passed": not findings, "nodes": reports, "findings": findings, "table": lines}
+
+
+def _having(reports: list[dict[str, Any]], statuses: Sequence[str]) -> list[dict[str, Any]]:
+    return [
+        {"node": report["name"], "pool": report["pool"], **check}
+        for report in reports
+        for check in report["checks"]
+        if check["status"] in statuses
+    ]
+
+
+def _sentence(finding: dict[str, Any]) -> str:
+    subject = finding["node"] or f"pool {finding['pool']}"
+    if finding["status"] == "unknown":
+        return f"{subject}: {finding['check']} is unknown: {finding['found'].rstrip('.')}"
+    return f"{subject}: {finding['check']}: wanted {finding['expected']}, found {finding['found']}"
+
+
+def _table(reports: list[dict[str, Any]], findings: list[dict[str, Any]]) -> list[str]:
+    """Long values and mends recur from node to node, so each is printed once, below the rows that point to it."""
+    notes: dict[str, int] = {}
+
+    def cell(text: str, longest: int = _WIDEST_CELL) -> str:
+        return text if len(text) <= longest else f"({notes.setdefault(text, len(notes) + 1)})"
+
+    rows = [
+        [
+            *(finding[key] for key in ("node", "pool", "check", "status")),
+            *(cell(finding["expected"]), cell(finding["found"]), cell(finding["mend"], 0)),
+        ]
+        for finding in findings
+    ]
+    counts = ", ".join(f"{count} {status}" for status, count in Counter(one["status"] for one in reports).items())
+    return [
+        *(table(["NODE", "POOL", "CHECK", "STATUS", "EXPECTED", "FOUND", "MEND"], rows) if rows else []),
+        *(f"({number}) {text}" for text, number in notes.items()),
+        f"Nodes: {counts or 'none'}. Checks made: {sum(len(report['checks']) for report in reports)}",
+    ]
