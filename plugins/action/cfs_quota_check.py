@@ -3,10 +3,8 @@
 
 from __future__ import annotations
 
-from ..modules import cfs_quota_check
-from ..plugin_utils._in_process import InProcessAction
+from ..plugin_utils._progress import ProgressAction
 
 
-class ActionModule(InProcessAction):
-    options = cfs_quota_check.OPTIONS
-    work = cfs_quota_check.audit
+class ActionModule(ProgressAction):
+    """Ends the module if the playbook is killed."""

@@ -3,10 +3,8 @@
 
 from __future__ import annotations
 
-from ..modules import node_verify
-from ..plugin_utils._in_process import InProcessAction
+from ..plugin_utils._progress import ProgressAction
 
 
-class ActionModule(InProcessAction):
-    options = node_verify.OPTIONS
-    work = node_verify.verify
+class ActionModule(ProgressAction):
+    """Ends the module if the playbook is killed."""

@@ -3,12 +3,8 @@
 
 from __future__ import annotations
 
-from ..modules import quota_policy
-from ..plugin_utils._in_process import InProcessAction
+from ..plugin_utils._progress import ProgressAction
 
 
-class ActionModule(InProcessAction):
+class ActionModule(ProgressAction):
     """Prints which quotas and policies are not enforced yet."""
-
-    options = quota_policy.OPTIONS
-    work = quota_policy.work

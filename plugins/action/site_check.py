@@ -3,10 +3,8 @@
 
 from __future__ import annotations
 
-from ..modules import site_check
-from ..plugin_utils._in_process import InProcessAction
+from ..plugin_utils._progress import ProgressAction
 
 
-class ActionModule(InProcessAction):
-    options = site_check.OPTIONS
-    work = site_check.rehearse
+class ActionModule(ProgressAction):
+    """Prints the errors of a site."""

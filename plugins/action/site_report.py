@@ -3,10 +3,8 @@
 
 from __future__ import annotations
 
-from ..modules import site_report
-from ..plugin_utils._in_process import InProcessAction
+from ..plugin_utils._progress import ProgressAction
 
 
-class ActionModule(InProcessAction):
-    options = site_report.OPTIONS
-    work = site_report.work
+class ActionModule(ProgressAction):
+    """Ends the module if the playbook is killed."""

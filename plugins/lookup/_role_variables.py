@@ -25,7 +25,6 @@ _value:
   elements: dict
 """
 
-from dataclasses import asdict
 from typing import Any
 
 from ansible.plugins.lookup import LookupBase
@@ -37,4 +36,4 @@ class LookupModule(LookupBase):
     def run(self, terms: list[str], variables: Any = None, **kwargs: Any) -> list[dict[str, Any]]:
         problems = [problem for role in terms for problem in misspelt(role, variables)]
         given = given_values(terms, variables, self._templar.template, problems)
-        return [{"given": given, "problems": [asdict(problem) for problem in problems]}]
+        return [{"given": given, "problems": [problem.as_problem() for problem in problems]}]

@@ -144,6 +144,7 @@ from typing import Any
 
 from ..module_utils._core.task import run
 from ..module_utils._kube.connection import HOSTED_CLUSTER_OPTION, kube_module
+from ..module_utils._stages.base import Context
 from ..module_utils._verify.cfs.audit import audit
 from ..module_utils._verify.cfs.rules import VERDICTS
 
@@ -168,7 +169,7 @@ OPTIONS: dict[str, dict[str, Any]] = {
 
 
 def main() -> None:
-    run(kube_module(OPTIONS), audit)
+    run(kube_module(OPTIONS), audit, Context)
 
 
 if __name__ == "__main__":

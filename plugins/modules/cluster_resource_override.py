@@ -143,24 +143,12 @@ ready:
   type: bool
 """
 
-from typing import Any
 
-from ..module_utils._core.problems import Problems
-from ..module_utils._core.task import Task, run
-from ..module_utils._kube.connection import HOSTED_CLUSTER_OPTION, connect, kube_module
-from ..module_utils._model.quota.override import OVERRIDE_OPTIONS, check_override
-from ..module_utils._model.quota.projects import check_projects
-from ..module_utils._stages.quota.override import converge_override
-
-
-def work(task: Task) -> dict[str, Any]:
-    params = task.params
-    # Advice on the projects themselves is quota_policy's to give.
-    projects = check_projects(params["projects"], "projects", Problems(errors=task.problems.errors))
-    given = {option: params[option] for option in OVERRIDE_OPTIONS}
-    settings = check_override(given, projects, "", task.problems, params["state"])
-    task.problems.raise_errors()
-    return converge_override(task, connect(params), settings, projects, params["state"])
+from ..module_utils._kube.connection import HOSTED_CLUSTER_OPTION, kube_module
+from ..module_utils._model.quota.override import OVERRIDE_OPTIONS
+from ..module_utils._stages.base import run_stage
+from ..module_utils._stages.quota.override import Override
+from ..module_utils._stages.quota.override_removal import OverrideRemoval
 
 
 def main() -> None:
@@ -171,7 +159,7 @@ def main() -> None:
         "state": {"type": "str", "choices": ["present", "absent"], "default": "present"},
         "timeout": {"type": "int", "default": 900},
     }
-    run(kube_module(options), work)
+    run_stage(kube_module(options), Override, OverrideRemoval)
 
 
 if __name__ == "__main__":

@@ -73,24 +73,15 @@ ready:
   type: bool
 """
 
-from typing import Any
 
-from ..module_utils._core.task import Task, run
-from ..module_utils._model.flavors import check_flavor_entry, distinct_flavors
-from ..module_utils._openstack.arguments import cloud_module, cloud_of, owner_of
-from ..module_utils._stages.flavors.stage import converge_flavors
-
-
-def work(task: Task) -> dict[str, Any]:
-    given = enumerate(task.params["flavors"])
-    entries = [check_flavor_entry(entry, f"flavors[{index}]", task.problems) for index, entry in given]
-    flavors, owner = distinct_flavors(filter(None, entries), task.problems), owner_of(task)
-    task.problems.raise_errors()
-    return converge_flavors(task, cloud_of(task), flavors, owner, task.params["state"])
+from ..module_utils._openstack.arguments import cloud_module
+from ..module_utils._stages.base import run_stage
+from ..module_utils._stages.flavors.removal import FlavorRemoval
+from ..module_utils._stages.flavors.stage import Flavors
 
 
 def main() -> None:
-    run(cloud_module({"flavors": {"type": "list", "elements": "raw", "required": True}}), work)
+    run_stage(cloud_module({"flavors": {"type": "list", "elements": "raw", "required": True}}), Flavors, FlavorRemoval)
 
 
 if __name__ == "__main__":

@@ -63,22 +63,17 @@ ready:
   type: bool
 """
 
-from typing import Any
 
-from ..module_utils._core.task import Task, run
-from ..module_utils._model.networks import check_networks
-from ..module_utils._openstack.arguments import cloud_module, cloud_of, owner_of
-from ..module_utils._stages.networks.stage import converge_networks
-
-
-def work(task: Task) -> dict[str, Any]:
-    networks, owner = check_networks(task.params["networks"], "networks", task.problems), owner_of(task)
-    task.problems.raise_errors()
-    return converge_networks(task, cloud_of(task), networks, owner, task.params["state"])
+from ..module_utils._openstack.arguments import cloud_module
+from ..module_utils._stages.base import run_stage
+from ..module_utils._stages.networks.removal import NetworkRemoval
+from ..module_utils._stages.networks.stage import Networks
 
 
 def main() -> None:
-    run(cloud_module({"networks": {"type": "list", "elements": "dict", "required": True}}), work)
+    run_stage(
+        cloud_module({"networks": {"type": "list", "elements": "dict", "required": True}}), Networks, NetworkRemoval
+    )
 
 
 if __name__ == "__main__":

@@ -65,22 +65,23 @@ kubelet_version:
 
 from typing import Any
 
-from ..module_utils._core.task import Task, run
-from ..module_utils._kube.connection import HOSTED_CLUSTER_OPTION, connect, kube_module
+from ..module_utils._core.task import Params, run
+from ..module_utils._kube.connection import HOSTED_CLUSTER_OPTION, kube_module
 from ..module_utils._node.selection import check_namespaces, describe_node
+from ..module_utils._stages.base import Context
 from ..module_utils._verify.cfs.containers import count_running
 
 
-def work(task: Task) -> dict[str, Any]:
-    check_namespaces(task.params["namespaces"], task.problems)
+def work(task: Context, params: Params) -> dict[str, Any]:
+    check_namespaces(params["namespaces"], task.problems)
     task.problems.raise_errors()
-    known = describe_node(connect(task.params), task.params["name"], task.params["namespaces"])
+    known = describe_node(task.client, params["name"], params["namespaces"])
     return {**known, "running_containers": count_running(known["pods"])}
 
 
 def main() -> None:
     options = {"name": {"type": "str", "required": True}, "namespaces": {"type": "list", "elements": "str"}}
-    run(kube_module({**HOSTED_CLUSTER_OPTION, **options}), work)
+    run(kube_module({**HOSTED_CLUSTER_OPTION, **options}), work, Context)
 
 
 if __name__ == "__main__":

@@ -60,17 +60,11 @@ nodes:
   elements: str
 """
 
-from typing import Any
 
-from ..module_utils._core.task import Task, run
+from ..module_utils._core.task import run
 from ..module_utils._kube.connection import HOSTED_CLUSTER_OPTION, kube_module
-from ..module_utils._platform.hosted.state import Cluster
+from ..module_utils._stages.base import Context
 from ..module_utils._stages.pools.node_labels import converge_labels
-
-
-def work(task: Task) -> dict[str, Any]:
-    params = task.params
-    return converge_labels(task, Cluster.connect(params), params["pools"], params["labels"], params["state"])
 
 
 def main() -> None:
@@ -80,7 +74,7 @@ def main() -> None:
         "labels": {"type": "dict", "required": True},
         "state": {"type": "str", "choices": ["present", "absent"], "default": "present"},
     }
-    run(kube_module(options), work)
+    run(kube_module(options), converge_labels, Context)
 
 
 if __name__ == "__main__":

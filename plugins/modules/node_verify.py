@@ -149,6 +149,7 @@ from typing import Any
 from ..module_utils._core.task import run
 from ..module_utils._kube.connection import HOSTED_CLUSTER_OPTION, kube_module
 from ..module_utils._node.expected import EXPECTATIONS
+from ..module_utils._stages.base import Context
 from ..module_utils._verify.node import verify
 
 OPTIONS: dict[str, dict[str, Any]] = {
@@ -167,7 +168,7 @@ OPTIONS: dict[str, dict[str, Any]] = {
 
 
 def main() -> None:
-    run(kube_module(OPTIONS), verify)
+    run(kube_module(OPTIONS), verify, Context)
 
 
 if __name__ == "__main__":

@@ -141,25 +141,12 @@ ready:
   type: bool
 """
 
-from typing import Any
 
-from ..module_utils._core.task import Task, run
 from ..module_utils._kube.connection import HOSTED_CLUSTER_OPTION, kube_module
-from ..module_utils._model.pools import pools_of_task, pools_to_remove
-from ..module_utils._openstack.session import Cloud
-from ..module_utils._platform.hosted.deploy import converge_pools
-from ..module_utils._platform.hosted.state import Cluster
-from ..module_utils._platform.hosted.teardown import remove_pools
+from ..module_utils._platform.hosted.rollout import DEFAULT_TIMEOUT
 from ..module_utils._site.arguments import OPENSTACK_ARGUMENT, POOLS_ARGUMENTS
-
-
-def work(task: Task) -> dict[str, Any]:
-    if task.params["state"] == "absent":
-        pools = pools_to_remove(task)
-        return remove_pools(task, Cluster.connect(task.params), pools)
-    pools = pools_of_task(task)
-    cloud = task.params["openstack"] and Cloud(task.params["openstack"], retry_timeout=task.params["retry_timeout"])
-    return converge_pools(task, Cluster.connect(task.params), cloud, pools)
+from ..module_utils._stages.base import run_stage
+from ..module_utils._stages.pools.stage import PoolRemoval, Pools
 
 
 def main() -> None:
@@ -169,9 +156,9 @@ def main() -> None:
         **POOLS_ARGUMENTS,
         "state": {"type": "str", "choices": ["present", "absent"], "default": "present"},
         "allow_disruption": {"type": "bool", "default": False},
-        "timeout": {"type": "int", "default": 7200},
+        "timeout": {"type": "int", "default": DEFAULT_TIMEOUT},
     }
-    run(kube_module(options), work)
+    run_stage(kube_module(options), Pools, PoolRemoval)
 
 
 if __name__ == "__main__":

@@ -128,10 +128,10 @@ kept_for:
 from typing import Any
 
 from ..module_utils._core.grace import DEFAULT_TIMEOUT
-from ..module_utils._core.task import Task, run
-from ..module_utils._kube.connection import HOSTED_CLUSTER_OPTION, connect, kube_module
+from ..module_utils._kube.connection import HOSTED_CLUSTER_OPTION, kube_module
 from ..module_utils._model.operators import OLM_OPTIONS
-from ..module_utils._olm.operator import converge_operator
+from ..module_utils._stages.base import run_stage
+from ..module_utils._stages.operator import OperatorInstall, OperatorRemoval
 
 OPTIONS: dict[str, dict[str, Any]] = {
     **HOSTED_CLUSTER_OPTION,
@@ -143,12 +143,8 @@ OPTIONS: dict[str, dict[str, Any]] = {
 }
 
 
-def work(task: Task) -> dict[str, Any]:
-    return converge_operator(task, connect(task.params), task.params, task.params["state"])
-
-
 def main() -> None:
-    run(kube_module(OPTIONS), work)
+    run_stage(kube_module(OPTIONS), OperatorInstall, OperatorRemoval)
 
 
 if __name__ == "__main__":

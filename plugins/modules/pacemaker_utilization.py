@@ -149,6 +149,7 @@ from ansible.module_utils.basic import AnsibleModule
 
 from ..module_utils._core.task import run
 from ..module_utils._pacemaker.converge import converge
+from ..module_utils._pacemaker.settling import DEFAULT_TIMEOUT
 from ..module_utils._pacemaker.values import STRATEGIES
 
 
@@ -162,7 +163,7 @@ def main() -> None:
         "cpu_factor": {"type": "int"},
         "manage_agents": {"type": "bool", "default": True},
         "allow_disruption": {"type": "bool", "default": False},
-        "timeout": {"type": "int", "default": 600},
+        "timeout": {"type": "int", "default": DEFAULT_TIMEOUT},
     }
     run(AnsibleModule(options, supports_check_mode=True), converge)
 

@@ -41,26 +41,16 @@ pools:
   elements: dict
 """
 
-from typing import Any
 
-from ..module_utils._core.task import Task, run
+from ..module_utils._core.task import run
 from ..module_utils._kube.connection import HOSTED_CLUSTER_OPTION, kube_module
-from ..module_utils._model.pools import pools_of_task
-from ..module_utils._openstack.session import Cloud
-from ..module_utils._platform.hosted.state import Cluster, PoolsState
 from ..module_utils._site.arguments import OPENSTACK_ARGUMENT, POOLS_ARGUMENTS
-from ..module_utils._stages.pools.resolve import resolve_pools
-
-
-def work(task: Task) -> dict[str, Any]:
-    pools = pools_of_task(task)
-    cloud = task.params["openstack"] and Cloud(task.params["openstack"], retry_timeout=task.params["retry_timeout"])
-    observed = task.params["hosted_cluster"] and PoolsState.read(Cluster.connect(task.params))
-    return {"pools": [target.plan() for target in resolve_pools(pools, task.problems, cloud, observed)]}
+from ..module_utils._stages.base import Context
+from ..module_utils._stages.pools.stage import describe_pools
 
 
 def main() -> None:
-    run(kube_module({**HOSTED_CLUSTER_OPTION, **OPENSTACK_ARGUMENT, **POOLS_ARGUMENTS}), work)
+    run(kube_module({**HOSTED_CLUSTER_OPTION, **OPENSTACK_ARGUMENT, **POOLS_ARGUMENTS}), describe_pools, Context)
 
 
 if __name__ == "__main__":

@@ -136,12 +136,11 @@ proof:
 
 from typing import Any
 
-from ..module_utils._core.task import Task, run
-from ..module_utils._kube.connection import HOSTED_CLUSTER_OPTION, connect, kube_module
-from ..module_utils._model.quota.projects import check_projects
+from ..module_utils._kube.connection import HOSTED_CLUSTER_OPTION, kube_module
+from ..module_utils._stages.base import run_stage
 from ..module_utils._stages.quota.enforcement import DEFAULT_TIMEOUT
-from ..module_utils._stages.quota.proof import check_samples
-from ..module_utils._stages.quota.stage import converge_projects
+from ..module_utils._stages.quota.removal import ProjectRemoval
+from ..module_utils._stages.quota.stage import Projects
 
 OPTIONS: dict[str, dict[str, Any]] = {
     **HOSTED_CLUSTER_OPTION,
@@ -153,20 +152,8 @@ OPTIONS: dict[str, dict[str, Any]] = {
 }
 
 
-def work(task: Task) -> dict[str, Any]:
-    params = task.params
-    given = params["projects"]
-    if params["state"] == "absent":
-        given = [{"namespace": entry.get("namespace"), "tier": "free"} for entry in given]
-    projects = check_projects(given, "projects", task.problems)
-    samples = check_samples(params["sample_pods"] or {}, "sample_pods", task.problems)
-    task.problems.raise_errors()
-    proving = params["prove"] or samples
-    return converge_projects(task, connect(params), projects, params["state"], samples if proving else None)
-
-
 def main() -> None:
-    run(kube_module(OPTIONS), work)
+    run_stage(kube_module(OPTIONS), Projects, ProjectRemoval)
 
 
 if __name__ == "__main__":

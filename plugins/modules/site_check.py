@@ -114,7 +114,8 @@ from typing import Any
 from ..module_utils._core.task import run
 from ..module_utils._kube.connection import HOSTED_CLUSTER_OPTION, kube_module
 from ..module_utils._site.arguments import OPENSTACK_ARGUMENT, SITE_ARGUMENTS
-from ..module_utils._site.preflight import rehearse
+from ..module_utils._site.preflight import check_site_live
+from ..module_utils._stages.base import Context
 
 OPTIONS: dict[str, dict[str, Any]] = {
     **HOSTED_CLUSTER_OPTION,
@@ -128,7 +129,7 @@ OPTIONS: dict[str, dict[str, Any]] = {
 
 
 def main() -> None:
-    run(kube_module(OPTIONS), rehearse)
+    run(kube_module(OPTIONS), check_site_live, Context)
 
 
 if __name__ == "__main__":

@@ -75,6 +75,7 @@ from ..module_utils._core.secrets import SecretiveModule
 from ..module_utils._core.task import run
 from ..module_utils._site.arguments import SITE_ARGUMENTS
 from ..module_utils._site.offline import plan_site
+from ..module_utils._stages.base import Context
 
 
 def main() -> None:
@@ -85,7 +86,7 @@ def main() -> None:
         "release": {"type": "str"},
         "dest": {"type": "path"},
     }
-    run(SecretiveModule(argument_spec=options, supports_check_mode=True), plan_site)
+    run(SecretiveModule(argument_spec=options, supports_check_mode=True), plan_site, Context)
 
 
 if __name__ == "__main__":

@@ -112,7 +112,7 @@ summary:
 from datetime import datetime, timezone
 from typing import Any
 
-from ..module_utils._core.task import Task, run
+from ..module_utils._core.task import Params, Task, run
 from ..module_utils._core.words import some
 from ..module_utils._kube.connection import kube_module
 from ..module_utils._report.document import build_document, run_title, unproven
@@ -131,13 +131,13 @@ OPTIONS: dict[str, dict[str, Any]] = {
 }
 
 
-def work(task: Task) -> dict[str, Any]:
+def work(task: Task, params: Params) -> dict[str, Any]:
     now = datetime.now(timezone.utc).strftime("%Y-%m-%dT%H:%M:%SZ")
-    document = build_document(task.params, read_live(task.params), now)
-    paths = report_paths(task.params["dir"], document, task.params["prefix"])
+    document = build_document(params, read_live(params), now)
+    paths = report_paths(params["dir"], document, params["prefix"])
     if task.may_write():
         write_report(document, paths)
-    printed = isinstance(task.params["failure"], dict) and bool(task.params["failure"].get("printed"))
+    printed = isinstance(params["failure"], dict) and bool(params["failure"].get("printed"))
     summary = summary_lines(document, None if task.check_mode else paths["html"], printed)
     missed = unproven(document)
     if missed and document["status"] == "unknown":

@@ -120,11 +120,11 @@ kept_for:
 from typing import Any
 
 from ..module_utils._core.grace import DEFAULT_TIMEOUT
-from ..module_utils._core.task import Task, run
-from ..module_utils._kube.connection import HOSTED_CLUSTER_OPTION, connect, kube_module
+from ..module_utils._kube.connection import HOSTED_CLUSTER_OPTION, kube_module
 from ..module_utils._site.arguments import OPENSTACK_ARGUMENT, POOLS_ARGUMENTS
-from ..module_utils._stages.sriov.input import input_of_task
-from ..module_utils._stages.sriov.stage import converge_sriov
+from ..module_utils._stages.base import run_stage
+from ..module_utils._stages.sriov.removal import SriovRemoval
+from ..module_utils._stages.sriov.stage import Sriov
 
 OPTIONS: dict[str, dict[str, Any]] = {
     **HOSTED_CLUSTER_OPTION,
@@ -138,13 +138,8 @@ OPTIONS: dict[str, dict[str, Any]] = {
 }
 
 
-def work(task: Task) -> dict[str, Any]:
-    settings, networks, pools = input_of_task(task)
-    return converge_sriov(task, connect(task.params), settings, networks, task.params["state"], pools)
-
-
 def main() -> None:
-    run(kube_module(OPTIONS), work)
+    run_stage(kube_module(OPTIONS), Sriov, SriovRemoval)
 
 
 if __name__ == "__main__":

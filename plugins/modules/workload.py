@@ -66,20 +66,13 @@ changes:
   elements: str
 """
 
-from typing import Any
 
-from ..module_utils._core.task import Task, run
-from ..module_utils._kube.connection import HOSTED_CLUSTER_OPTION, connect, kube_module
-from ..module_utils._model.workload.entries import MODULE_OPTIONS, workloads_of_module
+from ..module_utils._kube.connection import HOSTED_CLUSTER_OPTION, kube_module
+from ..module_utils._model.workload.entries import MODULE_OPTIONS
+from ..module_utils._stages.base import run_stage
 from ..module_utils._stages.workloads.objects import DEFAULT_TIMEOUT
-from ..module_utils._stages.workloads.stage import converge_workloads
-
-
-def work(task: Task) -> dict[str, Any]:
-    workloads = workloads_of_module(task.params, task.problems)
-    if not workloads:
-        return {"ready": True, "workloads": []}
-    return converge_workloads(task, connect(task.params), workloads, task.params["state"])
+from ..module_utils._stages.workloads.removal import WorkloadRemoval
+from ..module_utils._stages.workloads.stage import Workloads
 
 
 def main() -> None:
@@ -88,7 +81,7 @@ def main() -> None:
         "allow_disruption": {"type": "bool", "default": False},
         "timeout": {"type": "int", "default": DEFAULT_TIMEOUT},
     }
-    run(kube_module({**HOSTED_CLUSTER_OPTION, **MODULE_OPTIONS, **options}), work)
+    run_stage(kube_module({**HOSTED_CLUSTER_OPTION, **MODULE_OPTIONS, **options}), Workloads, WorkloadRemoval)
 
 
 if __name__ == "__main__":

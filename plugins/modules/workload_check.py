@@ -72,12 +72,13 @@ errors:
 from ..module_utils._core.task import run
 from ..module_utils._kube.connection import HOSTED_CLUSTER_OPTION, kube_module
 from ..module_utils._model.workload.entries import MODULE_OPTIONS
+from ..module_utils._stages.base import Context
 from ..module_utils._stages.workloads.check import check
 
 
 def main() -> None:
     switches = {"admission": {"type": "bool", "default": True}, "fail_on_errors": {"type": "bool", "default": True}}
-    run(kube_module({**HOSTED_CLUSTER_OPTION, **MODULE_OPTIONS, **switches}), check)
+    run(kube_module({**HOSTED_CLUSTER_OPTION, **MODULE_OPTIONS, **switches}), check, Context)
 
 
 if __name__ == "__main__":

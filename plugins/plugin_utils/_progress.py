@@ -36,7 +36,7 @@ class ProgressAction(NormalAction):
             follower = threading.Thread(target=_follow, args=(progress, say, finished), daemon=True)
             follower.start()
             try:
-                result = self.run_followed(tmp, task_vars)
+                result = super().run(tmp, task_vars)
             finally:
                 finished.set()
                 follower.join()
@@ -45,9 +45,6 @@ class ProgressAction(NormalAction):
             for line in str(result.get("msg")).splitlines():
                 say(line)
         return result
-
-    def run_followed(self, tmp: Any, task_vars: dict[str, Any] | None) -> dict[str, Any]:
-        return super().run(tmp, task_vars)
 
     def is_local(self) -> bool:
         """Whether the module would run on this machine, as this user, while the action waits."""

@@ -12,7 +12,7 @@ import yaml
 from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
 from ansible.module_utils.common.yaml import SafeLoader
 
-from ..module_utils._core.problems import Problem
+from ..module_utils._core.problems import Finding, invalid
 
 _ROLES = Path(__file__).parents[2] / "roles"
 _ALIKE = 0.8
@@ -27,20 +27,20 @@ def _options(role: str) -> dict[str, dict[str, Any]]:
 
 
 def given_values(
-    roles: Iterable[str], variables: Mapping[str, Any], template: Callable[[Any], Any], problems: list[Problem]
+    roles: Iterable[str], variables: Mapping[str, Any], template: Callable[[Any], Any], problems: list[Finding]
 ) -> dict[str, Any]:
     """Those that are set, converted as the role will convert them. What is inside a mapping is left to its stage."""
     given = {}
     for name, rule in ((name, rule) for role in roles for name, rule in _options(role).items() if name in variables):
         outline = {key: rule[key] for key in ("type", "elements", "choices") if key in rule}
         checked = ArgumentSpecValidator({name: outline}).validate({name: template(variables[name])})
-        problems += [Problem(name, None, message) for message in checked.error_messages]
+        problems += [invalid(name, None, message) for message in checked.error_messages]
         if not checked.error_messages:
             given[name] = checked.validated_parameters[name]
     return given
 
 
-def misspelt(role: str, variables: Mapping[str, Any]) -> Iterator[Problem]:
+def misspelt(role: str, variables: Mapping[str, Any]) -> Iterator[Finding]:
     """Users' own variables often start like ours, so a near miss counts only if ours is not set and none uses it."""
     options, defaults, words = _options(role), _read(role, "defaults/main.yml"), role.count("_") + 1
     for name in map(str, variables):
@@ -50,7 +50,7 @@ def misspelt(role: str, variables: Mapping[str, Any]) -> Iterator[Problem]:
         meant = max(options, key=lambda option: SequenceMatcher(None, name.lower(), option).ratio())
         is_set = meant in variables and variables[meant] != defaults.get(meant)
         if _alike(rest, meant[len(role) + 1 :]) and not is_set and not _is_used(name, role, variables):
-            yield Problem(
+            yield invalid(
                 name, None, f"is not a variable of the role {role}", f"Write '{meant}' if that is what you meant"
             )
 

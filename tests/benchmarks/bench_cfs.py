@@ -17,10 +17,10 @@ _MOST_MEGABYTES = 200
 # A process of its own for each scan. VmHWM, unlike ru_maxrss, does not start at the parent's size.
 _SCAN = """
 import json, sys, time
-from ansible_collections.cnf.tuning.plugins.module_utils._cfs.audit import conclude
-from ansible_collections.cnf.tuning.plugins.module_utils._cfs.containers import check_pods
-from ansible_collections.cnf.tuning.plugins.module_utils._cfs.sources import scan_files
-from ansible_collections.cnf.tuning.plugins.module_utils._common.problems import Problems
+from ansible_collections.cnf.tuning.plugins.module_utils._verify.cfs.audit import conclude
+from ansible_collections.cnf.tuning.plugins.module_utils._verify.cfs.containers import check_pods
+from ansible_collections.cnf.tuning.plugins.module_utils._verify.cfs.sources import scan_files
+from ansible_collections.cnf.tuning.plugins.module_utils._core.problems import Problems
 from ansible_collections.cnf.tuning.plugins.module_utils._node.files import NodeFiles
 
 started = time.process_time()

@@ -4,7 +4,6 @@ import shutil
 
 import pytest
 from lab.handle import open_lab
-from support.both_ways import assert_the_same_both_ways
 from support.needs import CHECKOUT, missing
 
 OLDEST, OLDEST_PYTHON = "ansible-core==2.16.*", "3.10"
@@ -43,9 +42,6 @@ def test_the_installed_collection_deploys_the_example(
     try:
         output = call(tools / "ansible-playbook", "cnf.tuning.deploy_cnf", "-e", "@site.yml", cwd=tmp_path, env=env)
         assert [pod["status"]["phase"] for pod in running_lab.guest.list("Pod", "cnf")] == ["Running"]
-        assert_the_same_both_ways(
-            lambda *arguments: call(tools / "ansible-playbook", *arguments, env=env), running_lab, tmp_path
-        )
     finally:
         running_lab.reset()
     assert "Deployment of clusters/demo passed" in output

@@ -10,13 +10,17 @@ from ansible_collections.cnf.tuning.plugins.module_utils._core.waiting import Wa
 from ansible_collections.cnf.tuning.plugins.module_utils._kube.client import Client, Response
 from ansible_collections.cnf.tuning.plugins.module_utils._model.networks import check_networks
 from ansible_collections.cnf.tuning.plugins.module_utils._model.operators import OLM_OPTIONS
-from ansible_collections.cnf.tuning.plugins.module_utils._model.sriov import check_sriov
-from ansible_collections.cnf.tuning.plugins.module_utils._olm.operator import converge_operator
-from ansible_collections.cnf.tuning.plugins.module_utils._stages.sriov.stage import converge_sriov
+from ansible_collections.cnf.tuning.plugins.module_utils._model.sriov import Attached, AttachedNetwork, check_sriov
+from ansible_collections.cnf.tuning.plugins.module_utils._stages.base import converge
+from ansible_collections.cnf.tuning.plugins.module_utils._stages.operator import OperatorInstall, OperatorRemoval
+from ansible_collections.cnf.tuning.plugins.module_utils._stages.sriov.input import SriovSpec
+from ansible_collections.cnf.tuning.plugins.module_utils._stages.sriov.removal import SriovRemoval
+from ansible_collections.cnf.tuning.plugins.module_utils._stages.sriov.stage import Sriov
 from lab.sim import olm, samples, sriov
 from lab.sim.kinds import BY_PATH, NAMESPACE, NODE, NODE_POOL
 from lab.sim.objects import dig, name_of
 from lab.sim.world import World
+from support.stages import context
 
 HOME = "openshift-sriov-network-operator"
 OLD, NEW = olm.PACKAGES[sriov.PACKAGE].csvs
@@ -125,34 +129,35 @@ class Guest:
 
     def operator(self, state="present", package=sriov.PACKAGE, namespace=HOME, how=None, **options):
         checked = {**check_options(OLM_OPTIONS, options, "", Problems()), "package": package, "namespace": namespace}
-        return self._run(lambda task, client: converge_operator(task, client, checked, state), **(how or {}))
+        kind = OperatorRemoval if state == "absent" else OperatorInstall
+        return self._run(lambda task: converge(kind(task, kind.parse(task, checked))), **(how or {}))
 
-    def sriov(self, state="present", settings=None, networks=None, pools=None, **how):
+    def sriov(self, state="present", settings=None, networks=None, pools=None, purge=False, **how):
         """`networks` maps a name to its options, and `pools` a name to its node count and networks."""
         pools = pools or self.pools
         given = networks or {name: {} for _count, names in pools.values() for name in names}
 
-        def work(task, client):
+        def work(task):
             entries = [{"name": name, "id": IDS.get(name), **options} for name, options in given.items()]
-            checked = check_networks(entries, "cnf_networks", task.problems)
-            for network in checked:
-                ports = {pool: (count, names.count(network["name"])) for pool, (count, names) in pools.items()}
-                network["pools"] = {pool: {"nodes": count, "ports": n} for pool, (count, n) in ports.items() if n}
-            attached = [network for network in checked if network["pools"]]
-            options = check_sriov(settings, "cnf_sriov", task.problems)
-            return converge_sriov(task, client, options, attached, state, list(pools))
+            attached = []
+            for network in check_networks(entries, "cnf_networks", task.problems):
+                users = {pool: Attached(names.count(network.name), count) for pool, (count, names) in pools.items()}
+                if users := {pool: each for pool, each in users.items() if each.ports}:
+                    attached.append(AttachedNetwork(**vars(network), pools=users))
+            spec = SriovSpec(check_sriov(settings, "cnf_sriov", task.problems), attached, list(pools), purge)
+            return converge((SriovRemoval if state == "absent" else Sriov)(task, spec))
 
         return self._run(work, **how)
 
-    def _run(self, work, check=False, fails=False, kill_after=None, earlier=(), **params):
+    def _run(self, work, check=False, fails=False, kill_after=None, earlier=(), timeout=400, **settings):
         waiter = Waiter(self.world.now, self.world.sleep, self.said.append)
-        task = Task({"timeout": 400, **params}, check, waiter=waiter, earlier=list(earlier))
         wire, started = _Wire(self.world.transport("guest"), kill_after), self.world.now()
+        task = context(Client(wire, waiter=waiter), timeout, check, waiter=waiter, earlier=list(earlier), **settings)
         result, error = {}, ""
         if fails or kill_after:
             with pytest.raises(Killed if kill_after else Failure) as caught:
-                work(task, Client(wire, waiter=waiter))
+                work(task)
             error = str(caught.value)
         else:
-            result = work(task, Client(wire, waiter=waiter))
+            result = work(task)
         return Run(result, task, wire.writes, self.world.now() - started, error)

@@ -2,20 +2,20 @@
 
 import copy
 import json
+from dataclasses import replace
 from unittest import mock
 from urllib.parse import parse_qs, urlsplit
 
-from ansible_collections.cnf.tuning.plugins.module_utils._core.task import Task
 from ansible_collections.cnf.tuning.plugins.module_utils._core.waiting import Waiter
 from ansible_collections.cnf.tuning.plugins.module_utils._kube.client import Client, Response
-from ansible_collections.cnf.tuning.plugins.module_utils._model.pools import pools_of_task, pools_to_remove
 from ansible_collections.cnf.tuning.plugins.module_utils._model.resources import HOSTED_CLUSTER
-from ansible_collections.cnf.tuning.plugins.module_utils._platform.hosted import deploy
-from ansible_collections.cnf.tuning.plugins.module_utils._platform.hosted.state import Cluster
-from ansible_collections.cnf.tuning.plugins.module_utils._platform.hosted.teardown import remove_pools
+from ansible_collections.cnf.tuning.plugins.module_utils._platform.hosted import pools as hosted_pools
+from ansible_collections.cnf.tuning.plugins.module_utils._platform.hosted.cluster import Cluster, Hosted
 from ansible_collections.cnf.tuning.plugins.module_utils._platform.hosted.view import View
 from ansible_collections.cnf.tuning.plugins.module_utils._site.manifests import manifests_of
+from ansible_collections.cnf.tuning.plugins.module_utils._stages.base import Context, converge
 from ansible_collections.cnf.tuning.plugins.module_utils._stages.pools.resolve import resolve_pools
+from ansible_collections.cnf.tuning.plugins.module_utils._stages.pools.stage import PoolRemoval, Pools
 from lab.sim.cloud import ServerFault
 from lab.sim.kinds import CONFIG_MAP, NODE, NODE_POOL, RUNTIME_CLASS
 from lab.sim.store import ApiError
@@ -93,6 +93,10 @@ class _Nova:
         ]
 
 
+def _stage(kind):
+    return lambda task, params: converge(kind(task, kind.parse(task, params)))
+
+
 class Site:
     """`writes`, `requests`, `said`, `warnings` and `took` are those of the last run."""
 
@@ -102,21 +106,18 @@ class Site:
         self.nova = _Nova(self.world)
 
     def deploy(self, *pools, **how):
-        def work(task, cluster):
-            return deploy.converge_pools(task, cluster, None, pools_of_task(task))
-
-        with mock.patch.object(deploy, "View", lambda cluster, _cloud, now: View(cluster, self.nova, now)):
-            return self._run(work, pools, **how)
+        with mock.patch.object(hosted_pools, "View", lambda cluster, _cloud, now: View(cluster, self.nova, now)):
+            return self._run(_stage(Pools), pools, **how)
 
     def teardown(self, *pools, **how):
-        return self._run(lambda task, cluster: remove_pools(task, cluster, pools_to_remove(task)), pools, **how)
+        return self._run(_stage(PoolRemoval), pools, **how)
 
     def write_at_once(self, entry):
         """Applies a pool's manifests with no plan and no wait, as `oc apply` would."""
 
-        def work(task, _cluster):
-            (target,) = resolve_pools(pools_of_task(task), task.problems)
-            target.pool["release_image"] = self.world.release_image
+        def work(task, params):
+            (target,) = resolve_pools(Pools.parse(task, params), task.problems, task.platform)
+            target.pool = replace(target.pool, release_image=self.world.release_image)
             for item in reversed(manifests_of(task, target, "demo", "clusters")):
                 kind, name = (NODE_POOL if item["kind"] == "NodePool" else CONFIG_MAP), item["metadata"]["name"]
                 if self.world.management.get(kind, name, "clusters") is None:
@@ -136,16 +137,16 @@ class Site:
             for which in ("management", "guest")
         )
         params = {"pools": copy.deepcopy(list(pools)), "networks": self.networks}
-        task = Task(
-            {**params, "allow_disruption": allow, "timeout": timeout}, check, waiter=waiter, earlier=list(earlier)
-        )
+        task = Context(check, allow, timeout, waiter=waiter, earlier=list(earlier))
         try:
-            result = work(task, Cluster(management, guest, management.get(HOSTED_CLUSTER, "demo", "clusters")))
+            task.platform = Hosted({"hosted_cluster": {"name": "demo"}})
+            task.platform.cluster = Cluster(management, guest, management.get(HOSTED_CLUSTER, "demo", "clusters"))
+            result = work(task, params)
             task.problems.raise_errors()
             return {**result, "changes": [str(change) for change in task.plan.changes]}
         finally:
             self.took = self.world.now() - started
-            self.warnings = [str(warning) for warning in task.problems.warnings if warning.variable != "openstack"]
+            self.warnings = [str(warning) for warning in task.problems.warnings if warning.subject != "openstack"]
 
     def node_pool(self, name="a"):
         return self.world.management.get(NODE_POOL, name, "clusters")

@@ -6,8 +6,9 @@ from dataclasses import dataclass, field
 from urllib.parse import parse_qs, urlsplit
 
 from ansible_collections.cnf.tuning.plugins.module_utils._kube.client import Client, Response
-from ansible_collections.cnf.tuning.plugins.module_utils._model.resources import POOL_LABEL, TUNING_NAMESPACE
+from ansible_collections.cnf.tuning.plugins.module_utils._model.resources import TUNING_NAMESPACE
 from ansible_collections.cnf.tuning.plugins.module_utils._node.files import NodeFiles
+from ansible_collections.cnf.tuning.plugins.module_utils._platform.hosted.cluster import POOL_LABEL
 
 
 @dataclass

@@ -1,11 +1,8 @@
 """Projects, and pods that a tenant might send to them."""
 
-from ansible_collections.cnf.tuning.plugins.module_utils._core.task import Task
-from ansible_collections.cnf.tuning.plugins.module_utils._kube.connection import connect
-from ansible_collections.cnf.tuning.plugins.module_utils._model.quota.projects import check_projects
-from ansible_collections.cnf.tuning.plugins.module_utils._stages.quota.stage import converge_projects
 from lab.api import ApiError
 from support.running import succeed
+from support.stages import on_guest_of, run_projects
 
 VF = "openshift.io/n3"
 OPT_IN = "clusterresourceoverrides.admission.autoscaling.openshift.io/enabled"
@@ -34,10 +31,10 @@ def deploy(*projects, check=False, **options):
 
 def deploy_through(lab, send, *projects, timeout=60, **options):
     """Converges with `send(real_send, method, target, body, headers)` standing before the guest."""
-    client, task = connect({"kubeconfig": lab.kubeconfig("guest")}), Task({"timeout": timeout})
-    real_send = client.transport.send
-    client.transport.send = lambda *request: send(real_send, *request)
-    result = converge_projects(task, client, check_projects(list(projects), "projects", task.problems), **options)
+    task = on_guest_of(lab, timeout=timeout)
+    real_send = task.client.transport.send
+    task.client.transport.send = lambda *request: send(real_send, *request)
+    result = run_projects(task, projects, **options)
     return {**result, "warnings": [str(warning) for warning in task.problems.warnings]}
 
 

@@ -4,7 +4,8 @@ from ansible_collections.cnf.tuning.plugins.module_utils._core.problems import P
 from ansible_collections.cnf.tuning.plugins.module_utils._model.networks import check_networks
 from ansible_collections.cnf.tuning.plugins.module_utils._model.pools import check_pools
 from ansible_collections.cnf.tuning.plugins.module_utils._model.quota.projects import check_projects
-from ansible_collections.cnf.tuning.plugins.module_utils._model.workload.entries import check_workloads
+from ansible_collections.cnf.tuning.plugins.module_utils._model.workload.entries import check_workloads, predict_offline
+from ansible_collections.cnf.tuning.plugins.module_utils._platform.hosted.cluster import Hosted
 from ansible_collections.cnf.tuning.plugins.module_utils._stages.pools.resolve import resolve_pools
 
 NETWORK = {"name": "n3", "id": "33333333-3333-4333-8333-333333333333"}
@@ -22,7 +23,7 @@ def plan(profile=(), network=(), **changes):
     problems = Problems()
     pool = {**POOL, "profile": None if profile is None else {**POOL["profile"], **dict(profile)}, **changes}
     networks = check_networks([{**NETWORK, **dict(network)}], "networks", problems)
-    targets = resolve_pools(check_pools([pool], networks, "pools", problems), problems, exact=False)
+    targets = resolve_pools(check_pools([pool], networks, "pools", problems), problems, Hosted(), exact=False)
     problems.raise_errors()
     return targets[0].plan()
 
@@ -69,9 +70,11 @@ def entry(*manifests, name="app", namespace="cnf", **options):
 
 
 def checked(*entries, pool=None, project=None):
-    """The checked workloads, and the problems."""
+    """The checked workloads as mappings, each with its prediction, and the problems."""
     problems = Problems()
     projects = check_projects([{"namespace": "cnf", "tier": "cnf", **project}] if project else [], "projects", problems)
     problems.raise_errors()
     problems = Problems()
-    return check_workloads(list(entries), [pool or plan()], projects, "cnf_workloads", problems), problems
+    workloads = check_workloads(list(entries), [pool or plan()], projects, "cnf_workloads", problems)
+    predictions = predict_offline(workloads, problems)
+    return [{**vars(one), "prediction": found} for one, found in zip(workloads, predictions)], problems

@@ -9,7 +9,7 @@ from typing import Any, NoReturn
 
 from .json_text import dump_json, is_json, json_as_yaml
 from .libraries import library
-from .problems import Problem, ValidationError
+from .problems import Finding, ValidationError, invalid
 
 MAX_BYTES = 1024 * 1024  # also the most that a ConfigMap holds
 MAX_DEPTH = 64
@@ -41,7 +41,7 @@ def check_size(text: str, where: str) -> None:
 
 
 def load_documents(
-    text: str, where: str, numbers_as_written: bool = False, warnings: list[Problem] | None = None
+    text: str, where: str, numbers_as_written: bool = False, warnings: list[Finding] | None = None
 ) -> list[Any]:
     """The documents that are not empty, with the items of a `List` in its place. They hold only JSON's types.
 
@@ -56,7 +56,7 @@ def load_documents(
         problem = f"the key '{key.value}' is given twice"
         if warnings is None:
             raise yaml.MarkedYAMLError(problem=problem, problem_mark=key.start_mark)
-        warnings.append(Problem(where, None, f"{problem}, and the one at line {key.start_mark.line + 1} counts"))
+        warnings.append(Finding("warning", where, f"{problem}, and the one at line {key.start_mark.line + 1} counts"))
 
     loader = _loader(yaml, numbers_as_written, repeated)
     try:
@@ -99,7 +99,7 @@ def dump_document(document: Any) -> str:
 
 
 def _refuse(where: str, value: Any, reason: str, mend: str = "") -> NoReturn:
-    raise ValidationError([Problem(where, value, reason, mend)]) from None
+    raise ValidationError([invalid(where, value, reason, mend)]) from None
 
 
 def _check_expansion(yaml: Any, events: Any, where: str) -> None:

@@ -1,51 +1,37 @@
-"""Ends a wait on a fault that needs a person, once it has shown that it is not a leftover or a passing phase."""
+"""Waits for an operator, and ends on an error once that has shown that it is not a leftover or a transient phase."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 
-from .problems import Failure
+from .problems import Failure, Finding
 from .task import Task
+from .waiting import Missing, blocker, texts
 
 DEFAULT_TIMEOUT = 900
-# Neither OLM nor the SR-IOV operator says which generation a status is about, so a mended fault shows a while longer.
+# Neither OLM nor the SR-IOV operator says which generation a status is about, so a corrected error stays a while.
 GRACE_SECONDS = 20
 _LONGEST_PAUSE = 4
 
 
-class Fault(str):
-    """Something that is missing, and that waiting is not expected to bring."""
-
-    __slots__ = ()
+def stuck(message: str) -> Finding:
+    return blocker(message, GRACE_SECONDS)
 
 
-@dataclass
-class _Lasting:
-    task: Task
-    observe: Callable[[], Sequence[str]]
-    started: float
+def wait(task: Task, what: str, observe: Callable[[], Sequence[Missing]]) -> None:
+    waiter = task.waiter
+    started = waiter.now()
     since: float | None = None
 
-    def __call__(self) -> Sequence[str]:
+    def look() -> list[str]:
+        nonlocal since
         # A look lists every node, so a long wait looks less often.
-        self.task.waiter.sleep(min((self.task.waiter.now() - self.started) / 20, _LONGEST_PAUSE))
-        missing, now = self.observe(), self.task.waiter.now()
-        faults = [line for line in missing if isinstance(line, Fault)]
-        if not faults:
-            self.since = None
-        elif self.since is None:
-            self.since = now
-        elif now - self.since >= GRACE_SECONDS:
-            raise Failure("; ".join(faults), missing=plain(missing))
-        return plain(missing)
+        waiter.sleep(min((waiter.now() - started) / 20, _LONGEST_PAUSE))
+        missing, now = observe(), waiter.now()
+        errors = [line for line in missing if isinstance(line, Finding)]
+        since = None if not errors else now if since is None else since
+        if since is not None and any(now - since >= error.details["grace"] for error in errors):
+            raise Failure("; ".join(texts(errors)), missing=texts(missing))
+        return texts(missing)
 
-
-def plain(missing: Sequence[str]) -> list[str]:
-    """Ansible returns only the built-in types."""
-    return [str(line) for line in missing]
-
-
-def wait(task: Task, what: str, observe: Callable[[], Sequence[str]]) -> None:
-    lasting = _Lasting(task, observe, task.waiter.now())
-    task.waiter.until(what, lasting, task.timeout(DEFAULT_TIMEOUT), interval=0.5)
+    waiter.until(what, look, task.timeout(DEFAULT_TIMEOUT), interval=0.5)

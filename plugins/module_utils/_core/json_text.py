@@ -7,7 +7,7 @@ import re
 from collections.abc import Callable
 from typing import Any
 
-from .problems import Problem, ValidationError
+from .problems import ValidationError, invalid
 
 # YAML 1.1 refuses these, or takes them for line breaks, unless they are escaped.
 _NOT_PLAIN_IN_YAML = re.compile("[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
@@ -21,7 +21,7 @@ def dump_json(value: Any, where: str, default: Callable[[Any], Any] | None = Non
         text.encode()
     except ValueError:
         reason = "has a value that JSON cannot hold: infinity, NaN, or text that is not Unicode"
-        raise ValidationError([Problem(where, None, reason)]) from None
+        raise ValidationError([invalid(where, None, reason)]) from None
     return text
 
 

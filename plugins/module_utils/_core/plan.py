@@ -2,12 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+import threading
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
-from typing import Any
+from functools import partial
+from typing import Any, TypeVar
 
 from .preview import differing_fields, without_ownership
+from .problems import Finding, Problems
+
+_Item = TypeVar("_Item")
+_Result = TypeVar("_Result")
 
 
 @dataclass
@@ -46,24 +52,84 @@ class Change:
         return [{"field": "", "wanted": wanted, "found": found}]
 
 
+def in_order(changes: Sequence[Change]) -> None:
+    for change in changes:
+        change.apply()
+
+
+@dataclass
+class Phase:
+    """Writes, and the step that follows them: a wait, or a fresh read from which more is planned.
+
+    The writes of one sequence are made in order, and the sequences side by side. `finished` has the sequences'
+    positions, in the order in which they were completed.
+    """
+
+    sequences: list[list[Change]]
+    write: Callable[[Sequence[Change]], object]
+    then: Callable[[], object] | None
+    finished: list[int] = field(default_factory=list)
+
+    def apply(self) -> None:
+        failed = threading.Event()
+
+        def write(position: int) -> None:
+            try:
+                if not failed.is_set():
+                    self.write(self.sequences[position])
+                    self.finished.append(position)
+            except BaseException:
+                failed.set()
+                raise
+
+        positions = [position for position, changes in enumerate(self.sequences) if changes]
+        if len(positions) == 1:  # in this thread, so that an interrupt ends it
+            write(positions[0])
+        else:
+            in_parallel(write, positions)
+        if self.then:
+            self.then()
+
+
 @dataclass
 class Plan:
-    changes: list[Change] = field(default_factory=list)
+    """`changes` is what a preview shows, and `phases` the order in which a run makes them."""
 
-    def add(
-        self, target: str, before: dict[str, Any] | None, after: dict[str, Any] | None, write: Callable[[], object]
-    ) -> Change:
-        change = Change(target, before, after, write)
+    changes: list[Change] = field(default_factory=list)
+    phases: list[Phase] = field(default_factory=list)
+    problems: Problems = field(default_factory=Problems)
+    notes: list[Finding] = field(default_factory=list)  # for the code that carries the plan out
+
+    def add(self, target: str, before: Any, after: Any, write: Callable[..., object], *arguments: Any) -> Change:
+        change = Change(target, before, after, partial(write, *arguments))
         self.changes.append(change)
         return change
 
+    def note(self, code: str, message: str) -> None:
+        self.notes.append(Finding("info", "", message, code=code))
+
+    def noted(self, code: str) -> list[str]:
+        return [note.message for note in self.notes if note.code == code]
+
+    def phase(
+        self,
+        *sequences: Iterable[Change | None],
+        write: Callable[[Sequence[Change]], object] = in_order,
+        then: Callable[[], object] | None = None,
+    ) -> Phase:
+        """Adds the next phase. None stands for a write that turned out not to be needed."""
+        self.phases.append(Phase([list(filter(None, changes)) for changes in sequences], write, then))
+        return self.phases[-1]
+
     def apply(self) -> None:
-        """Makes, in order, the writes that have not been made yet."""
-        for change in self.changes:
-            change.apply()
+        """A plan with no phases has its changes made in order."""
+        if not self.phases:
+            in_order(self.changes)
+        while self.phases:
+            self.phases.pop(0).apply()
 
 
-def in_parallel(work: Callable[[Any], Any], items: Iterable[Any], workers: int = 8) -> list[Any]:
+def in_parallel(work: Callable[[_Item], _Result], items: Iterable[_Item], workers: int = 8) -> list[_Result]:
     """`work` for each item, results in the items' order. The first exception is raised."""
     with ThreadPoolExecutor(workers) as pool:
         return list(pool.map(work, items))

@@ -6,10 +6,10 @@ import fcntl
 import gc
 import os
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, TypeVar
 
 from .plan import Change, Plan
 from .problems import Failure, Problems
@@ -22,34 +22,53 @@ _START_DIR_VARIABLE = "CNF_TUNING_START_DIR"
 _ALLOCATIONS_BETWEEN_COLLECTIONS = 200_000
 
 
+Params = Mapping[str, Any]
+_Task = TypeVar("_Task", bound="Task")
+
+
 @dataclass
 class Task:
-    params: dict[str, Any]
     check_mode: bool = False
-    problems: Problems = field(default_factory=Problems)
+    allow_disruption: bool = False
+    given_timeout: float | None = None
     plan: Plan = field(default_factory=Plan)
     waiter: Waiter = field(default_factory=Waiter)
     preflight: bool = False  # check mode on behalf of a run that will write
     # In a preflight: what the stages that run before this one will have written by its turn.
     earlier: list[Change] = field(default_factory=list)
 
+    @classmethod
+    def of(cls: type[_Task], params: Params, check_mode: bool = False) -> _Task:
+        return cls(check_mode, bool(params.get("allow_disruption")), params.get("timeout"))
+
+    @property
+    def problems(self) -> Problems:
+        return self.plan.problems
+
     def timeout(self, default: float) -> float:
-        """The default serves a module that rehearses another's work, and so has no such option."""
-        return self.params.get("timeout", default)
+        """The default serves a module that makes a dry run of another's work, and so has no such option."""
+        return default if self.given_timeout is None else self.given_timeout
 
     def deleted_earlier(self) -> set[str]:
         """The targets, such as `NodePool clusters/edge`, that exist now and will be gone by this stage's turn."""
         return {change.target for change in self.earlier if change.action == "delete"}
 
-    def refuse_at_write(self, variable: str, reason: str, mend: str) -> None:
+    def refuse_at_write(self, variable: str, reason: str, remediation: str) -> None:
         """An error for a run that would write. Check mode only warns, so that it can show the whole plan."""
         report = self.problems.warn if self.check_mode and not self.preflight else self.problems.error
-        report(variable, None, reason, mend)
+        report(variable, None, reason, remediation)
 
     def disrupts(self, variable: str, disruption: str) -> None:
-        if not self.params.get("allow_disruption"):
-            mend = "This needs cnf_allow_disruption: true (allow_disruption on a module)"
-            self.refuse_at_write(variable, disruption, mend)
+        if not self.allow_disruption:
+            remediation = "This needs cnf_allow_disruption: true (allow_disruption on a module)"
+            self.refuse_at_write(variable, disruption, remediation)
+
+    def plan_later(self, planner: Callable[[], object]) -> None:
+        """For what has to be planned once the phases so far have taken effect. Check mode plans it at once."""
+        if self.check_mode:
+            planner()
+        else:
+            self.plan.phase(then=planner)
 
     def may_write(self) -> bool:
         """The gate between planning and writing: refuses if any error was found, and is False in check mode."""
@@ -57,13 +76,27 @@ class Task:
         return not self.check_mode
 
 
-def run(module: Any, work: Callable[[Task], dict[str, Any]]) -> None:
-    """Performs `work` and exits the module."""
+def run(module: Any, work: Callable[[Any, Params], Mapping[str, Any]], kind: type[Task] = Task) -> None:
+    """Does `work` and exits the module. `changed`, `changes` and the diff come from the task's plan."""
     _end_with_the_action()
-    result = perform(Task(module.params, module.check_mode), work, module._diff)
-    for warning in result.pop("warnings", ()):
+    gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS)
+    if os.path.isdir(start := os.environ.get(_START_DIR_VARIABLE, "")):
+        os.chdir(start)
+    task, failed = kind.of(module.params, module.check_mode), False
+    for option in ("timeout", "retry_timeout"):
+        check_timeout(module.params.get(option), option, task.problems)
+    try:
+        result = work(task, module.params)
+        task.problems.raise_errors()
+    except Failure as failure:
+        result, failed = {**failure.result, "msg": str(failure)}, True
+    for warning in dict.fromkeys(map(str, task.problems.warnings)):
         module.warn(warning)
-    (module.fail_json if result.pop("failed", False) else module.exit_json)(**result)
+    changes = [change for change in task.plan.changes if change.done or (task.check_mode and not failed)]
+    outcome: dict[str, Any] = {"changed": bool(changes), "changes": list(map(str, changes))}
+    if module._diff and changes:
+        outcome["diff"] = [change.diff() for change in changes]
+    (module.fail_json if failed else module.exit_json)(**{**outcome, **result})
 
 
 def _end_with_the_action() -> None:
@@ -76,28 +109,3 @@ def _end_with_the_action() -> None:
 
     if path := os.environ.get(PROGRESS_FILE_VARIABLE):
         threading.Thread(target=watch, args=(path,), daemon=True).start()
-
-
-def perform(task: Task, work: Callable[[Task], dict[str, Any]], diff: bool) -> dict[str, Any]:
-    """The task's result, failed or not. `changed`, `changes` and the diff come from its plan."""
-    gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS)
-    if os.path.isdir(start := os.environ.get(_START_DIR_VARIABLE, "")):
-        os.chdir(start)
-    for option in ("timeout", "retry_timeout"):
-        check_timeout(task.params.get(option), option, task.problems)
-    try:
-        result = work(task)
-        task.problems.raise_errors()
-    except Failure as failure:
-        return {**_outcome(task, diff, failed=True), **failure.result, "failed": True, "msg": str(failure)}
-    return {**_outcome(task, diff, failed=False), **result}
-
-
-def _outcome(task: Task, diff: bool, failed: bool) -> dict[str, Any]:
-    changes = [change for change in task.plan.changes if change.done or (task.check_mode and not failed)]
-    outcome: dict[str, Any] = {"changed": bool(changes), "changes": [str(change) for change in changes]}
-    if task.problems.warnings:
-        outcome["warnings"] = list(dict.fromkeys(map(str, task.problems.warnings)))
-    if diff and changes:
-        outcome["diff"] = [change.diff() for change in changes]
-    return outcome

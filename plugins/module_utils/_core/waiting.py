@@ -3,17 +3,50 @@
 from __future__ import annotations
 
 import os
+import random
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import TypeVar, Union
 
-from .problems import Failure, Problems
+from .problems import Failure, Finding, Problems
 from .words import some
 
 PROGRESS_FILE_VARIABLE = "CNF_TUNING_PROGRESS_FILE"
 _REMINDER_SECONDS = 45
 _SHOWN_IN_PROGRESS = 4
 _SHOWN_IN_TIMEOUT = 40
+
+
+# What a wait still lacks: text for what is under way, and a Finding for what is not expected to pass by itself.
+Missing = Union[str, Finding]
+_Result = TypeVar("_Result")
+
+
+class RequestError(Failure):
+    """A server's refusal. `status` is 0 if there was no answer."""
+
+    def __init__(self, message: str, status: int, retry_after: float = 0) -> None:
+        super().__init__(message)
+        self.status, self.retry_after = status, retry_after
+        self.retried = False
+
+    @property
+    def transient(self) -> bool:
+        return self.status in (0, 408, 429, 500, 502, 503, 504)
+
+    def backoff(self, attempt: int) -> float:
+        """Seconds before the next attempt. The jitter parts runs that collided."""
+        return min(max(self.retry_after, min(0.2 * 2 ** min(attempt, 5), 4) * random.uniform(0.75, 1.25)), 30)
+
+
+def blocker(message: str, grace: float, code: str = "") -> Finding:
+    """An error that ends a wait once it has held for `grace` seconds."""
+    return Finding("error", "", message, code=code, details={"grace": grace})
+
+
+def texts(missing: Sequence[Missing]) -> list[str]:
+    return [line.message if isinstance(line, Finding) else line for line in missing]
 
 
 def check_timeout(seconds: float | None, variable: str, problems: Problems) -> None:
@@ -38,6 +71,21 @@ class Waiter:
     sleep: Callable[[float], object] = time.sleep
     say: Callable[[str], object] = tell_controller
     date: Callable[[], float] = time.time
+
+    def retry(self, request: Callable[[], _Result], seconds: Callable[[RequestError], float]) -> _Result:
+        """Repeats a request for as long as `seconds` allows after its latest error."""
+        started, attempt = self.now(), 0
+        while True:
+            try:
+                return request()
+            except RequestError as error:
+                error.retried, pause = attempt > 0, error.backoff(attempt)
+                if self.now() - started + min(pause, 4) > seconds(error):
+                    raise
+                if attempt > 2:
+                    self.say(f"trying again: {error}")
+                self.sleep(pause)
+                attempt += 1
 
     def until(
         self,

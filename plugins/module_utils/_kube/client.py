@@ -3,26 +3,22 @@
 from __future__ import annotations
 
 import json
-import random
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, Protocol
 from urllib.parse import urlencode
 
 from .._core.json_text import dump_json, json_as_yaml
-from .._core.problems import Failure
-from .._core.waiting import Waiter
-from .._model.objects import Object
+from .._core.waiting import RequestError, Waiter
+from .._model.objects import FIELD_MANAGER, Object
 from .._model.resources import Resource, group_path
 from .answers import API_RESOURCES, Expected, a_deletion, a_list, an_object
 
-FIELD_MANAGER = "cnf.tuning"
 APPLY = "application/apply-patch+yaml"
 DEFAULT_RETRY_TIMEOUT = 90
 _PAGE_SIZE = 2000
 _METADATA_ONLY = [("Accept", "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1, application/json")]
 _CONFLICT_TRIES = 10
-_TRANSIENT = (429, 500, 502, 503, 504)
 
 
 @dataclass(frozen=True)
@@ -43,19 +39,16 @@ class Transport(Protocol):
         """An open connection of websocket-client."""
 
 
-class ApiError(Failure):
-    """The server's refusal. `status` is 0 if the server could not be reached."""
-
+class ApiError(RequestError):
     def __init__(self, request: str, status: int, message: str, reason: str = "") -> None:
         hint = " Check the credentials." if status == 401 else ""
-        super().__init__(f"{request} failed{f' with {status}' if status else ''}: {message.rstrip('.')}.{hint}")
-        self.status, self.message, self.reason = status, message, reason
-        self.retried = False
+        super().__init__(f"{request} failed{f' with {status}' if status else ''}: {message.rstrip('.')}.{hint}", status)
+        self.message, self.reason = message, reason
         self.continue_token: str | None = None
 
 
 class Client:
-    """Safe to share between threads. `patience` is how many seconds a request is repeated for."""
+    """Safe to share between threads. `retry_timeout` is how many seconds a request is repeated for."""
 
     def __init__(
         self, transport: Transport, retry_timeout: float = DEFAULT_RETRY_TIMEOUT, waiter: Waiter | None = None
@@ -84,9 +77,9 @@ class Client:
         sent = [*(headers or []), *([] if payload is None else [("Content-Type", content_type)])]
         # A conflict on a write that names no version cannot be our fault, so the same request can succeed.
         versioned = payload is not None and b'"resourceVersion"' in payload
-        deadline = self._waiter.now() + (self.retry_timeout if retry_timeout is None else retry_timeout)
-        pause, retried = 0.2, False
-        while True:
+        seconds = self.retry_timeout if retry_timeout is None else retry_timeout
+
+        def attempt() -> bytes:
             try:
                 response = self.transport.send(method, target, payload, sent)
             except ConnectionError as error:
@@ -94,14 +87,13 @@ class Client:
             if 200 <= response.status < 300:
                 return response.body
             refusal = _refusal(f"{method} {self.transport.host}{path}", response)
-            refusal.retried = retried
-            passing = response.status in (0, *_TRANSIENT) or (refusal.reason == "Conflict" and not versioned)
-            if not passing or self._waiter.now() + pause > deadline:
-                raise refusal
-            if pause > 1:
-                self._waiter.say(f"trying again: {refusal}")
-            self._waiter.sleep(min(max(response.retry_after, pause * random.uniform(0.8, 1.2)), 30))
-            pause, retried = min(pause * 2, 4), True
+            refusal.retry_after = response.retry_after
+            raise refusal
+
+        def allowed(error: Any) -> float:
+            return seconds if error.transient or (error.reason == "Conflict" and not versioned) else 0
+
+        return self._waiter.retry(attempt, allowed)
 
     def json(self, method: str, path: str, body: Any = None, *, expect: Expected, **options: Any) -> Object:
         content = self.request(method, path, body, **options)

@@ -10,7 +10,7 @@ from typing import Any
 from ansible.module_utils.basic import AnsibleModule
 
 from .._core.libraries import library
-from .._core.problems import Failure, Problem, ValidationError, suggest
+from .._core.problems import Failure, ValidationError, invalid, suggest
 from .._core.secrets import SecretiveModule
 from .._model.objects import Object
 from .._model.resources import HOSTED_CLUSTER, SECRET
@@ -72,7 +72,7 @@ def connect(params: Mapping[str, Any]) -> Client:
 def required_cluster(params: Mapping[str, Any]) -> Mapping[str, Any]:
     if not params.get("hosted_cluster"):
         mend = "Name the HostedCluster, as in cnf_cluster: {name: demo, namespace: clusters}"
-        raise ValidationError([Problem("hosted_cluster", None, "is required", mend)])
+        raise ValidationError([invalid("hosted_cluster", None, "is required", mend)])
     return params["hosted_cluster"]
 
 
@@ -91,7 +91,7 @@ def read_hosted_cluster(management: Client, cluster: Mapping[str, Any], where: s
     reason = f"{management.transport.host} has no such HostedCluster in the namespace '{cluster['namespace']}'"
     mend = "Check the namespace, and that the kubeconfig is the management cluster's"
     raise ValidationError(
-        [Problem(f"{where}.name", cluster["name"], reason, suggest(cluster["name"], others) if others else mend)]
+        [invalid(f"{where}.name", cluster["name"], reason, suggest(cluster["name"], others) if others else mend)]
     )
 
 

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from .._model.objects import Object
+from .._model.objects import FIELD_MANAGER, Object
 from .._model.resources import Resource
 from .answers import an_object
-from .client import APPLY, FIELD_MANAGER, ApiError, Client
+from .client import APPLY, ApiError, Client
 
 # The server answers 500 to these, though no second try can help.
 _PERSISTENT = ("failed calling webhook", "failed to create typed patch object")

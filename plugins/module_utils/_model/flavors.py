@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
+from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from .._core.options import check_options
 from .._core.problems import Problems
 from .flavor_layout import SELECTOR, SIZES, as_text
 from .flavor_rules import check_flavor, same_spec
+from .objects import Object
 
 FLAVOR_OPTIONS: dict[str, dict[str, Any]] = {
     "name": {"required": True},
@@ -42,39 +44,68 @@ _SPEC_OF = {
 _NOVA_PAGE_SIZES = {"2m": "2MB", "2mi": "2MB", "1g": "1GB", "1gi": "1GB"}
 
 
-def check_flavor_entry(given: Any, where: str, problems: Problems) -> dict[str, Any] | None:
-    """A flavor as `where`, `name`, `defined`, `vcpus`, `ram`, `disk`, `extra_specs`, `public` and `aggregate`.
+@dataclass(frozen=True)
+class AggregateSpec:
+    name: str
+    hosts: list[str]
+    metadata: dict[str, str]  # what the flavor's extra specs select
 
-    A bare name is not `defined`: it refers to a flavor that exists, and has no sizes and no extra specs.
-    `aggregate` is None, or `name`, `hosts` and the `metadata` that the extra specs select.
-    """
+
+@dataclass(frozen=True)
+class FlavorSpec:
+    """A bare name is not `defined`: it refers to a flavor that exists, and has no sizes and no extra specs."""
+
+    name: str
+    where: str = field(compare=False)
+    defined: bool
+    sizes: dict[str, Any]  # vcpus, ram and disk
+    extra_specs: dict[str, str]
+    public: bool
+    aggregate: AggregateSpec | None
+
+    def as_stored(self) -> Object:
+        """In the shape in which Nova returns a flavor."""
+        return {"name": self.name, **self.sizes, "extra_specs": self.extra_specs}
+
+    def check(self, stored: Object, problems: Problems) -> None:
+        """Holds what Nova has, or would have, against its rules."""
+        check_flavor({**stored, "aggregate": self.aggregate and asdict(self.aggregate)}, self.where, problems)
+
+
+def check_flavor_entry(given: Any, where: str, problems: Problems) -> FlavorSpec | None:
     options = check_options(FLAVOR_OPTIONS, {"name": given} if isinstance(given, str) else given, where, problems)
     if options is None:
         return None
     errors_before = len(problems.errors)
     _check_name(options["name"], f"{where}.name", problems)
-    flavor = {key: options[key] for key in ("name", *SIZES, "aggregate")}
     defined = any(value is not None for key, value in options.items() if key != "name")
-    flavor.update(where=where, defined=defined, public=bool(options["public"]), extra_specs={})
     if defined:
         for key in SIZES:
             if options[key] is None or options[key] < 1:
                 mend = "Give vcpus, ram (MiB) and disk (GiB), or only the name of a flavor that exists"
                 problems.error(f"{where}.{key}", options[key], "must be at least 1", mend)
-        flavor["extra_specs"] = _extra_specs(options, where, problems)
-        if len(problems.errors) == errors_before:
-            check_flavor(flavor, where, problems)
+    flavor = FlavorSpec(
+        name=options["name"],
+        where=where,
+        defined=defined,
+        sizes={key: options[key] for key in SIZES},
+        extra_specs=_extra_specs(options, where, problems) if defined else {},
+        public=bool(options["public"]),
+        aggregate=options["aggregate"] and AggregateSpec(**options["aggregate"]),
+    )
+    if defined and len(problems.errors) == errors_before:
+        flavor.check(flavor.as_stored(), problems)
     return flavor if len(problems.errors) == errors_before else None
 
 
-def distinct_flavors(flavors: Iterable[dict[str, Any]], problems: Problems) -> list[dict[str, Any]]:
+def distinct_flavors(flavors: Iterable[FlavorSpec], problems: Problems) -> list[FlavorSpec]:
     """One entry a name. Pools may share a flavor: one defines it and the others name it, or all say the same."""
-    by_name: dict[str, dict[str, Any]] = {}
-    for flavor in sorted(flavors, key=lambda flavor: not flavor["defined"]):
-        first = by_name.setdefault(flavor["name"], flavor)
-        if flavor["defined"] and {**flavor, "where": ""} != {**first, "where": ""}:
-            reason = f"differs from the flavor of the same name in {first['where']}"
-            problems.error(flavor["where"], flavor["name"], reason, "Define it once, and give only its name elsewhere")
+    by_name: dict[str, FlavorSpec] = {}
+    for flavor in sorted(flavors, key=lambda flavor: not flavor.defined):
+        first = by_name.setdefault(flavor.name, flavor)
+        if flavor.defined and flavor != first:
+            reason = f"differs from the flavor of the same name in {first.where}"
+            problems.error(flavor.where, flavor.name, reason, "Define it once, and give only its name elsewhere")
     return list(by_name.values())
 
 

@@ -6,11 +6,13 @@ import ipaddress
 import re
 from collections import Counter
 from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
 from typing import Any
 
 from .._core.options import check_entries
 from .._core.problems import Problems
 from .names import check_name
+from .objects import Object
 
 # Stored format: nodes, pools and SR-IOV policies in users' clusters hold labels with this prefix.
 NODE_LABEL_PREFIX = "network.cnf.tuning/"
@@ -46,14 +48,40 @@ _RESOURCE_NAME = re.compile(r"[A-Za-z0-9](?:[A-Za-z0-9_]{0,61}[A-Za-z0-9])?")
 _UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 
 
-def check_networks(given: Any, where: str, problems: Problems) -> list[dict[str, Any]]:
-    """Each network with every option, and with `where`, `defined`, `vnic_type`, `resource` and `node_label`.
+@dataclass(frozen=True)
+class AttachmentSpec:
+    namespace: str
+    name: str
+    ipam: Object | None
 
-    A network with a `physical_network` is `defined`: the site describes it. Any other is only referred to, and has
-    None for all that would define it. On a defined one, None for `vlan` means flat, for `mtu` Neutron's choice and for
-    `gateway` no gateway. On a network that is referred to, `port_security` is that of the pools' ports, and None leaves
-    it to the network.
-    """
+
+@dataclass(frozen=True)
+class NetworkSpec:
+    """A network with a `physical_network` is `defined`: the site describes it. Any other is only referred to."""
+
+    name: str
+    where: str
+    defined: bool
+    id: str | None
+    kind: str
+    physical_network: str | None
+    vlan: int | None  # None on a flat network
+    mtu: int | None  # None leaves it to Neutron
+    port_security: bool | None  # where it is only referred to: that of the pools' ports; None leaves it to the network
+    cidr: str | None
+    gateway: str | None
+    dhcp: bool | None
+    nic: str
+    device_type: str
+    rdma: bool
+    vnic_type: str
+    resource_name: str
+    resource: str
+    node_label: str
+    attachments: list[AttachmentSpec]
+
+
+def check_networks(given: Any, where: str, problems: Problems) -> list[NetworkSpec]:
     networks = []
     for path, network in check_entries(NETWORK_OPTIONS, given, where, problems):
         network.update(where=path, defined=network["physical_network"] is not None)
@@ -64,7 +92,9 @@ def check_networks(given: Any, where: str, problems: Problems) -> list[dict[str,
             attachment["name"] = attachment["name"] or network["resource_name"].lower().replace("_", "-")
             for key in ("name", "namespace"):
                 check_name(attachment[key], f"{path}.attachments[{index}].{key}", problems)
-        networks.append(network)
+        networks.append(
+            NetworkSpec(**{**network, "attachments": [AttachmentSpec(**one) for one in network["attachments"]]})
+        )
     _check_clashes(networks, where, problems)
     return networks
 
@@ -187,21 +217,19 @@ def _check_device(network: dict[str, Any], problems: Problems) -> None:
     )
 
 
-def _check_clashes(networks: list[dict[str, Any]], where: str, problems: Problems) -> None:
-    distinct = list({network["name"]: network for network in networks}.values())
-    for name, count in Counter(network["resource_name"].lower() for network in distinct).items():
+def _check_clashes(networks: list[NetworkSpec], where: str, problems: Problems) -> None:
+    distinct = list({network.name: network for network in networks}.values())
+    for name, count in Counter(network.resource_name.lower() for network in distinct).items():
         if count > 1:
             problems.error(f"{where}[].resource_name", name, f"is used by {count} networks", "Give each its own")
-    for name, count in Counter(network["id"] for network in distinct if network["id"]).items():
+    for name, count in Counter(network.id for network in distinct if network.id).items():
         if count > 1:
             problems.error(f"{where}[].id", name, f"is used by {count} networks", "Keep one entry")
-    segments = Counter((network["physical_network"], network["vlan"]) for network in distinct if network["defined"])
+    segments = Counter((network.physical_network, network.vlan) for network in distinct if network.defined)
     for (physical, vlan), count in segments.items():
         if count > 1:
             problems.error(f"{where}[].vlan", vlan, f"{count} networks want the same segment of '{physical}'")
-    attachments = Counter(
-        "{namespace}/{name}".format(**item) for network in distinct for item in network["attachments"]
-    )
+    attachments = Counter(f"{item.namespace}/{item.name}" for network in distinct for item in network.attachments)
     for name, count in attachments.items():
         if count > 1:
             reason = f"is used {count} times"

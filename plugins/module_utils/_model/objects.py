@@ -13,6 +13,7 @@ Object = dict[str, Any]
 MANAGED_LABEL = "cnf.tuning/managed"
 ANNOTATION_PREFIX = "cnf.tuning/"
 
+FIELD_MANAGER = "cnf.tuning"
 _SERVER_METADATA = ("managedFields", "resourceVersion", "uid", "generation", "creationTimestamp")
 
 

@@ -5,14 +5,15 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, TypedDict
 
 from .._core.options import check_entries
 from .._core.problems import Problems, suggest
-from .._core.task import Task
-from .flavors import check_flavor_entry, distinct_flavors
+from .flavors import FlavorSpec, check_flavor_entry, distinct_flavors
 from .names import check_labels, check_name
-from .networks import check_networks
+from .networks import NetworkSpec, check_networks
+from .objects import Object
 from .profile.options import PROFILE_OPTIONS
 
 SRIOV_LABEL = "feature.node.kubernetes.io/network-sriov.capable"
@@ -60,14 +61,62 @@ _TEXT_RULES = {
 }
 
 
-def check_pools(
-    given: Any, networks: list[dict[str, Any]], where: str, problems: Problems, refused_networks: Collection[str] = ()
-) -> list[dict[str, Any]]:
-    """Each pool with every option and `where`.
+@dataclass(frozen=True)
+class PoolSpec:
+    """A setting that is None is left as the cluster has it."""
 
-    `flavor` becomes a checked flavor, `networks` the checked networks (one for each port, so one can recur), and
-    `labels` gains those that the networks call for. A pool on one of `refused_networks` is left out in silence.
-    """
+    name: str
+    where: str
+    replicas: int | None
+    autoscaling: dict[str, int] | None
+    flavor: FlavorSpec
+    networks: list[NetworkSpec]  # one for each port, so one can recur
+    profile: dict[str, Any] | None  # the options of perfprofile
+    labels: dict[str, str]  # with those that the networks call for
+    taints: list[dict[str, str]]
+    image: str | None
+    release_image: str | None
+    availability_zone: str | None
+    upgrade_type: str | None
+    auto_repair: bool | None
+    node_drain_timeout: str | None
+    adopt: bool
+    allow_degraded_tuned: bool
+    allow_over_quota: bool
+
+    @property
+    def fewest_nodes(self) -> int:
+        return fewest_nodes(vars(self))
+
+
+class PoolPlan(TypedDict):
+    """A pool as plain data, which modules hand to verification, workload checks and the report."""
+
+    name: str
+    replicas: int | None
+    autoscaling: dict[str, int] | None
+    node_selector: dict[str, str]
+    labels: dict[str, str]
+    taints: list[dict[str, str]]
+    flavor: Object | None
+    topology: Object | None
+    profile: Object | None
+    kubelet: Object
+    kernel_args: list[str]
+    runtime_class: str | None
+    resources: dict[str, int]
+    networks: list[Object]
+
+
+def fewest_nodes(plan: Mapping[str, Any]) -> int:
+    """0 for a plan that does not say."""
+    return (plan.get("autoscaling") or {}).get("min") or plan.get("replicas") or 0
+
+
+def check_pools(
+    given: Any, networks: list[NetworkSpec], where: str, problems: Problems, refused_networks: Collection[str] = ()
+) -> list[PoolSpec]:
+    """A pool on one of `refused_networks` is left out in silence."""
     pools = []
     for path, pool in check_entries(POOL_OPTIONS, given, where, problems):
         pool["where"] = path
@@ -83,43 +132,29 @@ def check_pools(
         pool["taints"] = _taints(pool, problems)
         pool["flavor"] = check_flavor_entry(pool["flavor"], f"{path}.flavor", problems)
         if pool["flavor"] is not None and complete:
-            pools.append(pool)
-    flavors = {flavor["name"]: flavor for flavor in distinct_flavors((pool["flavor"] for pool in pools), problems)}
-    for pool in pools:
-        pool["flavor"] = flavors[pool["flavor"]["name"]]
+            pools.append(PoolSpec(**pool))
+    flavors = {flavor.name: flavor for flavor in distinct_flavors((pool.flavor for pool in pools), problems)}
+    return [replace(pool, flavor=flavors[pool.flavor.name]) for pool in pools]
+
+
+def pools_of_module(params: Mapping[str, Any], problems: Problems) -> list[PoolSpec]:
+    """From the options `pools` and `networks`."""
+    networks = check_networks(params["networks"], "networks", problems)
+    refused = refused_names(params["networks"], (network.name for network in networks))
+    pools = check_pools(params["pools"], networks, "pools", problems, refused)
+    problems.raise_errors()
     return pools
 
 
-def pools_of_task(task: Task) -> list[dict[str, Any]]:
-    """The checked pools of a module with the options `pools` and `networks`."""
-    networks = check_networks(task.params["networks"], "networks", task.problems)
-    refused = refused_names(task.params["networks"], networks)
-    pools = check_pools(task.params["pools"], networks, "pools", task.problems, refused)
-    task.problems.raise_errors()
-    return pools
-
-
-def pools_to_remove(task: Task) -> list[dict[str, Any]]:
-    """A pool's name is all that its removal needs."""
-    options = {**POOL_OPTIONS, "flavor": {"type": "raw"}}
-    pools = [
-        {**pool, "where": path} for path, pool in check_entries(options, task.params["pools"], "pools", task.problems)
-    ]
-    for pool in pools:
-        check_name(pool["name"], f"{pool['where']}.name", task.problems)
-    task.problems.raise_errors()
-    return pools
-
-
-def refused_names(given: Any, accepted: Iterable[Mapping[str, Any]]) -> set[str]:
+def refused_names(given: Any, accepted: Iterable[str]) -> set[str]:
     """The entries of a list that were left out for an error, so that what refers to them need not report another."""
     entries = given if isinstance(given, list) else []
     named = {str(entry["name"]) for entry in entries if isinstance(entry, Mapping) and "name" in entry}
-    return named - {entry["name"] for entry in accepted}
+    return named - set(accepted)
 
 
 def check_pool_labels(
-    given: Mapping[Any, Any], networks: list[dict[str, Any]], where: str, problems: Problems
+    given: Mapping[Any, Any], networks: list[NetworkSpec], where: str, problems: Problems
 ) -> dict[str, str]:
     labels = check_labels(given, where, problems)
     for key in labels:
@@ -129,18 +164,8 @@ def check_pool_labels(
         if key.startswith("hypershift.openshift.io/"):
             problems.error(where, key, "is HyperShift's own label", "Leave it out")
     if networks:
-        labels.update({SRIOV_LABEL: "true", **{network["node_label"]: "true" for network in networks}})
+        labels.update({SRIOV_LABEL: "true", **{network.node_label: "true" for network in networks}})
     return labels
-
-
-def attached_networks(pools: list[dict[str, Any]]) -> list[dict[str, Any]]:
-    """The networks that some pool attaches, each with `pools`: {name: {ports, nodes}}."""
-    attached: dict[str, dict[str, Any]] = {}
-    for pool in pools:
-        for network in pool["networks"]:
-            users = attached.setdefault(network["name"], {**network, "pools": {}})["pools"]
-            users.setdefault(pool["name"], {"ports": 0, "nodes": fewest_nodes(pool)})["ports"] += 1
-    return list(attached.values())
 
 
 def _check_size(pool: dict[str, Any], problems: Problems) -> None:
@@ -154,8 +179,8 @@ def _check_size(pool: dict[str, Any], problems: Problems) -> None:
         problems.error(f"{path}.replicas", replicas, "cannot be negative")
 
 
-def _ports(pool: dict[str, Any], networks: list[dict[str, Any]], problems: Problems) -> list[dict[str, Any]]:
-    where, known = f"{pool['where']}.networks", {network["name"]: network for network in networks}
+def _ports(pool: dict[str, Any], networks: list[NetworkSpec], problems: Problems) -> list[NetworkSpec]:
+    where, known = f"{pool['where']}.networks", {network.name: network for network in networks}
     if len(pool["networks"]) > _MOST_PORTS:
         problems.error(where, pool["networks"], f"a NodePool takes at most {_MOST_PORTS} additional ports")
     for name in pool["networks"]:
@@ -176,8 +201,3 @@ def _taints(pool: dict[str, Any], problems: Problems) -> list[dict[str, str]]:
         if count > 1:
             problems.error(where, key, f"is given {count} times with the effect {effect}")
     return taints
-
-
-def fewest_nodes(pool: Mapping[str, Any]) -> int:
-    """0 for a plan that does not say."""
-    return (pool.get("autoscaling") or {}).get("min") or pool.get("replicas") or 0

@@ -40,7 +40,6 @@ PERFORMANCE_PROFILE = Resource(
     "performance.openshift.io/v2", "PerformanceProfile", "performanceprofiles", namespaced=False
 )
 
-POOL_LABEL = "hypershift.openshift.io/nodePool"
 WORKER_LABEL = "node-role.kubernetes.io/worker"
 RESOURCE_ANNOTATION = "k8s.v1.cni.cncf.io/resourceName"
 TUNING_NAMESPACE = "openshift-cluster-node-tuning-operator"

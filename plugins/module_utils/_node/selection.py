@@ -2,34 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
-from .._core.problems import Problem, Problems, ValidationError, suggest
+from .._core.problems import Problems, ValidationError, invalid, suggest
 from .._kube.client import Client
-from .._model.names import check_labels, check_name, is_label_value
+from .._model.names import check_name
 from .._model.objects import Object, name_of
-from .._model.resources import NODE, POD, POOL_LABEL
+from .._model.resources import NODE, POD
 from .pods import brief_pod, only
 
 PARALLEL_NODES = 16
-
-
-def node_selector(selector: Any, pools: Sequence[str] | None, problems: Problems) -> str:
-    """One label selector for the `node_selector` option, which is a mapping or a selector's text, and some pools."""
-    terms = []
-    if isinstance(selector, Mapping):
-        terms += [f"{key}={value}" for key, value in check_labels(selector, "node_selector", problems).items()]
-    elif isinstance(selector, str):
-        terms.append(selector.strip())
-    elif selector is not None:
-        problems.error("node_selector", selector, "must be a mapping of labels, or a selector such as 'a=b,c'")
-    for pool in pools or ():
-        if not pool or not is_label_value(pool):
-            problems.error("pools", pool, "is not the name of a NodePool")
-    if pools:
-        terms.append(f"{POOL_LABEL} in ({','.join(pools)})")
-    return ",".join(filter(None, terms))
 
 
 def check_namespaces(namespaces: Sequence[str] | None, problems: Problems) -> None:
@@ -59,7 +42,7 @@ def describe_node(client: Client, host: str, namespaces: Sequence[str] | None) -
         matching = [node for node in nodes if _answers_to(node, host.lower())]
         if len(matching) != 1:
             reason = "fits several nodes" if matching else "is neither the name nor an address of a node"
-            raise ValidationError([Problem("name", host, reason, suggest(host, map(name_of, matching or nodes)))])
+            raise ValidationError([invalid("name", host, reason, suggest(host, map(name_of, matching or nodes)))])
         node = matching[0]
     pods = pods_on(client, name_of(node), namespaces)
     return {"node": brief_node(node), "pods": pods, "kubelet_version": kubelet_version(node)}

@@ -4,15 +4,15 @@ from __future__ import annotations
 
 import time
 
-from .._core.grace import plain, wait
+from .._core.grace import wait
 from .._core.plan import Change
 from .._core.problems import suggest
 from .._core.task import Task
+from .._core.waiting import Missing, texts
 from .._core.words import some
 from .._kube.client import ApiError, Client
 from .._kube.edits import plan_create, plan_delete, plan_edit
 from .._model.objects import Object, is_ours, is_terminating, name_of, new_object
-from .._model.operators import Operator
 from .._model.resources import NAMESPACE, NODE, Resource
 from .approval import objection, versions_in, wants_a_version
 from .placement import default_selector
@@ -23,6 +23,7 @@ from .state import (
     OPERATOR_GROUP,
     PACKAGE_MANIFEST,
     SUBSCRIPTION,
+    Installation,
     read_installation,
     status_of,
     unapproved_plan,
@@ -38,11 +39,11 @@ def _needs_other_namespaces(csv: Object) -> bool:
 
 
 class Install:
-    """Making one reads the cluster, reports problems and plans; `finish` writes and waits."""
+    """Making one reports problems and plans; `add_phase` then gives the writes their place in the plan."""
 
-    def __init__(self, task: Task, client: Client, operator: Operator) -> None:
-        self._task, self._client, self._operator = task, client, operator
-        self.found = read_installation(client, operator)
+    def __init__(self, task: Task, client: Client, found: Installation) -> None:
+        self._task, self._client, self.found = task, client, found
+        self._operator = operator = found.operator
         self.upgrade: str | None = None
         start = len(task.plan.changes)
         self._check_place()
@@ -54,34 +55,33 @@ class Install:
             self._plan_subscription()
             self._plan_tie()
         self.changes = task.plan.changes[start:]
-        self.missing = plain(self._observe(approve=task.check_mode))
+        self.missing = texts(self._observe(approve=task.check_mode))
         subscribes = any(it.action == "create" and it.target.startswith(SUBSCRIPTION.kind) for it in self.changes)
         if task.check_mode and subscribes and self.found.csv is None and operator.approval == "Manual":
             plans = [{"spec": {"approved": approved}} for approved in (False, True)]
             task.plan.add(f"InstallPlan {operator.namespace}/(the first install)", plans[0], plans[1], lambda: None)
 
-    def finish(self) -> None:
+    def add_phase(self) -> None:
+        self._task.plan.phase(self.changes, then=self._wait)
+
+    def _wait(self) -> None:
         if self.changes or self.missing:
-            for change in self.changes:
-                change.apply()
             wait(self._task, f"the operator {self._operator.package}", self._look_again)
             self.missing = []
 
     def result(self) -> Object:
         csv = self.found.csv
         return {
-            "ready": not self.missing and all(change.done for change in self.changes),
-            "missing": self.missing,
             "csv": name_of(csv) if csv else None,
             "version": csv["spec"].get("version") if csv else None,
             "upgrade": self.upgrade,
         }
 
-    def _look_again(self) -> list[str]:
+    def _look_again(self) -> list[Missing]:
         self.found = read_installation(self._client, self._operator)
         return self._observe(approve=True)
 
-    def _observe(self, approve: bool) -> list[str]:
+    def _observe(self, approve: bool) -> list[Missing]:
         missing = missing_from(self._client, self.found)
         plan = unapproved_plan(self._client, self.found)
         self.upgrade = None

@@ -4,11 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 
-from .._core.task import Task
 from .._core.words import some
-from .._model.earlier import Earlier
-from .._model.objects import Object, labels_of, name_of
-from .._model.resources import NODE, NODE_POOL, POOL_LABEL, WORKER_LABEL
+from .._model.objects import Object, labels_of
+from .._model.resources import WORKER_LABEL
 
 MASTER = "node-role.kubernetes.io/master"
 
@@ -35,17 +33,3 @@ def repelled_everywhere(nodes: Sequence[Object], tolerations: Sequence[Object] =
     if not nodes or not all(taints) or not default_selector(nodes):
         return None
     return f"every node is tainted ({some(sorted({taint for found in taints for taint in found}))})"
-
-
-def coming_nodes(task: Task, nodes: Iterable[Object]) -> list[Object]:
-    """The nodes as the pools' stage leaves them, with one nameless node for each NodePool that it makes or edits."""
-    earlier, planned, emptied = Earlier(task), [], set()
-    for change in task.earlier:
-        if change.target.startswith(f"{NODE_POOL.kind} "):
-            spec = (change.after or {}).get("spec", {})
-            if spec.get("replicas") or spec.get("autoScaling"):
-                planned.append({"metadata": {}, "spec": {"taints": spec.get("taints")}})
-            elif spec.get("replicas") == 0:
-                emptied.add(change.target.rpartition("/")[2])
-    staying = (node for node in nodes if labels_of(node).get(POOL_LABEL) not in emptied)
-    return [*filter(None, (earlier.leaves(NODE, name_of(node), node) for node in staying)), *planned]

@@ -60,7 +60,7 @@ def users_of(task: Task, client: Client, found: Installation) -> list[str]:
 
 
 class Removal:
-    """Making one plans; `finish` writes and waits. Deletions that the task has planned by then count as made."""
+    """Making one plans, and `add_phase` gives the writes their place. Deletions planned by then count as made."""
 
     def __init__(self, task: Task, client: Client, found: Installation) -> None:
         self._task, self._client, self._found = task, client, found
@@ -74,18 +74,16 @@ class Removal:
             self._plan_surroundings()
         self.changes = task.plan.changes[start:]
         namespace = found.namespace
-        self._unfinished = bool(namespace and is_ours(namespace) and is_terminating(namespace))
+        unfinished = namespace and is_ours(namespace) and is_terminating(namespace)
+        self.missing = [f"Namespace {found.operator.namespace} is terminating"] if unfinished else []
 
-    def finish(self) -> None:
-        for change in self.changes:
-            change.apply()
-        if self.changes or self._unfinished:
+    def add_phase(self) -> None:
+        self._task.plan.phase(self.changes, then=self._wait)
+
+    def _wait(self) -> None:
+        if self.changes or self.missing:
             wait(self._task, f"the removal of {self._found.operator.package}", self._left)
-            self._unfinished = False
-
-    def result(self) -> Object:
-        ready = not self._unfinished and all(change.done for change in self.changes)
-        return {"ready": ready, "kept_for": self.kept_for}
+            self.missing = []
 
     def _left(self) -> list[str]:
         found = read_installation(self._client, self._found.operator)

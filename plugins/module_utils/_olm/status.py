@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from .._core.grace import Fault
+from .._core.grace import stuck
+from .._core.waiting import Missing, texts
 from .._kube.client import Client
 from .._model.objects import Object, condition, name_of
 from .._model.resources import POD
@@ -25,7 +26,7 @@ def because(status: Object) -> str:
     return f" ({said})" if said else ""
 
 
-def missing_from(client: Client, found: Installation) -> list[str]:
+def missing_from(client: Client, found: Installation) -> list[Missing]:
     pin = None if found.foreign else found.operator.pin
     csv = found.csv
     if csv is None or pin not in (None, name_of(csv)):
@@ -37,7 +38,7 @@ def missing_from(client: Client, found: Installation) -> list[str]:
     line = f"ClusterServiceVersion {name_of(csv)} is {status.get('phase') or 'new'}{because(status)}"
     # OLM tries again after any other failure.
     fatal = status.get("phase") == "Failed" and status.get("reason") in _CSV_NEEDS_A_PERSON
-    return [Fault(line) if fatal else line, *pod_trouble(client, found.operator.namespace)]
+    return [stuck(line) if fatal else line, *pod_trouble(client, found.operator.namespace)]
 
 
 def catalog_trouble(found: Installation) -> list[str]:
@@ -47,10 +48,10 @@ def catalog_trouble(found: Installation) -> list[str]:
     return [f"CatalogSource {name_of(found.catalog)} is {state or 'not connected'}{because(status_of(found.catalog))}"]
 
 
-def subscription_trouble(found: Installation, kinds: tuple[str, ...] = _FAILED + _NOTED) -> list[str]:
+def subscription_trouble(found: Installation, kinds: tuple[str, ...] = _FAILED + _NOTED) -> list[Missing]:
     if found.subscription is None:
         return []
-    lines: list[str] = []
+    lines: list[Missing] = []
     for kind in kinds:
         shown = condition(found.subscription, kind)
         if shown.get("status") == "True":
@@ -59,12 +60,12 @@ def subscription_trouble(found: Installation, kinds: tuple[str, ...] = _FAILED +
             may_pass = kind == "ResolutionFailed" and (
                 shown.get("reason") != "ConstraintsNotSatisfiable" or bool(catalog_trouble(found))
             )
-            lines.append(Fault(line) if kind in _FAILED and not may_pass else line)
+            lines.append(stuck(line) if kind in _FAILED and not may_pass else line)
     return lines
 
 
 def upgrade_trouble(found: Installation) -> list[str]:
-    return subscription_trouble(found, _FAILED)
+    return texts(subscription_trouble(found, _FAILED))
 
 
 def pod_trouble(client: Client, namespace: str, labels: str | None = None) -> list[str]:

@@ -8,9 +8,7 @@ from typing import Any
 from ansible.module_utils.basic import AnsibleModule
 
 from .._core.secrets import SecretiveModule
-from .._core.task import Task
-from .._model.names import check_name
-from .session import DEFAULT_RETRY_TIMEOUT, Cloud
+from .session import DEFAULT_RETRY_TIMEOUT
 
 _OPTIONS: dict[str, dict[str, Any]] = {
     "cloud": {"type": "raw", "required": True},
@@ -29,14 +27,3 @@ _OPTIONS: dict[str, dict[str, Any]] = {
 
 def cloud_module(argument_spec: Mapping[str, Any]) -> AnsibleModule:
     return SecretiveModule(argument_spec={**_OPTIONS, **argument_spec}, supports_check_mode=True)
-
-
-def cloud_of(task: Task) -> Cloud:
-    return Cloud(task.params, where="", retry_timeout=task.params["retry_timeout"], waiter=task.waiter)
-
-
-def owner_of(task: Task) -> str:
-    cluster = task.params["cluster"]
-    check_name(cluster["name"], "cluster.name", task.problems, dots=True, longest=253)
-    check_name(cluster["namespace"], "cluster.namespace", task.problems)
-    return "{namespace}/{name}".format(**cluster)

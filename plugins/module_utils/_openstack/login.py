@@ -8,7 +8,6 @@ from __future__ import annotations
 
 import json
 import os
-import random
 from collections.abc import Callable, Mapping
 from typing import Any, TypeVar
 from urllib.parse import parse_qsl, urlsplit
@@ -16,7 +15,7 @@ from urllib.parse import parse_qsl, urlsplit
 from .._core.libraries import library
 from .._core.problems import Failure, suggest
 from .._core.secrets import secrets_in
-from .._core.waiting import Waiter
+from .._core.waiting import RequestError, Waiter
 from .._model.objects import Object
 
 _Result = TypeVar("_Result")
@@ -25,27 +24,9 @@ _Result = TypeVar("_Result")
 # Placement has a project's usage from 1.9.
 _MICROVERSIONS = {"compute": "2.61", "placement": "1.9"}
 _VERSION_PATHS = {"compute": "", "network": "/v2.0", "image": "/v2", "identity": "/v3", "placement": ""}
-_TRANSIENT = (0, 408, 429, 500, 502, 503, 504)
 _REQUEST_SECONDS = 60
 # An address that has never answered is more likely wrong than restarting.
 _FIRST_CONTACT_SECONDS = 10
-
-
-class CloudError(Failure):
-    """A service's refusal. `status` is 0 if there was no answer."""
-
-    def __init__(self, message: str, status: int, retry_after: float = 0) -> None:
-        super().__init__(message)
-        self.status, self.retry_after = status, retry_after
-
-    @property
-    def passing(self) -> bool:
-        return self.status in _TRANSIENT
-
-
-def pause(attempt: int, error: CloudError) -> float:
-    """Seconds before the next attempt. The jitter parts runs that collided."""
-    return min(max(error.retry_after, min(0.1 * 2 ** min(attempt, 6), 4) * random.uniform(0.7, 1.3)), 30)
 
 
 def _files_in_use() -> list[str]:
@@ -154,35 +135,26 @@ class Login:
             cause = f"{status} {_explanation(response).rstrip('.')}" if response is not None else str(error)
             hint = ". Check the credentials, the project and their domains" if status == 401 else ""
             wait = response.headers.get("Retry-After", "") if response is not None else ""
-            raise CloudError(self._message(what, cause + hint), status, int(wait) if wait.isdigit() else 0) from None
+            raise RequestError(self._message(what, cause + hint), status, int(wait) if wait.isdigit() else 0) from None
         except self._errors.SSLError as error:
             if "CERTIFICATE_VERIFY_FAILED" in str(error):
                 raise Failure(self._message(what, f"{error}. Set cacert to the cloud's authority")) from None
-            raise CloudError(self._message(what, str(error)), 0) from None
+            raise RequestError(self._message(what, str(error)), 0) from None
         except (self._errors.ConnectionError, self._errors.DiscoveryFailure) as error:
-            raise CloudError(self._message(what, f"the service cannot be reached ({error})"), 0) from None
+            raise RequestError(self._message(what, f"the service cannot be reached ({error})"), 0) from None
         except (self._errors.ClientException, library("openstack.exceptions").SDKException, OSError) as error:
             raise Failure(self._message(what, str(error))) from None
 
     def _retrying(self, work: Callable[[], _Result]) -> _Result:
-        started, attempt = self._waiter.now(), 0
-        while True:
-            try:
-                return work()
-            except CloudError as error:
-                self._answered = self._answered or error.status > 0
-                retry_timeout = (
-                    self.retry_timeout if self._answered else min(self.retry_timeout, _FIRST_CONTACT_SECONDS)
-                )
-                if not error.passing or self._waiter.now() - started >= retry_timeout:
-                    raise
-                if attempt > 3:
-                    self._waiter.say(f"trying again: {error}")
-                self._waiter.sleep(pause(attempt, error))
-                attempt += 1
+        def allowed(error: RequestError) -> float:
+            self._answered = self._answered or error.status > 0
+            seconds = self.retry_timeout if self._answered else min(self.retry_timeout, _FIRST_CONTACT_SECONDS)
+            return seconds if error.transient else 0
+
+        return self._waiter.retry(work, allowed)
 
     def send(self, service: str, method: str, path: str, body: Any = None, query: Any = None) -> Any:
-        """One attempt: whether a write may be repeated is for steps.py to find out."""
+        """One attempt: whether a write may be repeated is for writes.py to find out."""
         url = self._root(service) + path
         headers = {"Accept": "application/json"}
         if service in _MICROVERSIONS:
@@ -199,7 +171,7 @@ class Login:
         """A proxy or another service can answer 200 too, and that must not be taken for "there is nothing"."""
         try:
             answer = self._retrying(lambda: self.send(service, "GET", path, query=query))
-        except CloudError as error:
+        except RequestError as error:
             if error.status in absent:
                 return {key: kind()}
             raise

@@ -4,25 +4,29 @@ from __future__ import annotations
 
 from functools import partial
 
+from .._core.plan import Plan
 from .._core.words import some
+from .._model.networks import NetworkSpec
 from .._model.objects import Object
 from . import network_rules as rules
 from . import ownership
-from .network_rules import NETWORK_SETTINGS, PORT_SECURITY, Network
+from .network_rules import NETWORK_SETTINGS, PORT_SECURITY
 from .session import Cloud
 from .stored_network import StoredNetwork, segments, tags_of
-from .writes import Steps
+from .writes import CLEANUP
 
 
-def foreseen(cloud: Cloud, network: Network, owner: str) -> Object:
+def foreseen(cloud: Cloud, network: NetworkSpec, owner: str) -> Object:
     """A network of the site as it will be once it has been converged. One that is still to be made has no id."""
-    project, seen = cloud.project.project_id, cloud.networks(name=network["name"])
-    if len(seen) == 1 and (seen[0]["project_id"] == project or network["port_security"]):
+    project, seen = cloud.project.project_id, cloud.networks(name=network.name)
+    if len(seen) == 1 and (seen[0]["project_id"] == project or network.port_security):
         found = seen[0]
     else:
-        found = choose(cloud, network, ownership.holder_of(project, owner), Steps()).found
+        found = choose(cloud, network, ownership.holder_of(project, owner), Plan()).found
     found = found or {"id": None, "project_id": project, PORT_SECURITY: None}
-    wanted = {field: network[key] for key, field in rules.differences(network, found, NETWORK_SETTINGS).items()}
+    wanted = {
+        field: getattr(network, key) for key, field in rules.differences(network, found, NETWORK_SETTINGS).items()
+    }
     return {**found, **wanted}
 
 
@@ -30,14 +34,14 @@ def is_own(found: Object, holder: str) -> bool:
     return bool(tags_of(found, holder).own) or found.get("description") == ownership.description(holder)
 
 
-def on_segment(found: Object, network: Network) -> bool:
-    return (network["physical_network"], network["vlan"]) in segments(found)
+def on_segment(found: Object, network: NetworkSpec) -> bool:
+    return (network.physical_network, network.vlan) in segments(found)
 
 
-def _candidates(cloud: Cloud, network: Network, holder: str) -> list[Object]:
+def _candidates(cloud: Cloud, network: NetworkSpec, holder: str) -> list[Object]:
     """Names are not unique, and another project's network of the same name is none of our business."""
-    named = cloud.admin.find("network", "/networks", "networks", {"name": network["name"]})
-    seen = {each["id"] for each in cloud.networks(name=network["name"])} if named else set()
+    named = cloud.admin.find("network", "/networks", "networks", {"name": network.name})
+    seen = {each["id"] for each in cloud.networks(name=network.name)} if named else set()
     return [
         each
         for each in named
@@ -48,9 +52,9 @@ def _candidates(cloud: Cloud, network: Network, holder: str) -> list[Object]:
     ]
 
 
-def choose(cloud: Cloud, network: Network, holder: str, steps: Steps) -> StoredNetwork:
+def choose(cloud: Cloud, network: NetworkSpec, holder: str, plan: Plan) -> StoredNetwork:
     """The network to go on with, or an empty one if it has to be made. Plans the deletion of those in its way."""
-    stored_as = partial(StoredNetwork, cloud.admin, network["name"], holder=holder, steps=steps)
+    stored_as = partial(StoredNetwork, cloud.admin, network.name, holder=holder, plan=plan)
     candidates = [stored_as(each) for each in _candidates(cloud, network, holder)]
     if len(candidates) > 1:
         # Runs that start together can each make one. All of them keep the same: the one that has come furthest.
@@ -59,10 +63,10 @@ def choose(cloud: Cloud, network: Network, holder: str, steps: Steps) -> StoredN
         if ownership.is_created(candidates[0].found) and all(_is_spare(twin, holder) for twin in twins):
             for twin in twins:
                 twin.delete()
-            steps.cleanup = len(twins)
+            plan.note(CLEANUP, f"{len(twins)} networks of runs that started together are deleted")
         else:
             reason = f"{len(candidates)} networks have this name: {some(each.id for each in candidates)}"
-            steps.problems.error(f"{network['where']}.name", network["name"], reason, "Rename all but one")
+            plan.problems.error(f"{network.where}.name", network.name, reason, "Rename all but one")
     if candidates and _has_wrong_owner(candidates[0], network, cloud.project.project_id):
         candidates[0].delete()
         return stored_as({})
@@ -74,14 +78,14 @@ def _is_spare(stored: StoredNetwork, holder: str) -> bool:
     return made_for_us and not (stored.tags.others or stored.ports or stored.additions)
 
 
-def _has_wrong_owner(stored: StoredNetwork, network: Network, project: str) -> bool:
+def _has_wrong_owner(stored: StoredNetwork, network: NetworkSpec, project: str) -> bool:
     """Only a network's owner can have ports without port security, and Neutron cannot change the owner.
 
     So one of ours is made anew if nobody loses by that. With port security off, it has been of no use to the project's
     other clusters either, and their next run finds the new one.
     """
     found = stored.found
-    if network["port_security"] or found["project_id"] == project or PORT_SECURITY not in found:
+    if network.port_security or found["project_id"] == project or PORT_SECURITY not in found:
         return False
     relying = stored.other_projects - (set() if found[PORT_SECURITY] else {ownership.tag_project(project)})
     ours = ownership.is_created(found) and on_segment(found, network)

@@ -5,15 +5,13 @@ from __future__ import annotations
 import ipaddress
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
 
 from .._core.problems import Problems, suggest
+from .._model.networks import NetworkSpec
 from .._model.objects import Object
 from .login import Login
 from .session import Cloud
 from .stored_network import segment_name, segments
-
-Network = Mapping[str, Any]
 
 PORT_SECURITY = "port_security_enabled"
 # {the site's key: Neutron's}
@@ -31,13 +29,13 @@ class PortRules:
     has_filtered_ports: bool = False  # of this pool, although the site wants them unfiltered
 
 
-def unusable(network: Network) -> tuple[str, str]:
+def unusable(network: NetworkSpec) -> tuple[str, str]:
     """The reason and the remediation for a network of another project that has port security off."""
     reason = (
         "belongs to another project and has port security off, so Neutron refuses the port of every new node, which "
         "comes with the worker security group"
     )
-    if not network["defined"]:
+    if not network.defined:
         return reason, "Have its port security turned on, or use a network of the cluster's project"
     return reason, (
         "Set port_security: true, or use another name and VLAN. A network that cnf.tuning made is also made anew for "
@@ -45,44 +43,42 @@ def unusable(network: Network) -> tuple[str, str]:
     )
 
 
-def differences(network: Network, found: Object, settings: Mapping[str, str]) -> dict[str, str]:
+def differences(network: NetworkSpec, found: Object, settings: Mapping[str, str]) -> dict[str, str]:
     """The part of `settings` in which they differ. Without an MTU of its own, a network takes any."""
-    given = {key: field for key, field in settings.items() if key != "mtu" or network[key] is not None}
-    return {key: field for key, field in given.items() if field in found and found[field] != network[key]}
+    given = {key: field for key, field in settings.items() if key != "mtu" or getattr(network, key) is not None}
+    return {key: field for key, field in given.items() if field in found and found[field] != getattr(network, key)}
 
 
-def refuse(network: Network, found: Object, settings: Mapping[str, str], why: str, problems: Problems) -> None:
+def refuse(network: NetworkSpec, found: Object, settings: Mapping[str, str], why: str, problems: Problems) -> None:
     for key, field in differences(network, found, settings).items():
         stored = "none" if found[field] is None else str(found[field]).lower()
-        reason = f"the network '{network['name']}' has {stored}, not {str(network[key]).lower()}, and {why}"
-        problems.error(f"{network['where']}.{key}", None, reason, "Write what it has, or use a network of another name")
+        reason = f"the network '{network.name}' has {stored}, not {str(getattr(network, key)).lower()}, and {why}"
+        problems.error(f"{network.where}.{key}", None, reason, "Write what it has, or use a network of another name")
 
 
-def refuse_cidr(network: Network, subnets: list[Object], why: str, problems: Problems) -> None:
+def refuse_cidr(network: NetworkSpec, subnets: list[Object], why: str, problems: Problems) -> None:
     cidrs = ", ".join(subnet["cidr"] for subnet in subnets) or "no subnet"
-    reason = f"the network '{network['name']}' has {cidrs}, and {why}"
-    problems.error(
-        f"{network['where']}.cidr", network["cidr"], reason, "Write what it has, or use a network of another name"
-    )
+    reason = f"the network '{network.name}' has {cidrs}, and {why}"
+    problems.error(f"{network.where}.cidr", network.cidr, reason, "Write what it has, or use a network of another name")
 
 
-def check_segment(network: Network, found: Object, problems: Problems) -> None:
-    wanted, stored = (network["physical_network"], network["vlan"]), segments(found)
+def check_segment(network: NetworkSpec, found: Object, problems: Problems) -> None:
+    wanted, stored = (network.physical_network, network.vlan), segments(found)
     if wanted not in stored:
         key = "vlan" if wanted[0] in {physical for physical, _vlan in stored} else "physical_network"
         place = " and ".join(sorted(map(segment_name, stored))) or "no physical network"
-        reason = f"the network '{network['name']}' exists on {place}, and moving it would cut off its ports"
-        problems.error(f"{network['where']}.{key}", network[key], reason, "Give the network a new name")
+        reason = f"the network '{network.name}' exists on {place}, and moving it would cut off its ports"
+        problems.error(f"{network.where}.{key}", getattr(network, key), reason, "Give the network a new name")
 
 
-def check_new_segment(admin: Login, network: Network, problems: Problems) -> None:
-    physical, where = network["physical_network"], network["where"]
-    segment = (physical, network["vlan"])
+def check_new_segment(admin: Login, network: NetworkSpec, problems: Problems) -> None:
+    physical, where = network.physical_network, network.where
+    segment = (physical, network.vlan)
     neighbours = admin.find("network", "/networks", "networks", {"provider:physical_network": physical})
     for other in neighbours:
-        if segment in segments(other) and other["name"] != network["name"]:
+        if segment in segments(other) and other["name"] != network.name:
             reason = f"{segment_name(segment)} belongs to the network '{other['name']}' ({other['id']})"
-            problems.error(f"{where}.vlan", network["vlan"], reason, "Use that network's name, or another VLAN")
+            problems.error(f"{where}.vlan", network.vlan, reason, "Use that network's name, or another VLAN")
     if not neighbours:
         agents = admin.find("network", "/agents", "agents", absent=(403, 404))
         mappings = [(agent.get("configurations") or {}).get(key) or "" for agent in agents for key in _MAPPINGS]
@@ -95,27 +91,29 @@ def check_new_segment(admin: Login, network: Network, problems: Problems) -> Non
             )
 
 
-def visible(cloud: Cloud, network: Network) -> Object | None:
-    return next(iter(cloud.networks(id=network["id"])), None) if network["id"] else cloud.network(network["name"])
+def visible(cloud: Cloud, network: NetworkSpec) -> Object | None:
+    return next(iter(cloud.networks(id=network.id)), None) if network.id else cloud.network(network.name)
 
 
-def check_existing(cloud: Cloud, network: Network, problems: Problems) -> None:
+def check_existing(cloud: Cloud, network: NetworkSpec, problems: Problems) -> None:
     """All that the cluster's project can tell about a network."""
-    found, where = visible(cloud, network), network["where"]
+    found, where = visible(cloud, network), network.where
     if found is None:
-        key = "id" if network["id"] else "name"
+        key = "id" if network.id else "name"
         share = "Have it shared with the project, or define it with a physical_network"
-        mend = cloud.ask_admin if network["defined"] else share
-        problems.error(f"{where}.{key}", network[key], "is not a network that the cluster's project can use", mend)
+        mend = cloud.ask_admin if network.defined else share
+        problems.error(
+            f"{where}.{key}", getattr(network, key), "is not a network that the cluster's project can use", mend
+        )
         return
     subnets = cloud.project.find("network", "/subnets", "subnets", {"network_id": found["id"]})
-    if not network["defined"]:
+    if not network.defined:
         if not found["subnets"]:
-            problems.error(f"{where}.name", network["name"], "has no subnet, so Nova boots no server on it", "Add one")
+            problems.error(f"{where}.name", network.name, "has no subnet, so Nova boots no server on it", "Add one")
         if any(subnet["enable_dhcp"] and subnet["gateway_ip"] for subnet in subnets):
             reason = "has DHCP and a gateway, which gives the VF a default route, and the device plugin skips such a VF"
-            problems.warn(f"{where}.name", network["name"], reason, "Take the gateway or DHCP off its subnet")
-        if network["port_security"]:
+            problems.warn(f"{where}.name", network.name, reason, "Take the gateway or DHCP off its subnet")
+        if network.port_security:
             refuse(network, found, {"port_security": PORT_SECURITY}, "the site only refers to it", problems)
         return
     why = f"without {cloud.admin_variable} nothing is changed"
@@ -129,11 +127,11 @@ def check_existing(cloud: Cloud, network: Network, problems: Problems) -> None:
         check_segment(network, found, problems)
     else:
         reason = "is unknown, like the VLAN: only an administrator can see them"
-        problems.warn(f"{where}.physical_network", network["physical_network"], reason)
+        problems.warn(f"{where}.physical_network", network.physical_network, reason)
 
 
-def subnet_of(network: Network, subnets: list[Object]) -> Object | None:
-    return next((each for each in subnets if str(ipaddress.ip_network(each["cidr"])) == network["cidr"]), None)
+def subnet_of(network: NetworkSpec, subnets: list[Object]) -> Object | None:
+    return next((each for each in subnets if str(ipaddress.ip_network(each["cidr"])) == network.cidr), None)
 
 
 def pools_without(pools: list[Object], gateway: str) -> list[Object]:

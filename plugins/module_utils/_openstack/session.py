@@ -2,22 +2,34 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property
 from typing import Any
 from urllib.parse import urlsplit
 
+from .._core.plan import Change
 from .._core.problems import Failure
-from .._core.waiting import Waiter
+from .._core.waiting import RequestError, Waiter
 from .._model.flavor_layout import SIZES
 from .._model.objects import Object
-from .login import CloudError, Login
+from .login import Login
 from .ownership import without_tags
 from .quota import headroom
 
 DEFAULT_RETRY_TIMEOUT = 90
 # Listings that the default policies keep to administrators.
 _ADMIN_PROBES = {"compute": ("/os-aggregates", "aggregates"), "network": ("/quotas", "quotas")}
+
+NOT_IN_CLOUD = "not_in_cloud"  # the code of an error about a flavor or a network that the project cannot see
+
+
+def specs_target(flavor: str) -> str:
+    return f"extra specs of flavor {flavor}"
+
+
+def removed_specs(changes: Iterable[Change], flavor: str) -> set[str]:
+    own = (change for change in changes if change.target == specs_target(flavor))
+    return {key for change in own for key in change.before or () if key not in (change.after or ())}
 
 
 class Cloud:
@@ -35,7 +47,6 @@ class Cloud:
         self.has_admin = bool(settings.get("admin_cloud"))
         self.admin_variable = f"{self._prefix}admin_cloud"
         self.ask_admin = f"Set {self.admin_variable}, or ask the cloud's administrator for it"
-        self.doomed_specs: dict[str, set[str]] = {}  # by flavor: the keys that flavor() leaves out in a rehearsal
         self._read: dict[tuple[str, ...], Any] = {}
 
     @cached_property
@@ -63,7 +74,7 @@ class Cloud:
         try:
             if "admin" not in self.admin.roles:
                 self.admin.find(service, *_ADMIN_PROBES[service])
-        except CloudError as error:
+        except RequestError as error:
             if error.status != 403:
                 raise
             mend = "Give it the admin role, or leave it out to use what exists"
@@ -93,8 +104,7 @@ class Cloud:
         if found is None:
             return None
         sizes = {key: found[key] for key in ("id", "name", *SIZES)}
-        specs, doomed = without_tags(found.get("extra_specs") or {}), self.doomed_specs.get(name, ())
-        return {**sizes, "extra_specs": {key: value for key, value in specs.items() if key not in doomed}}
+        return {**sizes, "extra_specs": without_tags(found.get("extra_specs") or {})}
 
     def networks(self, **query: str) -> list[Object]:
         return self._remembered(lambda: self.project.find("network", "/networks", "networks", query), repr(query))

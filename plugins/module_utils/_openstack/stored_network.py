@@ -5,11 +5,12 @@ from __future__ import annotations
 from functools import cached_property
 from urllib.parse import quote
 
+from .._core.plan import Plan
 from .._model.objects import Object
 from . import ownership
 from .login import Login
 from .ownership import Tags
-from .writes import Steps, Tagger
+from .writes import Tagger
 
 # Neutron makes these ports for a subnet, and removes them with it.
 _OWN_PORTS = ("network:dhcp", "network:distributed")
@@ -33,13 +34,13 @@ def tags_of(network: Object, holder: str) -> Tags:
 class StoredNetwork:
     """Read afresh for each plan. If `found` is empty, it looks like an empty network."""
 
-    def __init__(self, admin: Login, name: str, found: Object, holder: str, steps: Steps) -> None:
-        self.admin, self.found, self.steps, self.target = admin, found, steps, f"network {name}"
+    def __init__(self, admin: Login, name: str, found: Object, holder: str, plan: Plan) -> None:
+        self.admin, self.found, self.plan, self.target = admin, found, plan, f"network {name}"
         self.id: str = found.get("id", "")
         self.path = f"/networks/{self.id}"
         self.tags = tags_of(found, holder)
         self.tagger = Tagger(
-            steps, self.target, self.tags, lambda mark: self._tag("PUT", mark), lambda mark: self._tag("DELETE", mark)
+            plan, self.target, self.tags, lambda mark: self._tag("PUT", mark), lambda mark: self._tag("DELETE", mark)
         )
 
     def _tag(self, method: str, tag: str) -> None:
@@ -80,7 +81,7 @@ class StoredNetwork:
         """Sends `after` under `key`. The parent's id, which a plan may not know yet, stays out of the diff."""
         parent = {"subnet": {"network_id": self.id}, "rbac_policy": {"object_id": self.id}}
         body = after and {key: {**after, **(parent.get(key, {}) if method == "POST" else {})}}
-        self.steps.add(target, before, after, self.admin.send, "network", method, path, body)
+        self.plan.add(target, before, after, self.admin.send, "network", method, path, body)
 
     def sharing(self, *projects: str) -> list[Object]:
         wanted = set(map(ownership.tag_project, projects))

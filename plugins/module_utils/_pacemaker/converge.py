@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections import defaultdict
 from typing import Any
 
-from .._core.problems import Failure, Problem, ValidationError
-from .._core.task import Task
+from .._core.problems import Failure, ValidationError, invalid
+from .._core.task import Params, Task
 from .cib import PARAMETERS, Cib, identify, parse
 from .disruption import disruptions
 from .editor import Edit, Editor
@@ -22,10 +22,10 @@ from .tools import Tools, open_tools
 ATTEMPTS = 5
 
 
-def converge(task: Task) -> dict[str, Any]:
-    request = check_request(task.params, task.problems)
+def converge(task: Task, params: Params) -> dict[str, Any]:
+    request = check_request(params, task.problems)
     with open_tools() as tools:
-        store = open_store(tools, task.params["cib_file"])
+        store = open_store(tools, params["cib_file"])
         live = store.is_running and not task.check_mode
         first: Planner | None = None
         harm_done: list[dict[str, str]] = []
@@ -77,7 +77,7 @@ def _preview(
     after = parse(content, "The changed CIB")
     harm = disruptions(tools, before, after)
     result = report(tools, after)
-    if harm and not task.params["allow_disruption"]:
+    if harm and not task.allow_disruption:
         raise _refusal(task, harm, result)
     return content, harm, result
 
@@ -107,7 +107,7 @@ def _refusal(task: Task, harm: list[dict[str, str]], result: dict[str, Any]) -> 
     else:
         mend = "A resource restarts when its agent is told to leave a value alone. If that is acceptable, set"
     refusal = ValidationError(
-        [Problem("allow_disruption", False, f"the change would {_listed(harm)}", f"{mend} allow_disruption")]
+        [invalid("allow_disruption", False, f"the change would {_listed(harm)}", f"{mend} allow_disruption")]
     )
     refusal.result.update(disruptions=harm, unplaced=result["unplaced"])
     return refusal

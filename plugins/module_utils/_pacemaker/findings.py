@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
 
 from .._core import words
+from .._core.problems import Finding
 from . import agents
 from .cib import STRATEGY, UTILIZATION, Cib, identify
 from .editor import describe
@@ -16,12 +16,8 @@ from .values import CPU, STRATEGIES, as_read, is_misread
 _NAMES_SHOWN = 8
 
 
-@dataclass(frozen=True)
-class Finding:
-    kind: str
-    subjects: list[str]
-    attribute: str | None
-    message: str
+def finding(code: str, subjects: list[str], attribute: str | None, message: str) -> Finding:
+    return Finding("warning", code, message, code=code, details={"subjects": subjects, "attribute": attribute})
 
 
 def some(names: Iterable[str]) -> str:
@@ -35,7 +31,7 @@ def find(cib: Cib, capacity: Mapping[str, Mapping[str, int]]) -> list[Finding]:
 
 def _blind_spots(cib: Cib) -> Iterator[Finding]:
     if not cib.states:
-        yield Finding(
+        yield finding(
             "no_status",
             [],
             None,
@@ -43,10 +39,10 @@ def _blind_spots(cib: Cib) -> Iterator[Finding]:
             "What a change does to running resources is unknown.",
         )
     elif all(cib.node_state(node) in ("offline", "standby") for node in cib.states):
-        yield Finding("no_node", [], None, "No node can run resources, so whether they fit is unknown.")
+        yield finding("no_node", [], None, "No node can run resources, so whether they fit is unknown.")
     if is_held(cib):
         message = "Maintenance or is-managed=false is set. Whether the resources that it covers fit is unknown."
-        yield Finding("unmanaged", [], None, message)
+        yield finding("unmanaged", [], None, message)
 
 
 def _demands(cib: Cib) -> dict[str, list[str]]:
@@ -71,10 +67,10 @@ def _lacking(cib: Cib, capacity: Mapping[str, Mapping[str, int]]) -> Iterator[Fi
         nodes = [node for node in capacity if name not in capacity[node]]
         if nodes:
             message = f"{name} is not defined on {some(nodes)} ({who}). That counts as 0: give the nodes a capacity."
-            yield Finding("undefined", nodes, name, message)
+            yield finding("undefined", nodes, name, message)
     nodes = [node for node in capacity if capacity[node].get("hv_memory") == 0]
     if nodes and "hv_memory" in users:
-        yield Finding(
+        yield finding(
             "hv_memory_zero",
             nodes,
             "hv_memory",
@@ -96,18 +92,18 @@ def _misread(cib: Cib) -> Iterator[Finding]:
             mend = "use cpu_factor for fractions" if name == CPU else "write a whole number without a unit"
             effect = ", and a negative demand adds capacity" if as_read(value) < 0 else f": {mend}"
             message = f"Pacemaker reads {name}='{value}' in the {place} as {as_read(value)}{effect}."
-            yield Finding("misread", [subject], name, message)
+            yield finding("misread", [subject], name, message)
 
 
 def _ignored(cib: Cib) -> Iterator[Finding]:
     stored = cib.setting(STRATEGY)
     if stored is not None and stored.lower() not in STRATEGIES:
         message = f"{STRATEGY} is '{stored}', which Pacemaker takes for default. It knows {', '.join(STRATEGIES)}."
-        yield Finding("unknown_strategy", [], None, message)
+        yield finding("unknown_strategy", [], None, message)
     resources = sorted({resource for needing in _demands(cib).values() for resource in needing})
     if resources and cib.strategy == "default":
         message = f"The default {STRATEGY} ignores the demands of {some(resources)}, so nodes can be overloaded."
-        yield Finding("ignored", resources, None, message)
+        yield finding("ignored", resources, None, message)
 
 
 def _overwritten(cib: Cib) -> Iterator[Finding]:
@@ -117,12 +113,12 @@ def _overwritten(cib: Cib) -> Iterator[Finding]:
         removed = [name for name in agents.deletes(cib, resource) if name not in written]
         if cib.agent(resource) == agents.NODE_AGENT and written and agents.is_idle(cib, resource):
             message = f"{identify(resource)} has no recurring monitor, so NodeUtilization sets no capacity."
-            yield Finding("agent_idle", [identify(resource)], None, message)
+            yield finding("agent_idle", [identify(resource)], None, message)
             continue
         for name in removed:
             if name in cib.values(resource, UTILIZATION):
                 message = f"VirtualDomain will delete {name} from {identify(resource)}: unset_utilization_{name} is on."
-                yield Finding("agent_overwrites", [identify(resource)], name, message)
+                yield finding("agent_overwrites", [identify(resource)], name, message)
         if written:
             alike[cib.agent(resource), tuple(written)].append(identify(resource))
     for (agent, names), resources in alike.items():
@@ -132,4 +128,4 @@ def _overwritten(cib: Cib) -> Iterator[Finding]:
             message += (
                 f" It writes whole CPUs, but the CPU factor is {cib.cpu_factor}: run pacemaker_utilization again."
             )
-        yield Finding("agent_overwrites", resources, names[0] if len(names) == 1 else None, message)
+        yield finding("agent_overwrites", resources, names[0] if len(names) == 1 else None, message)

@@ -4,14 +4,13 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from dataclasses import asdict
 from typing import Any
 
 from .._core.problems import Problems
 from .._core.table import table
-from .._core.task import Task
+from .._core.task import Params, Task
 from .cib import Cib, identify
-from .findings import Finding, find
+from .findings import find, finding
 from .scenarios import with_nodes_online
 from .simulation import Simulation, simulate
 from .stores import open_store
@@ -20,9 +19,9 @@ from .unplaced import explain, find_unplaced
 from .values import shown
 
 
-def inspect(task: Task) -> dict[str, Any]:
+def inspect(task: Task, params: Params) -> dict[str, Any]:
     with open_tools() as tools:
-        store = open_store(tools, task.params["cib_file"])
+        store = open_store(tools, params["cib_file"])
         cib = store.read()
         return warn_of(report(tools, cib, store.doubt(cib)), task.problems)
 
@@ -34,14 +33,14 @@ def report(tools: Tools, cib: Cib, doubt: str = "") -> dict[str, Any]:
     unplaced = find_unplaced(tools, simulated, simulation)
     findings = find(cib, capacity)
     if doubt:
-        findings.insert(0, Finding("unsettled", [], None, f"The cluster {doubt}, so what runs where is unknown."))
+        findings.insert(0, finding("unsettled", [], None, f"The cluster {doubt}, so what runs where is unknown."))
     nodes = [_node(cib, simulation, name) for name in sorted(capacity)]
     return {
         "placement_strategy": cib.strategy,
         "cpu_factor": cib.cpu_factor,
         "nodes": nodes,
         "unplaced": unplaced,
-        "findings": [asdict(finding) for finding in findings],
+        "findings": [{"kind": each.code, **each.details, "message": each.message} for each in findings],
         "table": [
             f"placement-strategy {cib.strategy}, CPU factor {cib.cpu_factor}",
             *table(("NODE", "STATE", "ATTRIBUTE", "CAPACITY", "USED", "REMAINING"), _rows(nodes)),
@@ -53,8 +52,8 @@ def report(tools: Tools, cib: Cib, doubt: str = "") -> dict[str, Any]:
 def warn_of(result: dict[str, Any], problems: Problems) -> dict[str, Any]:
     for entry in result["unplaced"]:
         problems.warn("unplaced", None, explain(entry))
-    for finding in result["findings"]:
-        problems.warn(finding["kind"], None, finding["message"])
+    for each in result["findings"]:
+        problems.warn(each["kind"], None, each["message"])
     return result
 
 

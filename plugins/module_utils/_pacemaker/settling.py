@@ -12,6 +12,8 @@ from .simulation import Action, simulate
 from .stores import Store
 from .tools import Tools
 
+DEFAULT_TIMEOUT = 600
+
 
 def stale_agents(tools: Tools, cib: Cib) -> list[str]:
     """The restarts that are due to agents which write utilization and still run with their earlier parameters."""
@@ -24,7 +26,7 @@ def stale_agents(tools: Tools, cib: Cib) -> list[str]:
 
 
 def await_agents(task: Task, tools: Tools, store: Store) -> None:
-    task.waiter.until("agents to restart", lambda: stale_agents(tools, store.read()), task.params["timeout"])
+    task.waiter.until("agents to restart", lambda: stale_agents(tools, store.read()), task.timeout(DEFAULT_TIMEOUT))
 
 
 def settle(task: Task, tools: Tools, store: Store, before: Cib, edits: list[Edit]) -> Cib:
@@ -33,7 +35,7 @@ def settle(task: Task, tools: Tools, store: Store, before: Cib, edits: list[Edit
     task.waiter.until(
         "the cluster to act on the change",
         lambda: [action for action in _unfinished(tools, store.read()) if action not in anyway],
-        task.params["timeout"],
+        task.timeout(DEFAULT_TIMEOUT),
     )
     settled = store.read()
     lost = [

@@ -8,7 +8,8 @@ from typing import Any
 
 from .._core.cpuset import format_cpus
 from .._core.plan import in_parallel
-from .._core.problems import Problems
+from .._core.problems import Finding, Problems
+from .._core.waiting import blocker
 from .._kube.client import Client
 from .._model.objects import Object, annotations_of, name_of
 from .._model.profile.build import Tuning, describe_tuning
@@ -32,22 +33,13 @@ _REREAD_SECONDS = 120  # what is set at boot changes with the boot id, so this o
 BRIEFLY = 8
 
 
-@dataclass(frozen=True)
-class Blocker:
-    """A failure in upstream's words. `cause` stays the same while the message's details change."""
-
-    cause: str
-    message: str
-    lasting: float = BRIEFLY
-
-
 @dataclass
 class Pending:
     """`missing` must go. `doubts` are signs that upstream may not have caught up; they get a time limit."""
 
     missing: list[str] = field(default_factory=list)
     doubts: list[str] = field(default_factory=list)
-    blockers: list[Blocker] = field(default_factory=list)
+    blockers: list[Finding] = field(default_factory=list)
 
 
 class NodeProbe:
@@ -76,7 +68,7 @@ class NodeProbe:
         return Pending(
             [line for pending in heard for line in pending.missing],
             [line for pending in heard for line in pending.doubts] + self._unbooted(target, nodes),
-            [blocker for pending in heard for blocker in pending.blockers],
+            [error for pending in heard for error in pending.blockers],
         )
 
     def awaits_a_boot(self, nodes: list[Object]) -> bool:
@@ -145,11 +137,11 @@ class _Judge:
         at_boot = [check for check in faults if check["check"].startswith(_SET_AT_BOOT)]
         pending = Pending([_sentence(evidence, check) for check in at_boot] or self._leftovers(evidence))
         if at_boot and all(_fell_short(check, earlier) for check in at_boot):
-            pending.blockers = [Blocker("pages", f"{pending.missing[0]}. {at_boot[0]['mend']}")]
+            pending.blockers = [blocker(f"{pending.missing[0]}. {at_boot[0]['mend']}", BRIEFLY, "pages")]
         for check in faults if self._hardware_counts else ():
             if check["check"] in _HARDWARE and check["status"] == "failed":
                 pending.missing.append(_sentence(evidence, check))
-                pending.blockers.append(Blocker("hardware", f"{pending.missing[-1]}. {check['mend']}"))
+                pending.blockers.append(blocker(f"{pending.missing[-1]}. {check['mend']}", BRIEFLY, "hardware"))
         if pending.missing:
             blind = evidence.no_files or any(check["status"] == "unknown" for check in at_boot)
             return pending, 0 if blind else _REREAD_SECONDS

@@ -19,8 +19,8 @@ class Stored:
     differences: list[Difference]
 
 
-def check_owner(task: Task, resource: Resource, live: Object) -> None:
-    if not is_ours(live) and not task.params["adopt"]:
+def check_owner(task: Task, adopt: bool, resource: Resource, live: Object) -> None:
+    if not is_ours(live) and not adopt:
         reason = f"the {describe(resource, live)} was not made by cnf.tuning"
         task.problems.error("name", name_of(live), reason, "Set adopt: true to take it over")
 

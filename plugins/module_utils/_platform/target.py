@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from .._model.objects import Object
+from .._model.pools import PoolPlan, PoolSpec
 from .._model.profile.build import Tuning, runtime_class
 from .._model.profile.topology import topology_from_flavor
 from .._openstack.network_rules import PortRules
@@ -14,9 +15,10 @@ from .profiles import StoredTuning
 
 @dataclass
 class Target:
-    """`pool` is the site's checked entry. `flavor` is None if its size is unknown, and `live` if it is not made yet."""
+    """`flavor` is None if its size is unknown, and `live` if it is not made yet."""
 
-    pool: dict[str, Any]
+    pool: PoolSpec
+    node_selector: dict[str, str]
     flavor: dict[str, Any] | None
     tuning: Tuning | None
     live: Object | None = None
@@ -27,25 +29,29 @@ class Target:
 
     @property
     def name(self) -> str:
-        return self.pool["name"]
+        return self.pool.name
 
     @property
     def where(self) -> str:
-        return self.pool["where"]
+        return self.pool.where
 
     @property
     def in_place(self) -> bool:
-        kind = self.live["spec"]["management"]["upgradeType"] if self.live else self.pool["upgrade_type"]
+        kind = self.live["spec"]["management"]["upgradeType"] if self.live else self.pool.upgrade_type
         return kind == "InPlace"
 
-    def plan(self) -> dict[str, Any]:
-        """The pool as plain data, for verification, workload checks and the report."""
+    def plan(self) -> PoolPlan:
         pool, tuning = self.pool, self.tuning
         topology = tuning.topology if tuning else self.flavor and topology_from_flavor(self.flavor)
         profile = tuning.profile if tuning else None
-        resources = [network["resource"] for network in pool["networks"]]
+        resources = [network.resource for network in pool.networks]
         return {
-            **{key: pool[key] for key in ("name", "replicas", "autoscaling", "labels", "taints")},
+            "name": pool.name,
+            "replicas": pool.replicas,
+            "autoscaling": pool.autoscaling,
+            "node_selector": self.node_selector,
+            "labels": pool.labels,
+            "taints": pool.taints,
             "flavor": self.flavor,
             "topology": topology.as_dict() if topology else None,
             "profile": profile,
@@ -53,5 +59,5 @@ class Target:
             "kernel_args": tuning.kernel_args if tuning else [],
             "runtime_class": runtime_class(profile) if profile else None,
             "resources": {resource: resources.count(resource) for resource in resources},
-            "networks": list({network["name"]: network for network in pool["networks"]}.values()),
+            "networks": list({network.name: asdict(network) for network in pool.networks}.values()),
         }

@@ -8,7 +8,7 @@ import shutil
 from pathlib import Path
 from urllib.parse import quote
 
-from .._core.problems import Problem, ValidationError
+from .._core.problems import ValidationError, invalid
 from .._model.objects import Object
 from .junit import render_junit
 from .page import render_page
@@ -50,7 +50,7 @@ def write_report(document: Object, paths: dict[str, str]) -> None:
         except OSError as error:
             reason = f"cannot take the report: {error.strerror}"
             raise ValidationError(
-                [Problem("dir", str(target.parent), reason, "Name a folder that can be written")]
+                [invalid("dir", str(target.parent), reason, "Name a folder that can be written")]
             ) from None
 
 

@@ -12,7 +12,7 @@ from .._kube.client import Client
 from .._kube.connection import CLUSTER_OPTIONS, connect
 from .._model.objects import Object
 from .._model.resources import POD
-from .._platform.hosted.state import Cluster
+from .._platform.hosted.cluster import Cluster
 from .usage import quota_usage
 
 _HOLDING = "status.phase!=Succeeded,status.phase!=Failed,spec.nodeName!="

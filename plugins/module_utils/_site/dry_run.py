@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
 from collections.abc import Callable, Mapping
+from functools import partial
 from typing import Any, TypeVar
 
 from .._core.plan import Change
-from .._core.problems import Failure, Problem, ValidationError
+from .._core.problems import Failure, Finding, ValidationError
 from .._core.task import Task
 from .._openstack.session import Cloud
-from .._platform.hosted.state import Cluster
+from .._platform.base import Platform
+from .._platform.hosted.cluster import Hosted
+from .._stages.base import Context, Stage, converge
 from .stage_input import StageInput
 
 _Result = TypeVar("_Result")
@@ -19,52 +21,58 @@ _Result = TypeVar("_Result")
 class DryRun:
     def __init__(self, task: Task, inputs: Mapping[str, StageInput]) -> None:
         self.task, self.inputs = task, inputs
-        self.results: dict[str, dict[str, Any]] = {}
-        self.changes: dict[str, list[Change]] = {}
-        self.unread: list[Problem] = []  # the errors that say that something could not be looked at
-        self._clusters: dict[str, Cluster | None] = {}
+        self.stages: dict[str, Stage[Any]] = {}
+        self.results: dict[str, dict[str, Any]] = {}  # empty for a stage that ended in an error
+        self._platforms: dict[str, Platform | None] = {}
         self._clouds: dict[str, Cloud | None] = {}
 
     def attempt(self, subject: str, work: Callable[[], _Result]) -> _Result | None:
+        errors = self.task.problems.errors
         try:
             return work()
         except ValidationError as refusal:
-            self.task.problems.errors += refusal.problems
+            errors += refusal.problems
         except Failure as failure:
-            if str(failure) not in (problem.reason for problem in self.task.problems.errors):
-                self.task.problems.error(subject, None, str(failure))
-                self.unread.append(self.task.problems.errors[-1])
+            if str(failure) not in (error.message for error in errors):
+                errors.append(Finding("unknown", subject, str(failure)))
         return None
 
-    def stage(self, name: str, converge: Callable[[Task], dict[str, Any]], **settings: Any) -> dict[str, Any]:
-        """The stage's result, which is empty if it could not be run."""
-        given = self.inputs[name]
-        params = {**given.params, **settings}
-        if params["purpose"] != "deploy":
-            params["allow_disruption"] = True
-        stage = Task(params, True, waiter=self.task.waiter, preflight=not self.task.check_mode, earlier=self.planned())
-        self.results[name] = self.attempt(given.names[name], lambda: converge(stage)) or {}
-        self.changes[name] = stage.plan.changes
-        self.task.problems.errors += stage.problems.errors
-        self.task.problems.warnings += stage.problems.warnings
-        return self.results[name]
+    def context(self, stage: str, platform: Platform | None = None, cloud: Cloud | None = None) -> Context:
+        params = self.inputs[stage].params
+        return Context(
+            check_mode=True,
+            allow_disruption=params["allow_disruption"] or params["purpose"] != "deploy",
+            waiter=self.task.waiter,
+            preflight=not self.task.check_mode,
+            earlier=self.planned(),
+            platform=platform or Hosted(),
+            cloud=cloud,
+        )
+
+    def run(self, stage: Stage[Any]) -> None:
+        self.stages[stage.name] = stage
+        self.results[stage.name] = (
+            self.attempt(self.inputs[stage.name].names[stage.name], partial(converge, stage)) or {}
+        )
+        self.task.problems.extend(stage.ctx.problems)
 
     def planned(self) -> list[Change]:
-        return [change for changes in self.changes.values() for change in changes]
+        return [change for stage in self.stages.values() for change in stage.ctx.plan.changes]
 
-    def cluster(self, stage: str) -> Cluster | None:
+    def platform(self, stage: str) -> Platform | None:
         """None after an error. Stages share a connection, unless a role's own variable names another cluster."""
         params, variable = self.inputs[stage].params, self.inputs[stage].names["hosted_cluster"]
         key = repr(params["hosted_cluster"])
         if not params["hosted_cluster"]:
-            mend = (
+            remediation = (
                 f"Name the HostedCluster, as in {variable}: {{name: demo, namespace: clusters}}. "
                 "If this inventory host is no cluster, set cnf_hosts to a pattern that leaves it out"
             )
-            self.task.problems.error(variable, None, "is required", mend)
-        elif key not in self._clusters:
-            self._clusters[key] = self.attempt(variable, lambda: Cluster.connect(params, variable))
-        return self._clusters.get(key)
+            self.task.problems.error(variable, None, "is required", remediation)
+        elif key not in self._platforms:
+            platform = Hosted(params, variable)
+            self._platforms[key] = platform if self.attempt(variable, lambda: platform.client) else None
+        return self._platforms.get(key)
 
     def cloud(self, stage: str) -> Cloud | None:
         """None after an error, or if the stage has nothing in the cloud."""
@@ -85,12 +93,8 @@ class DryRun:
         return self._clouds.get(repr(settings))
 
     def drop_repeated_errors(self) -> None:
-        """Stages also work alone, so several look for the same flavor or network. The first knows the best mend."""
-        kept: list[Problem] = []
-        by_variable: dict[str, list[Problem]] = defaultdict(list)
+        """Stages also work alone, so several look for the same flavor or network. The first says it best."""
+        kept: dict[tuple[str, str, str], Finding] = {}
         for error in self.task.problems.errors:
-            earlier = (each.reason for each in by_variable[error.variable] if each.value == error.value)
-            if not any(error.reason == reason or error.reason.startswith(f"{reason}, so ") for reason in earlier):
-                kept.append(error)
-                by_variable[error.variable].append(error)
-        self.task.problems.errors = kept
+            kept.setdefault((error.subject, repr(error.value), error.code or error.message), error)
+        self.task.problems.errors = list(kept.values())

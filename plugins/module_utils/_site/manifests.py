@@ -8,7 +8,7 @@ from pathlib import Path
 
 from .._core.documents import dump_document
 from .._core.problems import Failure
-from .._core.task import Task
+from .._core.task import Params, Task
 from .._model.names import check_name
 from .._model.objects import Object
 from .._platform.hosted.ownership import release
@@ -20,15 +20,15 @@ from .._platform.target import Target
 _HEADER = "# Written by cnf.tuning from the site file. Edits here are overwritten.\n"
 
 
-def plan_manifests(task: Task, targets: list[Target]) -> list[str]:
-    cluster, namespace = task.params["cluster_name"], task.params["cluster_namespace"]
+def plan_manifests(task: Task, params: Params, targets: list[Target]) -> list[str]:
+    cluster, namespace = params["cluster_name"], params["cluster_namespace"]
     if not cluster:
         task.problems.error("cnf_cluster", None, "is required to write manifests")
         return []
     check_name(namespace, "cnf_cluster.namespace", task.problems)
     if not check_name(cluster, "cnf_cluster.name", task.problems, dots=True, longest=253):
         return []
-    folder = Path(task.params["dest"]) / cluster
+    folder = Path(params["dest"]) / cluster
     texts = {
         folder / f"{item['kind'].lower()}-{item['metadata']['name']}.yaml": _HEADER + dump_document(item)
         for target in targets
@@ -45,7 +45,7 @@ def plan_manifests(task: Task, targets: list[Target]) -> list[str]:
 
 def manifests_of(task: Task, target: Target, cluster: str, namespace: str) -> list[Object]:
     """Without our ownership marks: these objects belong to whatever applies them."""
-    pool = empty_pool(target, cluster, namespace, target.pool["release_image"])
+    pool = empty_pool(target, cluster, namespace, target.pool.release_image)
     edit_pool(pool, target)
     check_ports_offline(target, task.problems)
     set_size(pool, wanted_size(target))
@@ -53,7 +53,7 @@ def manifests_of(task: Task, target: Target, cluster: str, namespace: str) -> li
     if target.tuning:
         objects.append(new_holder(target, target.tuning, namespace))
         edit_references(pool, (target.tuning.key, objects[-1]["metadata"]["name"]), [])
-    if not target.pool["release_image"]:
+    if not target.pool.release_image:
         del pool["spec"]["release"]
         reason = "is not given, so the NodePool's manifest lacks the spec.release.image that the server requires"
         task.problems.warn(f"{target.where}.release_image", None, reason, "Give it, or patch it in your GitOps tool")

@@ -4,26 +4,30 @@ from __future__ import annotations
 
 from typing import Any
 
-from .._core.task import Task
+from .._core.task import Params
+from .._model.pools import PoolPlan
 from .._model.profile.capacity import left_for_pods
 from .._model.profile.cpu_map import cpu_map
+from .._model.workload.entries import predict_offline
 from .._model.workload.predict import prediction_lines
+from .._stages.base import Context
 from .._stages.pools.resolve import resolve_pools
 from .manifests import plan_manifests
 from .site import check_site, site_workloads
 
 
-def plan_site(task: Task) -> dict[str, Any]:
-    site = check_site(task.params, task.problems)
-    release, writing = task.params["release"] or None, bool(task.params["dest"])
-    targets = resolve_pools(site.pools, task.problems, release=release, exact=writing)
+def plan_site(task: Context, params: Params) -> dict[str, Any]:
+    site = check_site(params, task.problems)
+    release, writing = params["release"] or None, bool(params["dest"])
+    targets = resolve_pools(site.pools, task.problems, task.platform, release=release, exact=writing)
     plans = [target.plan() for target in targets]
-    workloads = site_workloads(site, task.params["pools"], plans, "cnf_workloads", task.problems)
-    files = plan_manifests(task, targets) if writing else []
+    workloads = site_workloads(site, params["pools"], plans, "cnf_workloads", task.problems)
+    predictions = predict_offline(workloads, task.problems)
+    files = plan_manifests(task, params, targets) if writing else []
     if task.may_write():
         task.plan.apply()
     lines = [line for plan in plans for line in _pool_lines(plan)]
-    lines += [line for workload in workloads for line in prediction_lines(workload)]
+    lines += [line for pair in zip(workloads, predictions) for line in prediction_lines(*pair)]
     return {
         "pools": [{**plan, "left_for_pods": left_for_pods(plan) if plan["topology"] else None} for plan in plans],
         "files": files,
@@ -31,7 +35,7 @@ def plan_site(task: Task) -> dict[str, Any]:
     }
 
 
-def _pool_lines(plan: dict[str, Any]) -> list[str]:
+def _pool_lines(plan: PoolPlan) -> list[str]:
     size = "{min} to {max}".format(**plan["autoscaling"]) if plan["autoscaling"] else plan["replicas"]
     flavor = "{name} ({vcpus} vCPUs, {ram} MiB)".format(**plan["flavor"]) if plan["flavor"] else "a flavor of the cloud"
     lines = [f"pool {plan['name']}: {size} x {flavor}"]

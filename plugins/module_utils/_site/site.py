@@ -3,19 +3,20 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from .._core.problems import Problems
 from .._core.waiting import check_timeout
-from .._model.flavors import check_flavor_entry, distinct_flavors
-from .._model.networks import check_networks
-from .._model.pools import attached_networks, check_pools, refused_names
-from .._model.quota.override import check_override
-from .._model.quota.projects import check_devices, check_projects
-from .._model.sriov import check_sriov
-from .._model.workload.entries import Workload, check_workloads
+from .._model.flavors import FlavorSpec, check_flavor_entry, distinct_flavors
+from .._model.networks import NetworkSpec, check_networks
+from .._model.pools import PoolSpec, check_pools, refused_names
+from .._model.quota.override import OverrideSettings, check_override
+from .._model.quota.projects import ProjectSpec, check_devices, check_projects
+from .._model.sriov import SriovSettings, attached_networks, check_sriov
+from .._model.workload.entries import check_workloads
+from .._model.workload.spec import WorkloadSpec
 from .variables import check_variables
 
 SITE_VARIABLES = {
@@ -32,12 +33,12 @@ SITE_VARIABLES = {
 class Site:
     """`workloads` stay as given: they can be checked only against the pools' plans."""
 
-    networks: list[dict[str, Any]]
-    flavors: list[dict[str, Any]]
-    pools: list[dict[str, Any]]
-    sriov: Any
-    projects: list[Any]
-    resource_override: Any
+    networks: list[NetworkSpec]
+    flavors: list[FlavorSpec]
+    pools: list[PoolSpec]
+    sriov: SriovSettings
+    projects: list[ProjectSpec]
+    resource_override: OverrideSettings | None
     workloads: Any
 
 
@@ -46,16 +47,16 @@ def check_site(params: Mapping[str, Any], problems: Problems, names: Mapping[str
     check_variables(params["variables"], problems)
     _check_timeout(params["site_timeout"], problems)
     networks = check_networks(params["networks"], names["networks"], problems)
-    refused = refused_names(params["networks"], networks)
+    refused = refused_names(params["networks"], (network.name for network in networks))
     pools = check_pools(params["pools"], networks, names["pools"], problems, refused)
     projects = check_projects(params["projects"] or [], names["projects"], problems)
-    if pools and not refused and not refused_names(params["pools"], pools):
-        check_devices(projects, [network["resource"] for network in attached_networks(pools)], problems)
+    if pools and not refused and not refused_names(params["pools"], (pool.name for pool in pools)):
+        check_devices(projects, [network.resource for network in attached_networks(pools)], problems)
     listed = enumerate(params.get("flavors") or [])
     flavors = [check_flavor_entry(entry, f"{names['flavors']}[{index}]", problems) for index, entry in listed]
     return Site(
         networks=networks,
-        flavors=distinct_flavors([*filter(None, flavors), *(pool["flavor"] for pool in pools)], problems),
+        flavors=distinct_flavors([*filter(None, flavors), *(pool.flavor for pool in pools)], problems),
         pools=pools,
         sriov=check_sriov(params["sriov"] or None, names["sriov"], problems),
         projects=projects,
@@ -67,10 +68,13 @@ def check_site(params: Mapping[str, Any], problems: Problems, names: Mapping[str
 
 
 def site_workloads(
-    site: Site, pools: Any, plans: list[dict[str, Any]], where: str, problems: Problems, state: str = "present"
-) -> list[Workload]:
+    site: Site, pools: Any, plans: Sequence[Mapping[str, Any]], where: str, problems: Problems, state: str = "present"
+) -> list[WorkloadSpec]:
     """`pools` is the list as given. One that got no plan has its own faults, so its workloads are not judged."""
-    refused, injector = refused_names(pools, plans), site.sriov["enable_injector"] is not False
+    refused, injector = (
+        refused_names(pools, (plan["name"] for plan in plans)),
+        site.sriov.enable_injector is not False,
+    )
     return check_workloads(site.workloads, plans, site.projects, where, problems, state, refused, injector)
 
 

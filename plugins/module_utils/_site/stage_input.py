@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from .._core.options import check_options
-from .._core.problems import Problem, Problems
+from .._core.problems import Problems, invalid
 from .._core.waiting import check_timeout
 from .._kube.connection import CLUSTER_OPTIONS
 from .._model.networks import _DEFINING
@@ -57,7 +57,9 @@ class StageInput:
 
 def check_role_variables(found: Mapping[str, Any] | None, purpose: str, problems: Problems) -> dict[str, Any]:
     """The variables without a fault, from what the lookup `_role_variables` found beside a playbook."""
-    problems.errors += [Problem(**problem) for problem in (found or {}).get("problems", [])]
+    problems.errors += [
+        invalid(one["variable"], one["value"], one["reason"], one["mend"]) for one in (found or {}).get("problems", [])
+    ]
     used = {*_ALWAYS_READ, *(name for variables in STAGE_VARIABLES.values() for name in variables.values())}
     checked = {}
     for name, value in (found or {}).get("given", {}).items():
@@ -101,7 +103,7 @@ def stage_inputs(params: Mapping[str, Any], given: Mapping[str, Any], problems: 
             site = check_site({**values, **unread, "variables": []}, problems, names)
         if stage == "workloads":  # a project that is not made yet is known only from the stage that will make it
             planned = (*site.projects, *inputs["projects"].site.projects)
-            site = replace(site, projects=list({project["namespace"]: project for project in planned}.values()))
+            site = replace(site, projects=list({project.namespace: project for project in planned}.values()))
         inputs[stage] = StageInput(values, names, site)
     return inputs
 

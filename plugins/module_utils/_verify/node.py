@@ -7,14 +7,13 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from .._core.plan import in_parallel
-from .._core.problems import Failure, Problem, ValidationError
+from .._core.problems import Failure, ValidationError, invalid
 from .._core.table import table
-from .._core.task import Task
+from .._core.task import Params
 from .._core.words import some
 from .._kube.client import ApiError
-from .._kube.connection import connect
-from .._model.objects import Object, labels_of, name_of
-from .._model.resources import POOL_LABEL, TUNING_NAMESPACE
+from .._model.objects import Object, name_of
+from .._model.resources import TUNING_NAMESPACE
 from .._node.check import FINDINGS, Unreadable, outcome
 from .._node.checks import verify_node
 from .._node.evidence import from_api, from_files
@@ -22,20 +21,21 @@ from .._node.expected import Expected, check_expectations
 from .._node.files import open_tree
 from .._node.kubelet import given_config
 from .._node.remote import tuned_pods
-from .._node.selection import PARALLEL_NODES, find_nodes, no_node, node_selector
+from .._node.selection import PARALLEL_NODES, find_nodes, no_node
+from .._stages.base import Context
+from .selection import node_selector
 
 _FILE_OPTIONS = ("root", "node", "pods", "kubelet_config")
 _API_OPTIONS = ("pools", "node_selector", "hosted_cluster")
 _WIDEST_CELL = 60
 
 
-def verify(task: Task) -> dict[str, Any]:
-    params = task.params
+def verify(task: Context, params: Params) -> dict[str, Any]:
     expectations = check_expectations(params, task.problems)
     if _source(params) == "api":
-        result = _through_api(task, expectations)
+        result = _through_api(task, params, expectations)
     else:
-        result = _result([_on_node(task, expectations)], [])
+        result = _result([_on_node(task, params, expectations)], [])
     for found in _having(result["nodes"], ["warning"]):
         task.problems.warn(f"node {found['node']}", None, f"{found['check']}: found {found['found']}", found["mend"])
     findings = result["findings"]
@@ -49,13 +49,13 @@ def _source(params: Mapping[str, Any]) -> str:
     return params["source"] or ("api" if implied else "files")
 
 
-def _through_api(task: Task, expectations: list[Expected]) -> dict[str, Any]:
+def _through_api(task: Context, params: Params, expectations: list[Expected]) -> dict[str, Any]:
     """Pools' sizes are judged unless the nodes were narrowed down to some."""
-    narrowed, ignore_irqs = task.params["node_selector"], task.params["ignore_irqs"]
-    _refuse(task, _FILE_OPTIONS, "is for a node's files, not for the API")
-    selector = node_selector(narrowed, [one.pool for one in expectations if one.pool], task.problems)
+    narrowed, ignore_irqs = params["node_selector"], params["ignore_irqs"]
+    _refuse(task, params, _FILE_OPTIONS, "is for a node's files, not for the API")
+    selector = node_selector(task.platform, narrowed, [one.pool for one in expectations if one.pool], task.problems)
     task.problems.raise_errors()
-    client = connect(task.params)
+    client = task.client
     nodes = find_nodes(client, selector)
     if not nodes and (narrowed or not expectations[0].pool):
         raise Failure(f"Nothing was verified: {no_node(selector)}.", **{**_result([], []), "passed": False})
@@ -68,7 +68,7 @@ def _through_api(task: Task, expectations: list[Expected]) -> dict[str, Any]:
         refused = Unreadable(str(error), f"Let the user list pods in {TUNING_NAMESPACE}, or verify over SSH")
 
     def one(node: Object) -> dict[str, Any]:
-        expected = by_pool.get(labels_of(node).get(POOL_LABEL)) or expectations[0]
+        expected = by_pool.get(task.platform.pool_of(node)) or expectations[0]
         return verify_node(expected, from_api(client, node, pods.get(name_of(node), refused)), ignore_irqs)
 
     reports = in_parallel(one, nodes, PARALLEL_NODES)
@@ -86,9 +86,9 @@ def _through_api(task: Task, expectations: list[Expected]) -> dict[str, Any]:
     return _result(reports, short)
 
 
-def _on_node(task: Task, expectations: list[Expected]) -> dict[str, Any]:
-    params, problems = task.params, task.problems
-    _refuse(task, ["node_selector"], "is for the API, not for a node's files")
+def _on_node(task: Context, params: Params, expectations: list[Expected]) -> dict[str, Any]:
+    problems = task.problems
+    _refuse(task, params, ["node_selector"], "is for the API, not for a node's files")
     node = params["node"]
     if node is not None and not _is_object(node, "status"):
         problems.error("node", None, "is not a Node object", "cnf.tuning.node_info returns one")
@@ -97,13 +97,15 @@ def _on_node(task: Task, expectations: list[Expected]) -> dict[str, Any]:
     files, config = open_tree(params["root"], problems), given_config(params["kubelet_config"], problems)
     problems.raise_errors()
     return verify_node(
-        _own_plan(expectations, node), from_files(files, config, node, params["pods"]), params["ignore_irqs"]
+        _own_plan(expectations, task.platform.pool_of(node) if node else None),
+        from_files(files, config, node, params["pods"]),
+        params["ignore_irqs"],
     )
 
 
-def _refuse(task: Task, names: Sequence[str], reason: str) -> None:
+def _refuse(task: Context, params: Params, names: Sequence[str], reason: str) -> None:
     for name in names:
-        if task.params[name]:
+        if params[name]:
             task.problems.error(name, None, reason, "Leave it out")
 
 
@@ -111,15 +113,14 @@ def _is_object(given: Object, part: str) -> bool:
     return all(isinstance(given.get(key), dict) for key in ("metadata", part)) and "name" in given["metadata"]
 
 
-def _own_plan(expectations: list[Expected], node: Object | None) -> Expected:
-    pool = labels_of(node).get(POOL_LABEL) if node else None
+def _own_plan(expectations: list[Expected], pool: str | None) -> Expected:
     fitting = [expected for expected in expectations if not pool or expected.pool in (pool, None)]
     if len(fitting) == 1:
         return fitting[0]
     reason = (
         f"has no plan for this node's pool, {pool}" if pool else "has several plans, and this node's pool is unknown"
     )
-    raise ValidationError([Problem("pools", None, reason, "Give the one plan that applies, or the option node")])
+    raise ValidationError([invalid("pools", None, reason, "Give the one plan that applies, or the option node")])
 
 
 def _result(reports: list[dict[str, Any]], pool_findings: list[dict[str, Any]]) -> dict[str, Any]:

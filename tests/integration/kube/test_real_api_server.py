@@ -10,6 +10,7 @@ from ansible_collections.cnf.tuning.plugins.module_utils._kube.connection import
 from ansible_collections.cnf.tuning.plugins.module_utils._kube.dry_run import dry_run
 from ansible_collections.cnf.tuning.plugins.module_utils._model.resources import CONFIG_MAP, Resource
 from ansible_collections.cnf.tuning.plugins.module_utils._model.workload.manifests import load_manifests
+from ansible_collections.cnf.tuning.plugins.module_utils._model.workload.spec import WorkloadSpec
 from support.running import succeed
 from support.workloads import deployment, entry, plan, simple
 
@@ -39,7 +40,7 @@ def test_every_way_of_writing_stores_a_definition_as_given(client, kind):
     assert client.create(REVISION, given, dry_run=True)["data"] == given["data"]
     assert client.apply(REVISION, given, dry_run=True)["data"] == given["data"]
     assert dry_run(client, REVISION, given, exists=True)["data"] == given["data"]
-    assert load_manifests({"where": "a", "src": None, "definition": given}, Problems()) == [given]
+    assert load_manifests(WorkloadSpec("app", "cnf", "pool", "a", {}), None, given, Problems()) == [given]
 
 
 def test_a_workloads_text_is_stored_as_given_and_then_left_alone(lab):

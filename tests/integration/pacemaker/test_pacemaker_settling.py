@@ -28,19 +28,18 @@ def cluster(tmp_path, monkeypatch):
 
 
 def task_with(meanwhile, **options):
-    """A task on a virtual clock, which calls `meanwhile` whenever it would sleep."""
-    slept = []
-    return Task(
-        {**GROW, **options},
-        waiter=Waiter(lambda: sum(slept), lambda seconds: (slept.append(seconds), meanwhile()), print),
-    )
+    """A task and its options. It has a virtual clock, and calls `meanwhile` whenever it would sleep."""
+    slept, params = [], {**GROW, **options}
+    task = Task.of(params)
+    task.waiter = Waiter(lambda: sum(slept), lambda seconds: (slept.append(seconds), meanwhile()), print)
+    return task, params
 
 
 @pytest.mark.parametrize("timeout", [0, 2])
 def test_a_time_out_names_what_is_left(cluster, timeout):
-    task = task_with(lambda: None, timeout=timeout)
+    task, params = task_with(lambda: None, timeout=timeout)
     with pytest.raises(Failure, match=rf"Timed out after {timeout} s .*: Start r \(n1\)"):
-        converge.converge(task)
+        converge.converge(task, params)
     assert task.waiter.now() == timeout
     assert [change.done for change in task.plan.changes] == [True]
     assert stored(cluster, "n1") == {"cpu": "2"}
@@ -48,15 +47,15 @@ def test_a_time_out_names_what_is_left(cluster, timeout):
 
 def test_a_value_overwritten_while_the_cluster_settles_is_reported(cluster):
     with pytest.raises(Failure, match="then overwritten: cpu in the utilization of node n1 is no longer 2"):
-        converge.converge(task_with(lambda: cluster.write_text(FULL)))
+        converge.converge(*task_with(lambda: cluster.write_text(FULL)))
 
 
 def test_a_removed_value_that_comes_back_is_reported(cluster):
-    task = task_with(
+    task, params = task_with(
         lambda: cluster.write_text(FULL), nodes=[], resources=[{"name": "r", "utilization": {"cpu": None}}]
     )
     with pytest.raises(Failure, match="then overwritten: cpu in the utilization of resource r is back"):
-        converge.converge(task)
+        converge.converge(task, params)
 
 
 @pytest.mark.parametrize(
@@ -66,7 +65,7 @@ def test_a_removed_value_that_comes_back_is_reported(cluster):
 def test_a_cluster_that_does_not_know_its_state_is_not_changed(cluster, old, new, message):
     cluster.write_text(FULL.replace(old, new))
     with pytest.raises(Failure, match=message):
-        converge.converge(task_with(lambda: None))
+        converge.converge(*task_with(lambda: None))
     assert stored(cluster, "n1") == {"cpu": "1"}
 
 
@@ -78,7 +77,7 @@ def test_a_running_agent_is_restarted_before_the_values_change(cluster):
         seen.append((stored(cluster, "nu", "instance_attributes"), stored(cluster, "n1")))
         start_resources(cluster)
 
-    result = converge.converge(task_with(restart, cpu_factor=10, allow_disruption=True))
+    result = converge.converge(*task_with(restart, cpu_factor=10, allow_disruption=True))
     assert seen == [({"utilization_cpu": "false"}, {"cpu": "1"})]
     assert (stored(cluster, "n1"), epoch(cluster)) == ({"cpu": "20"}, before + 2)
     assert [(each["action"], each["resource"]) for each in result["disruptions"]] == [("restart", "nu")]
@@ -91,7 +90,7 @@ def test_a_rerun_waits_for_the_restart_that_an_earlier_run_left_due(cluster, tex
     options = {"cpu_factor": 10, "allow_disruption": True}
     for awaited in ("the cluster to act on the change", "agents to restart"):
         with pytest.raises(Failure, match=f"Timed out after 0 s waiting for {awaited}: Restart"):
-            converge.converge(task_with(lambda: None, **options, timeout=0))
+            converge.converge(*task_with(lambda: None, **options, timeout=0))
         assert stored(cluster, "n1") == {"cpu": "1"}
-    converge.converge(task_with(lambda: start_resources(cluster), **options))
+    converge.converge(*task_with(lambda: start_resources(cluster), **options))
     assert stored(cluster, "n1") == {"cpu": "20"}

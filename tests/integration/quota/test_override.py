@@ -4,14 +4,9 @@ import pytest
 from ansible_collections.cnf.tuning.plugins.filter.resource_override import resource_override
 from ansible_collections.cnf.tuning.plugins.module_utils._core.plan import Change
 from ansible_collections.cnf.tuning.plugins.module_utils._core.problems import Failure
-from ansible_collections.cnf.tuning.plugins.module_utils._core.task import Task
-from ansible_collections.cnf.tuning.plugins.module_utils._kube.connection import connect
-from ansible_collections.cnf.tuning.plugins.module_utils._model.quota.override import check_override
-from ansible_collections.cnf.tuning.plugins.module_utils._model.quota.projects import check_projects
-from ansible_collections.cnf.tuning.plugins.module_utils._stages.quota.override import converge_override
-from ansible_collections.cnf.tuning.plugins.module_utils._stages.quota.stage import converge_projects
 from lab.sim.knobs import Knobs
 from support.running import fail, succeed
+from support.stages import on_guest_of, run_override, run_projects
 from support.tenants import OPT_IN, deploy, manifest, on_guest, pod, project, run_pod, size
 from support.waiting import eventually
 
@@ -28,9 +23,8 @@ def override(*projects, check=False, **options):
 
 
 def converge(lab, settings):
-    task = Task({"timeout": 60})
-    client = connect({"kubeconfig": lab.kubeconfig("guest")})
-    converge_override(task, client, check_override(settings, [], "", task.problems), [])
+    task = on_guest_of(lab, timeout=60)
+    run_override(task, settings)
     return task
 
 
@@ -56,26 +50,23 @@ def installed(lab, guest):
         yield predicted, override(*PROJECTS, **RATIOS, opt_in=["plain"], timeout=180)
 
 
-def test_a_rehearsal_of_a_whole_site_does_not_miss_the_override_that_it_would_install(lab, guest):
-    task = Task({}, check_mode=True)
-    projects = check_projects(PROJECTS, "p", task.problems)
-    check_override(RATIOS, projects, "o", task.problems)
-    assert not converge_projects(task, connect({"kubeconfig": lab.kubeconfig("guest")}), projects)["ready"]
+def test_a_preflight_of_a_whole_site_does_not_miss_the_override_that_it_would_install(lab, guest):
+    task = on_guest_of(lab, check=True)
+    assert not run_projects(task, PROJECTS, override_planned=True)["ready"]
     assert task.problems.warnings == []
 
 
-def test_a_rehearsal_refuses_an_override_that_no_node_would_take(lab, guest):
-    client, taints = connect({"kubeconfig": lab.kubeconfig("guest")}), [{"key": "cnf", "effect": "NoSchedule"}]
+def test_a_preflight_refuses_an_override_that_no_node_would_take(lab, guest):
+    taints = [{"key": "cnf", "effect": "NoSchedule"}]
     nodes = eventually(lambda: guest.list("Node"), 60)
     earlier = [Change(f"Node {it['metadata']['name']}", {}, {"spec": {"taints": taints}}, list) for it in nodes]
 
-    def rehearse(**settings):
-        task = Task({}, check_mode=True, earlier=earlier)
-        return converge_override(task, client, check_override(RATIOS | settings, [], "", task.problems), [])
+    def preflight(**settings):
+        return run_override(on_guest_of(lab, check=True, earlier=earlier), RATIOS | settings)
 
     with pytest.raises(Failure, match=r"tolerations: every node is tainted \(cnf:NoSchedule\)"):
-        rehearse()
-    assert not rehearse(tolerations=[{"key": "cnf", "operator": "Exists"}])["ready"]
+        preflight()
+    assert not preflight(tolerations=[{"key": "cnf", "operator": "Exists"}])["ready"]
 
 
 def test_the_ratios_apply_on_return_and_a_second_run_sends_nothing(lab, guest, installed):
@@ -187,19 +178,18 @@ def test_somebody_elses_override_is_not_changed_unasked_and_never_deleted(guest,
 
 
 def test_a_ratio_that_an_older_operator_would_drop_is_refused(lab, guest, installed):
-    client, task = connect({"kubeconfig": lab.kubeconfig("guest")}), Task({})
+    task = on_guest_of(lab)
+    client = task.client
     send = client.transport.send
     client.transport.send = lambda method, target, body, headers: send(
         method, target, body and body.replace(b"cpuRequestToRequestPercent", b"unknownField"), headers
     )
-    settings = check_override({"cpu_request_to_request_percent": 50}, [], "", task.problems)
     with pytest.raises(Failure, match="too old for cpu_request_to_request_percent"):
-        converge_override(task, client, settings, [])
+        run_override(task, {"cpu_request_to_request_percent": 50})
     assert not any(change.done for change in task.plan.changes)
 
 
 def test_a_teardown_preview_counts_the_projects_as_gone_by_the_turn_of_the_override(lab, guest, installed):
-    client = connect({"kubeconfig": lab.kubeconfig("guest")})
     given = [project(name, "paid", overcommit=True) for name in ("goes", "stays")]
     deploy(*given, project("foreign", "paid"))
     guest.patch("Namespace", "foreign", {"metadata": {"labels": {OPT_IN: "true"}}})
@@ -207,11 +197,11 @@ def test_a_teardown_preview_counts_the_projects_as_gone_by_the_turn_of_the_overr
     settings_of = guest.create(manifest("ConfigMap", "settings", "goes"))
     of_workloads = [Change("ConfigMap goes/settings", settings_of, None, lambda: None)]
 
-    first = Task({}, check_mode=True, earlier=of_workloads)
-    projects = check_projects([*given, project("foreign", "paid"), *PROJECTS], "p", first.problems)
-    assert [kept["namespace"] for kept in converge_projects(first, client, projects, "absent")["kept"]] == ["stays"]
-    second = Task({}, check_mode=True, earlier=first.plan.changes)
-    converge_override(second, client, check_override(QUARTERS, projects, "", second.problems), projects, "absent")
+    first = on_guest_of(lab, check=True, earlier=of_workloads)
+    projects = [*given, project("foreign", "paid"), *PROJECTS]
+    assert [kept["namespace"] for kept in run_projects(first, projects, "absent")["kept"]] == ["stays"]
+    second = on_guest_of(lab, check=True, earlier=first.plan.changes)
+    run_override(second, QUARTERS, projects, "absent")
     changes = list(map(str, second.plan.changes))
     assert "delete ClusterResourceOverride cluster" in changes
     assert [change for change in changes if change.startswith("update Namespace")] == [

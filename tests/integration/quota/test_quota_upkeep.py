@@ -6,11 +6,8 @@ import random
 import pytest
 from ansible_collections.cnf.tuning.plugins.module_utils._core.plan import Change
 from ansible_collections.cnf.tuning.plugins.module_utils._core.problems import ValidationError
-from ansible_collections.cnf.tuning.plugins.module_utils._core.task import Task
 from ansible_collections.cnf.tuning.plugins.module_utils._kube.client import Response
-from ansible_collections.cnf.tuning.plugins.module_utils._kube.connection import connect
-from ansible_collections.cnf.tuning.plugins.module_utils._model.quota.projects import check_projects
-from ansible_collections.cnf.tuning.plugins.module_utils._stages.quota.stage import converge_projects
+from support.stages import on_guest_of, run_projects
 from support.tenants import SHORT_LIVED, VF, admission, deploy_through, manifest, pod, project, size
 
 PROJECTS = [project("shop", "paid", short_lived=SHORT_LIVED), project("upf", "cnf"), project("mix", "mixed")]
@@ -35,9 +32,8 @@ EDITS = [
 
 
 def converge(lab, projects=PROJECTS, **how):
-    task = Task({"timeout": 60}, **how)
-    client = connect({"kubeconfig": lab.kubeconfig("guest")})
-    converge_projects(task, client, check_projects(projects, "projects", task.problems))
+    task = on_guest_of(lab, timeout=60, **how)
+    run_projects(task, projects)
     return [str(change) for change in task.plan.changes]
 
 
@@ -71,7 +67,7 @@ def test_one_run_restores_what_was_deleted_or_edited_by_hand(lab, guest, deploye
         guest.delete(kind, victim["name"], victim.get("namespace"))
     else:
         guest.patch(kind, victim["name"], patch, victim.get("namespace"))
-    preview = converge(lab, check_mode=True)
+    preview = converge(lab, check=True)
     assert len(preview) == 1
     assert converge(lab) == preview
     assert state(guest) == deployed
@@ -91,7 +87,7 @@ def test_a_policy_that_lost_its_mark_is_refused_before_any_write(lab, guest, dep
 
 def test_a_namespace_that_an_earlier_stage_creates_is_not_created_twice_in_the_preview(lab, deployed):
     made = Change("Namespace dn", None, manifest("Namespace", "dn"), lambda: None)
-    changes = converge(lab, [project("dn", "cnf")], check_mode=True, earlier=[made])
+    changes = converge(lab, [project("dn", "cnf")], check=True, earlier=[made])
     assert [change for change in changes if "Namespace" in change] == ["update Namespace dn"]
 
 

@@ -4,13 +4,15 @@ from functools import partial
 
 import pytest
 from ansible_collections.cnf.tuning.plugins.module_utils._core.plan import Change
-from ansible_collections.cnf.tuning.plugins.module_utils._core.task import Task
-from ansible_collections.cnf.tuning.plugins.module_utils._kube.connection import connect
+from ansible_collections.cnf.tuning.plugins.module_utils._core.problems import Problems
+from ansible_collections.cnf.tuning.plugins.module_utils._model.workload.entries import check_workloads
+from ansible_collections.cnf.tuning.plugins.module_utils._stages.base import converge
 from ansible_collections.cnf.tuning.plugins.module_utils._stages.workloads import waiting
-from ansible_collections.cnf.tuning.plugins.module_utils._stages.workloads.stage import converge_workloads
+from ansible_collections.cnf.tuning.plugins.module_utils._stages.workloads.stage import Workloads, WorkloadsSpec
 from lab.sim.knobs import Knobs
+from support.stages import on_guest_of
 from support.waiting import eventually
-from support.workloads import checked, container, controller, deployment, entry, pod, simple
+from support.workloads import container, controller, deployment, entry, pod, simple
 
 NETWORKS = "k8s.v1.cni.cncf.io/networks"
 ATTACHMENT = {**simple("NetworkAttachmentDefinition", "n6", spec={}), "apiVersion": "k8s.cni.cncf.io/v1"}
@@ -87,13 +89,15 @@ def test_an_object_that_leaves_the_manifests_is_missed_and_running_pods_only_war
 
 def test_a_preflight_counts_on_what_earlier_stages_create(lab, tenant):
     name = f"{tenant.name}-new"
-    workloads, _problems = checked(entry(pod(annotations={NETWORKS: "n6"}), namespace=name), pool=tenant.plan)
+    workloads = check_workloads(
+        [entry(pod(annotations={NETWORKS: "n6"}), namespace=name)], [tenant.plan], [], "workloads", Problems()
+    )
     earlier = [
         Change(f"Namespace {name}", None, simple("Namespace", name), print),
         Change(f"NetworkAttachmentDefinition {name}/n6", None, ATTACHMENT, print),
     ]
-    task = Task({}, check_mode=True, preflight=True, earlier=earlier)
-    converge_workloads(task, connect({"kubeconfig": str(lab.kubeconfig("guest"))}), workloads)
+    task = on_guest_of(lab, check=True, preflight=True, earlier=earlier)
+    converge(Workloads(task, WorkloadsSpec(workloads)))
     assert list(map(str, task.plan.changes)) == [f"update Namespace {name}", f"create Pod {name}/app"]
 
 

@@ -2,7 +2,8 @@ import json
 
 import pytest
 import yaml
-from ansible_collections.cnf.tuning.plugins.module_utils._model.resources import POOL_LABEL, TUNING_NAMESPACE
+from ansible_collections.cnf.tuning.plugins.module_utils._model.resources import TUNING_NAMESPACE
+from ansible_collections.cnf.tuning.plugins.module_utils._platform.hosted.cluster import POOL_LABEL
 from lab import installing
 from support.running import run_playbook
 

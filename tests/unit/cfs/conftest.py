@@ -1,5 +1,5 @@
 import pytest
-from ansible_collections.cnf.tuning.plugins.module_utils._verify.cfs import audit
+from ansible_collections.cnf.tuning.plugins.module_utils._platform.hosted.cluster import Hosted
 from support.cgroup_trees import STATIC
 from support.running import run_module
 from support.stub_nodes import StubNode, stub_client
@@ -8,7 +8,7 @@ from support.stub_nodes import StubNode, stub_client
 @pytest.fixture
 def through_api(monkeypatch):
     def run(nodes, **options):
-        monkeypatch.setattr(audit, "connect", lambda _params: stub_client(nodes))
+        monkeypatch.setattr(Hosted, "client", stub_client(nodes))
         return run_module("cfs_quota_check", options)
 
     return run

@@ -1,11 +1,12 @@
 from types import SimpleNamespace
 
 import pytest
-from ansible_collections.cnf.tuning.plugins.module_utils._core.task import Task
 from ansible_collections.cnf.tuning.plugins.module_utils._model import flavor_rules
 from ansible_collections.cnf.tuning.plugins.module_utils._model.flavors import check_flavor_entry
 from ansible_collections.cnf.tuning.plugins.module_utils._openstack.session import Cloud
-from ansible_collections.cnf.tuning.plugins.module_utils._stages.flavors.stage import converge_flavors
+from ansible_collections.cnf.tuning.plugins.module_utils._stages.base import Context, converge
+from ansible_collections.cnf.tuning.plugins.module_utils._stages.cloud import CloudSpec
+from ansible_collections.cnf.tuning.plugins.module_utils._stages.flavors.stage import Flavors
 
 FLAVOR = {"name": "nfv", "vcpus": 8, "ram": 16384, "disk": 100}
 
@@ -34,8 +35,8 @@ def test_specs_are_compared_as_nova_reads_them(key, one, other, same):
 
 @pytest.mark.parametrize("entry", ["nfv", FLAVOR])
 def test_extra_specs_that_the_policy_hides_are_unknown(entry):
-    task, cloud = Task({}), Cloud({})
+    task = Context(cloud=(cloud := Cloud({})))
     cloud.project = SimpleNamespace(project_id="p", find=lambda *_request: [{"id": "1", **FLAVOR}])
-    converge_flavors(task, cloud, [check_flavor_entry(entry, "flavor", task.problems)], "clusters/demo")
+    converge(Flavors(task, CloudSpec([check_flavor_entry(entry, "flavor", task.problems)], "clusters/demo")))
     (warning,) = task.problems.warnings
     assert str(warning).startswith("flavor.extra_specs: are unknown")

@@ -6,11 +6,10 @@ from types import SimpleNamespace
 import pytest
 from ansible_collections.cnf.tuning.plugins.module_utils._core.problems import Failure
 from ansible_collections.cnf.tuning.plugins.module_utils._core.task import Task
-from ansible_collections.cnf.tuning.plugins.module_utils._core.waiting import Waiter
+from ansible_collections.cnf.tuning.plugins.module_utils._core.waiting import RequestError, Waiter
 from ansible_collections.cnf.tuning.plugins.module_utils._openstack import ownership
-from ansible_collections.cnf.tuning.plugins.module_utils._openstack.login import CloudError
 from ansible_collections.cnf.tuning.plugins.module_utils._openstack.network_rules import pools_without
-from ansible_collections.cnf.tuning.plugins.module_utils._openstack.writes import Tagger, converge
+from ansible_collections.cnf.tuning.plugins.module_utils._openstack.writes import Tagger, plan_resources
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -21,7 +20,8 @@ def carried_out(planner, on_sleep=lambda: None):
     """The virtual seconds that it took."""
     slept = []
     waiter = Waiter(now=lambda: sum(slept), sleep=lambda seconds: (slept.append(seconds), on_sleep()))
-    converge(Task({}, waiter=waiter), CLOUD, [planner])
+    plan_resources(task := Task(waiter=waiter), CLOUD, [planner])
+    task.plan.apply()
     return sum(slept)
 
 
@@ -85,9 +85,9 @@ def test_how_often_a_refused_write_is_tried(status, tries):
 
     def write():
         sent.append(status)
-        raise CloudError("refused", status)
+        raise RequestError("refused", status)
 
-    with pytest.raises(CloudError):
+    with pytest.raises(RequestError):
         carried_out(lambda steps: steps.add("thing", None, {}, write))
     assert len(sent) in tries
 

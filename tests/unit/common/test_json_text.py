@@ -6,6 +6,7 @@ import pytest
 from ansible_collections.cnf.tuning.plugins.module_utils._core.documents import load_documents
 from ansible_collections.cnf.tuning.plugins.module_utils._core.problems import Problems
 from ansible_collections.cnf.tuning.plugins.module_utils._model.workload.manifests import load_manifests
+from ansible_collections.cnf.tuning.plugins.module_utils._model.workload.spec import WorkloadSpec
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
@@ -31,5 +32,5 @@ def test_exponents_are_numbers_in_json():
 @pytest.mark.parametrize("definition", ["a: .inf", "a: [.nan]", '{"a": 1e999}', {"a": float("inf")}, {"a": "\ud83d"}])
 def test_a_manifest_with_a_value_that_json_cannot_hold_is_refused_when_it_is_read(definition):
     problems = Problems()
-    load_manifests({"where": "app", "src": None, "definition": definition}, problems)
-    assert ["JSON cannot hold" in error.reason for error in problems.errors] == [True]
+    load_manifests(WorkloadSpec("app", "cnf", "pool", "app", {}), None, definition, problems)
+    assert ["JSON cannot hold" in error.message for error in problems.errors] == [True]

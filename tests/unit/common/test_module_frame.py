@@ -22,7 +22,9 @@ def result_of(capsys):
 
 @pytest.mark.parametrize("login", [{"api_key": "hunter2"}, {"kubeconfig": {"users": [{"user": {"token": "hunter2"}}]}}])
 def test_secrets_and_manifests_stay_out_of_a_result(result_of, login):
-    result = result_of(lambda task: {"seen": task.params["workloads"], "said": "a hunter2"}, workloads=["b"], **login)
+    result = result_of(
+        lambda _task, params: {"seen": params["workloads"], "said": "a hunter2"}, workloads=["b"], **login
+    )
     assert (result["seen"], result["invocation"]["module_args"]["workloads"]) == (["b"], "(hidden)")
     assert "hunter2" not in json.dumps(result)
 
@@ -30,10 +32,10 @@ def test_secrets_and_manifests_stay_out_of_a_result(result_of, login):
 @pytest.mark.parametrize("option", ["timeout", "retry_timeout"])
 def test_a_negative_timeout_is_refused_before_any_write(result_of, option):
     written = []
-    result = result_of(lambda task: written.append(task.may_write()) or {}, **{option: -1})
+    result = result_of(lambda task, _params: written.append(task.may_write()) or {}, **{option: -1})
     assert (result["msg"].split(".")[0], written) == (f"{option} = -1: is negative", [])
 
 
 @pytest.mark.parametrize(("params", "seconds"), [({"timeout": 0}, 0), ({"timeout": 7}, 7), ({}, 300)])
 def test_a_timeout_of_0_is_not_the_default(params, seconds):
-    assert Task(params).timeout(300) == seconds
+    assert Task.of(params).timeout(300) == seconds

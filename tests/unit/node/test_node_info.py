@@ -1,5 +1,5 @@
 import pytest
-from ansible_collections.cnf.tuning.plugins.modules import node_info
+from ansible_collections.cnf.tuning.plugins.module_utils._platform.hosted.cluster import Hosted
 from support.cgroup_trees import STATIC, Box, Layout, Node
 from support.running import run_module
 from support.stub_nodes import StubNode, stub_client
@@ -8,7 +8,7 @@ from support.stub_nodes import StubNode, stub_client
 @pytest.fixture
 def describe(monkeypatch):
     def run(pods=(), **options):
-        monkeypatch.setattr(node_info, "connect", lambda _params: stub_client({"worker-0": StubNode(STATIC, pods)}))
+        monkeypatch.setattr(Hosted, "client", stub_client({"worker-0": StubNode(STATIC, pods)}))
         return run_module("node_info", {"name": "worker-0.example.test", **options})
 
     return run

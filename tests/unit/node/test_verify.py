@@ -3,9 +3,8 @@ import json
 import shutil
 
 import pytest
-from ansible_collections.cnf.tuning.plugins.module_utils._model.resources import POOL_LABEL
 from ansible_collections.cnf.tuning.plugins.module_utils._node.pods import pod_uid
-from ansible_collections.cnf.tuning.plugins.module_utils._verify import node as verify
+from ansible_collections.cnf.tuning.plugins.module_utils._platform.hosted.cluster import POOL_LABEL, Hosted
 from support.cgroup_trees import recorded_node, write_files
 from support.running import fail, run_module, succeed
 from support.stub_nodes import StubNode, stub_client
@@ -62,7 +61,7 @@ def node(recording, tmp_path):
 @pytest.fixture
 def through_api(monkeypatch):
     def run(nodes, **options):
-        monkeypatch.setattr(verify, "connect", lambda _params: stub_client(nodes))
+        monkeypatch.setattr(Hosted, "client", stub_client(nodes))
         return run_module("node_verify", {"pools": [PLAN], **options})
 
     return run

@@ -215,7 +215,7 @@ def test_check_mode_reports_drift_node_by_node():
 def test_all_faults_of_the_settings_are_reported():
     problems = Problems()
     check_sriov({"chanel": "stable", "channel": 4.20, "log_level": 9, "approval": "manual"}, "cnf_sriov", problems)
-    assert [error.variable.partition(".")[2] for error in problems.errors] == [
+    assert [error.subject.partition(".")[2] for error in problems.errors] == [
         "chanel",
         "channel",
         "approval",
@@ -225,9 +225,9 @@ def test_all_faults_of_the_settings_are_reported():
 
 @given(st.text(min_size=1, max_size=200), st.text(min_size=1, max_size=200))
 def test_each_network_gets_a_valid_policy_name_of_its_own(one, other):
-    name = policy_name({"name": one})
+    name = policy_name(one)
     assert len(name) <= 63
     assert name.startswith("cnf-")
     assert name[-1].isalnum()
     assert set(name) <= set("abcdefghijklmnopqrstuvwxyz0123456789-")
-    assert (name == policy_name({"name": other})) == (one == other)
+    assert (name == policy_name(other)) == (one == other)

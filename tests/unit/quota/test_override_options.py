@@ -63,7 +63,7 @@ def test_warned_of(settings, project, words):
 
 def test_the_limit_range_of_a_project_that_is_not_opted_in_does_not_matter():
     checked, errors, warnings = check(QUARTER, {**SHOP, "max_ratio": {"cpu": 2}})
-    assert (checked["percents"], errors, warnings) == ({"cpuRequestToLimitPercent": 25}, "", "")
+    assert (checked.percents, errors, warnings) == ({"cpuRequestToLimitPercent": 25}, "", "")
 
 
 def test_the_webhook_heeds_the_loosest_of_several_ranges_and_the_server_all():

@@ -74,7 +74,7 @@ def quotas(**project):
 def test_a_fault_is_named_with_its_variable(project, variable, words):
     checked, problems = check(**project)
     assert checked == []
-    assert [error.variable for error in problems.errors] == [f"p[0].{variable}"]
+    assert [error.subject for error in problems.errors] == [f"p[0].{variable}"]
     assert words in str(problems.errors[0])
 
 
@@ -82,7 +82,7 @@ def test_the_faults_of_all_projects_come_at_once():
     problems = Problems()
     given = [{"namespace": "a", "tier": "gold"}, {"namespace": "b", "tier": "paid", "max": {"memory": "1GB"}}]
     check_projects([*given, *[{"namespace": "c", "tier": "free"}] * 2], "p", problems)
-    assert {error.variable for error in problems.errors} == {"p[0].tier", "p[1].max.memory", "p[].namespace"}
+    assert {error.subject for error in problems.errors} == {"p[0].tier", "p[1].max.memory", "p[].namespace"}
 
 
 def test_too_many_projects_are_refused_unread():
@@ -93,7 +93,7 @@ def test_too_many_projects_are_refused_unread():
 
 def test_a_max_without_defaults_warns_of_what_an_empty_pod_costs():
     (project,), problems = check(max={"cpu": 8})
-    assert [warning.reason for warning in problems.warnings] == [
+    assert [warning.message for warning in problems.warnings] == [
         "is also the default, so a container of an empty pod is charged 8"
     ]
     assert limits_for(project)[0]["defaultRequest"]["cpu"] == "8"
@@ -155,6 +155,6 @@ def test_a_quota_on_a_resource_that_no_network_gives_is_named():
     devices = {"openshift.io/n3": 1, "openshift.io/n33": 1, "openshift.io/none": 0, "nvidia.com/gpu": 1}
     projects, problems = check(tier="cnf", hard={**HARD, **devices, "openshift.io/imagestreams": 5})
     check_devices(projects, ["openshift.io/n3", "openshift.io/n6"], problems)
-    assert [(warning.variable, warning.mend) for warning in problems.warnings] == [
+    assert [(warning.subject, warning.remediation) for warning in problems.warnings] == [
         ("p[0].hard.requests.openshift.io/n33", "Write 'openshift.io/n3' if that is what you meant")
     ]

@@ -21,18 +21,18 @@ def checked(*networks):
 )
 def test_the_device_follows_from_the_kind_and_the_nic(given, vnic_type, device_type, rdma):
     (network,), problems = checked({**N3, **given})
-    assert (network["vnic_type"], network["device_type"], network["rdma"]) == (vnic_type, device_type, rdma)
+    assert (network.vnic_type, network.device_type, network.rdma) == (vnic_type, device_type, rdma)
     assert not problems.errors
 
 
 def test_a_data_plane_subnet_has_no_gateway_and_no_dhcp():
     (network,), _problems = checked(N3)
-    assert (network["gateway"], network["dhcp"], network["port_security"]) == (None, False, False)
+    assert (network.gateway, network.dhcp, network.port_security) == (None, False, False)
 
 
 def test_a_resource_name_has_no_hyphen():
     (network,), _problems = checked({"name": "Edge net-1"})
-    assert (network["resource"], network["defined"]) == ("openshift.io/Edge_net_1", False)
+    assert (network.resource, network.defined) == ("openshift.io/Edge_net_1", False)
 
 
 @pytest.mark.parametrize(
@@ -95,7 +95,7 @@ def test_networks_must_not_clash(other, words):
 def test_one_network_cannot_have_two_names():
     uuid = "0b9c1f6e-3d0a-4c57-9a41-6f2d8e7b5c10"
     _networks, problems = checked({"name": "a", "id": uuid}, {"name": "b", "id": uuid.upper()})
-    assert [error.variable for error in problems.errors] == ["cnf_networks[].id"]
+    assert [error.subject for error in problems.errors] == ["cnf_networks[].id"]
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,8 @@
 import pytest
 from ansible_collections.cnf.tuning.plugins.module_utils._core.problems import Problems
 from ansible_collections.cnf.tuning.plugins.module_utils._model.networks import check_networks
-from ansible_collections.cnf.tuning.plugins.module_utils._model.pools import attached_networks, check_pools
+from ansible_collections.cnf.tuning.plugins.module_utils._model.pools import check_pools
+from ansible_collections.cnf.tuning.plugins.module_utils._model.sriov import Attached, attached_networks
 from ansible_collections.cnf.tuning.plugins.module_utils._site.variables import check_variables
 
 FLAVOR = {"name": "nfv", "vcpus": 8, "ram": 16384, "disk": 100}
@@ -16,7 +17,7 @@ def checked(*pools):
 
 def test_a_flavor_is_dedicated_and_backed_by_huge_pages_by_default():
     (pool,), errors = checked(POOL)
-    assert pool["flavor"]["extra_specs"] == {"hw:cpu_policy": "dedicated", "hw:mem_page_size": "1GB"}
+    assert pool.flavor.extra_specs == {"hw:cpu_policy": "dedicated", "hw:mem_page_size": "1GB"}
     assert not errors
 
 
@@ -31,7 +32,7 @@ def test_every_flavor_option_becomes_text_that_nova_reads():
         "extra_specs": {"hw:vif_multiqueue_enabled": True},
     }
     (pool,), _errors = checked({**POOL, "flavor": {**FLAVOR, **more}})
-    assert pool["flavor"]["extra_specs"] == {
+    assert pool.flavor.extra_specs == {
         "aggregate_instance_extra_specs:sriov": "true",
         "hw:cpu_policy": "dedicated",
         "hw:cpu_sockets": "2",
@@ -45,7 +46,7 @@ def test_every_flavor_option_becomes_text_that_nova_reads():
 
 def test_a_flavor_defined_in_one_pool_serves_another_that_names_it():
     pools, errors = checked({**POOL, "name": "b", "flavor": "nfv"}, POOL)
-    assert [pool["flavor"]["vcpus"] for pool in pools] == [8, 8]
+    assert [pool.flavor.sizes["vcpus"] for pool in pools] == [8, 8]
     assert not errors
 
 
@@ -61,14 +62,14 @@ def test_the_order_of_an_aggregates_hosts_is_no_difference():
 
 def test_networks_bring_labels_and_count_their_ports():
     pools, _errors = checked({**POOL, "networks": ["n3", "n3"], "labels": {"fast": True, "rack": 3, "role": None}})
-    assert pools[0]["labels"] == {
+    assert pools[0].labels == {
         "fast": "true",
         "rack": "3",
         "role": "",
         "feature.node.kubernetes.io/network-sriov.capable": "true",
         "network.cnf.tuning/n3": "true",
     }
-    assert attached_networks(pools)[0]["pools"] == {"a": {"ports": 2, "nodes": 2}}
+    assert attached_networks(pools)[0].pools == {"a": Attached(ports=2, nodes=2)}
 
 
 @pytest.mark.parametrize(
@@ -109,8 +110,8 @@ def test_a_fault_is_named(change, words):
 def test_a_near_miss_of_a_variable_is_an_error_and_another_name_a_warning():
     problems = Problems()
     check_variables(["cnf_cluster", "cnf_pool", "CNF_NETWORKS", "cnf_team", "cnf_cluster2", "cfn_stack"], problems)
-    assert [(problem.variable, problem.mend.split("'")[1]) for problem in problems.errors] == [
+    assert [(problem.subject, problem.remediation.split("'")[1]) for problem in problems.errors] == [
         ("CNF_NETWORKS", "cnf_networks"),
         ("cnf_pool", "cnf_pools"),
     ]
-    assert [problem.variable for problem in problems.warnings] == ["cnf_cluster2", "cnf_team"]
+    assert [problem.subject for problem in problems.warnings] == ["cnf_cluster2", "cnf_team"]

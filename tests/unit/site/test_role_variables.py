@@ -60,7 +60,7 @@ def test_every_role_begins_by_refusing_a_misspelt_variable(role):
 )
 def test_a_near_miss_is_named_unless_the_variable_itself_is_set(role, name, meant):
     [problem] = misspelt(role, {**defaults(role), name: 1})
-    assert (problem.variable, f"'{meant}'" in problem.mend) == (name, True)
+    assert (problem.subject, f"'{meant}'" in problem.remediation) == (name, True)
     assert list(misspelt(role, {**defaults(role), name: 1, meant: "set"})) == []
 
 
@@ -76,7 +76,7 @@ def test_values_are_converted_and_checked_as_the_role_would():
     problems = []
     variables = {"quota_policy_prove": "yes", "quota_policy_timeout": "soon", "quota_policy_other": 1}
     assert given_values(["quota_policy"], variables, lambda value: value, problems) == {"quota_policy_prove": True}
-    assert [problem.variable for problem in problems] == ["quota_policy_timeout"]
+    assert [problem.subject for problem in problems] == ["quota_policy_timeout"]
 
 
 @pytest.mark.parametrize("role", sorted(ROLE_OF.values()))
@@ -92,8 +92,8 @@ def test_a_variable_that_the_playbook_does_not_use_is_warned_of():
     problems = Problems()
     given = {"node_labels_pools": ["a"], "preflight_pools": [], "workload_timeout": -1, "workload_cluster": {"nme": 1}}
     assert check_role_variables({"given": given}, "deploy", problems) == {}
-    assert [problem.variable for problem in problems.warnings] == ["node_labels_pools", "preflight_pools"]
-    assert [problem.variable for problem in problems.errors][:2] == ["workload_timeout", "workload_cluster.nme"]
+    assert [problem.subject for problem in problems.warnings] == ["node_labels_pools", "preflight_pools"]
+    assert [problem.subject for problem in problems.errors][:2] == ["workload_timeout", "workload_cluster.nme"]
 
 
 def test_a_roles_list_is_checked_under_its_own_name_and_reaches_only_its_stage():
@@ -101,9 +101,7 @@ def test_a_roles_list_is_checked_under_its_own_name_and_reaches_only_its_stage()
         "quota_policy_projects[0].tier"
     )
     found, errors = inputs({"quota_policy_projects": [{"namespace": "a", "tier": "free"}]})
-    namespaces = {
-        stage: [one["namespace"] for one in found[stage].site.projects] for stage in ("projects", "workloads")
-    }
+    namespaces = {stage: [one.namespace for one in found[stage].site.projects] for stage in ("projects", "workloads")}
     assert (namespaces, errors) == ({"projects": ["a"], "workloads": ["cnf", "a"]}, [])
 
 
@@ -116,4 +114,4 @@ def test_a_pool_may_name_what_the_clouds_roles_define():
         }
     )
     [pool] = found["pools"].site.pools
-    assert (errors, pool["flavor"]["vcpus"], pool["networks"][0]["vlan"]) == ([], 4, 103)
+    assert (errors, pool.flavor.sizes["vcpus"], pool.networks[0].vlan) == ([], 4, 103)

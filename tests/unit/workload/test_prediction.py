@@ -1,5 +1,7 @@
 """Each kind of no that the pool's plan and the project can give, with its mend."""
 
+from types import SimpleNamespace
+
 import pytest
 from ansible_collections.cnf.tuning.plugins.module_utils._model.pods import pod_total
 from ansible_collections.cnf.tuning.plugins.module_utils._model.workload.predict import prediction_lines
@@ -34,7 +36,7 @@ def test_a_guaranteed_pod_with_whole_cpus_is_pinned():
     manifest = deployment(container(more={VF: 1, PAGES: "2Gi"}), container("log", "100m", "64Mi"))
     (workload,), problems = checked(entry(manifest))
     assert problems.errors == problems.warnings == []
-    assert prediction_lines(workload)[:3] == [
+    assert prediction_lines(SimpleNamespace(**workload), workload["prediction"])[:3] == [
         "workload cnf/app on demo-cnf: admitted unknown, scheduled yes, pinned yes",
         "  1 x Deployment app: Guaranteed; exclusive CPUs: 2 for app; a node takes 1",
         "    each requests cpu 2100m, memory 1088Mi, openshift.io/n3 1, hugepages-1Gi 2Gi",

@@ -5,7 +5,10 @@ import random
 
 import pytest
 from ansible_collections.cnf.tuning.plugins.module_utils._core.problems import Problems
+from ansible_collections.cnf.tuning.plugins.module_utils._model.workload.answers import report_findings
 from ansible_collections.cnf.tuning.plugins.module_utils._model.workload.entries import check_workloads, predict_offline
+from ansible_collections.cnf.tuning.plugins.module_utils._model.workload.policy import Policy
+from ansible_collections.cnf.tuning.plugins.module_utils._model.workload.predict import predict
 from support.workloads import POOL, checked, container, controller, deployment, entry, plan, pod, simple
 
 REQUIRED = "requiredDuringSchedulingIgnoredDuringExecution"
@@ -182,7 +185,10 @@ def test_an_attachment_brings_its_vf(manifest, answer):
 
 def test_an_injected_vf_is_charged_and_without_the_injector_has_to_be_asked_for():
     assert f"is given no {VF}" in str(checked(entry(naming("n3")), pool=ATTACHED, project={"hard": {"pods": 9}})[1])
-    check_workloads([entry(naming("n3"))], [ATTACHED], [], "workloads", problems := Problems(), injector=False)
+    workloads = check_workloads(
+        [entry(naming("n3"))], [ATTACHED], [], "workloads", problems := Problems(), injector=False
+    )
+    predict_offline(workloads, problems)
     assert f"Give it {VF}: 1" in str(problems.errors[0])
 
 
@@ -196,9 +202,9 @@ def test_room_for_an_update_is_judged_once_all_workloads_have_theirs():
     entries = [entry(manifest, name=f"w{index}") for index, manifest in enumerate(sized(2, 2))]
     assert checked(*entries, project={"hard": {"requests.cpu": 6}})[1].warnings == []
     warnings = checked(*entries, project={"hard": {"requests.cpu": 5}})[1].warnings
-    assert [warning.mend.endswith("raise requests.cpu to 6") for warning in warnings] == [True, True]
+    assert [warning.remediation.endswith("raise requests.cpu to 6") for warning in warnings] == [True, True]
     entries = [entry(manifest, name=f"w{index}") for index, manifest in enumerate(sized(4, 4))]
-    assert ["fills the pool" in warning.reason for warning in checked(*entries)[1].warnings] == [True, True]
+    assert ["fills the pool" in warning.message for warning in checked(*entries)[1].warnings] == [True, True]
 
 
 @pytest.mark.parametrize(
@@ -216,10 +222,16 @@ def test_room_for_an_update_is_judged_once_all_workloads_have_theirs():
     ],
 )
 def test_an_annotation_is_judged_by_the_nodes_cri_o(key, value, runtimes, answer):
-    workloads, _problems = checked(entry(pod(annotations={key: value}, runtimeClassName=LABELLED["runtime_class"])))
-    workloads[0]["runtimes"] = runtimes
-    predict_offline(workloads, problems := Problems())
-    assert (workloads[0]["prediction"]["pinned"], bool(problems.warnings)) == (answer, answer == "unknown")
+    workloads = check_workloads(
+        [entry(pod(annotations={key: value}, runtimeClassName=LABELLED["runtime_class"]))],
+        [plan()],
+        [],
+        "workloads",
+        problems := Problems(),
+    )
+    (prediction,) = predict(workloads, {"cnf": Policy()}, runtimes={"demo-cnf": runtimes})
+    report_findings(workloads[0], prediction, problems)
+    assert (prediction["pinned"], bool(problems.warnings)) == (answer, answer == "unknown")
 
 
 @pytest.mark.parametrize(
@@ -233,4 +245,4 @@ def test_only_the_hooks_of_an_install_or_upgrade_are_applied(hooks, kept):
 @pytest.mark.parametrize(("cpus", "warned"), [((6,), ["w0"]), ((4, 4, 2), ["w2"]), ((4, 4, "1500m"), [])])
 def test_a_node_that_is_left_no_cpu_for_openshifts_own_pods_is_warned_of(cpus, warned):
     entries = [entry(manifest, name=f"w{index}", pinned=False) for index, manifest in enumerate(sized(*cpus))]
-    assert [one.value for one in checked(*entries)[1].warnings if "under 500m" in one.reason] == warned
+    assert [one.value for one in checked(*entries)[1].warnings if "under 500m" in one.message] == warned

@@ -108,7 +108,8 @@ def test_no_result_holds_a_secrets_value(cpu):
     arguments = {"workloads": [entry(secret, pod(container(cpu=cpu)))], "pools": [PLAN], "admission": False}
     result = (succeed if cpu == 2 else fail)("workload_check", arguments)
     assert result["workloads"][0]["manifests"][0]["data"] == {"key": "(hidden)", "password": "(hidden)"}
-    assert not re.search("hunter2|aHVudGVyMg|c2VzYW1l", json.dumps([result, checked(*arguments["workloads"])[0]]))
+    parsed = check_workloads(arguments["workloads"], [PLAN], [], "workloads", Problems())
+    assert not re.search("hunter2|aHVudGVyMg|c2VzYW1l", f"{result} {parsed}")
 
 
 @pytest.mark.parametrize(
@@ -153,4 +154,4 @@ def test_a_refused_pool_gives_its_workloads_no_error_of_their_own():
     entries = [entry(pod()), entry(pod(), name="lost", pool="demo-cfn")]
     assert check_workloads(entries, [], [], "cnf_workloads", problems, refused_pools=["demo-cnf"]) == []
     (error,) = problems.errors
-    assert (error.value, "Write 'demo-cnf'" in error.mend) == ("demo-cfn", True)
+    assert (error.value, "Write 'demo-cnf'" in error.remediation) == ("demo-cfn", True)

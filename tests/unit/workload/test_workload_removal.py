@@ -3,8 +3,9 @@
 import pytest
 from ansible_collections.cnf.tuning.plugins.module_utils._core.plan import Change
 from ansible_collections.cnf.tuning.plugins.module_utils._model.workload.ownership import goes_with, owner_labels
+from ansible_collections.cnf.tuning.plugins.module_utils._model.workload.spec import WorkloadSpec
 
-UPF = {"metadata": {"labels": owner_labels({"name": "upf", "namespace": "cnf"})}}
+UPF = {"metadata": {"labels": owner_labels(WorkloadSpec("upf", "cnf", "pool", "workloads[0]", {}))}}
 
 
 @pytest.mark.parametrize(

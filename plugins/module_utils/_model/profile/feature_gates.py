@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from ..._core.durations import duration_seconds
-from ..._core.problems import Problem
+from ..._core.problems import Finding, invalid
 from .fields import Manifest, hint, written
 from .kernel_args import Release
 
@@ -39,15 +39,15 @@ def kubelet_gates(kubelet: Mapping[str, Any], release: Release | None) -> dict[s
 
 def missing_gates(
     selection: Any, profile: Manifest | None, kubelet: Mapping[str, Any], release: Release | None
-) -> Iterator[Problem]:
+) -> Iterator[Finding]:
     """`selection` is a FeatureGate's spec."""
     feature_set = written(selection, "featureSet")
     custom = (written(selection, "customNoUpgrade.enabled") or []) if feature_set == "CustomNoUpgrade" else []
     mend = "Leave it out, or turn the gate on"
     if hint(profile, "mixedCpus") and feature_set not in _PREVIEWS and _MIXED_CPUS not in custom:
         reason = f"needs the feature gate {_MIXED_CPUS}, without which the Node Tuning Operator ignores it"
-        yield Problem("mixed_cpus", True, reason, mend)
+        yield invalid("mixed_cpus", True, reason, mend)
     for what, gate in kubelet_gates(kubelet, release).items():
         if gate not in custom:
             reason = f"needs the feature gate {gate}, without which the kubelet does not start"
-            yield Problem(f"kubelet_config.{what}", None, reason, mend)
+            yield invalid(f"kubelet_config.{what}", None, reason, mend)

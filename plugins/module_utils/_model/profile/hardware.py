@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from ..._core.cpuset import format_cpus
-from ..._core.problems import Problem, Problems, ValidationError
+from ..._core.problems import Problems, ValidationError, invalid
 from ..flavor_layout import Specs
 from .lscpu import topology_from_lscpu
 from .options import variable
@@ -34,7 +34,7 @@ def _with_flavor(listed: Topology, flavor: Topology, where: str) -> Topology:
     if listed.present != flavor.present:
         reason = f"has CPUs {format_cpus(listed.present)}, but the flavor has {format_cpus(flavor.present)}"
         mend = "Run 'lscpu -e' on a node of this flavor, or leave topology out"
-        raise ValidationError([Problem(variable(where, "topology"), None, reason, mend)])
+        raise ValidationError([invalid(variable(where, "topology"), None, reason, mend)])
     if listed.nodes == flavor.nodes:
         return Topology(listed.cpus, flavor.memory_mib)
     return Topology(listed.cpus, dict.fromkeys(listed.nodes, sum(flavor.memory_mib.values()) // len(listed.nodes)))
@@ -42,13 +42,13 @@ def _with_flavor(listed: Topology, flavor: Topology, where: str) -> Topology:
 
 def _with_memory(topology: Topology | None, given: Mapping[Any, Any], where: str) -> Topology:
     if not topology:
-        raise ValidationError([Problem(where, given, "needs topology")])
+        raise ValidationError([invalid(where, given, "needs topology")])
     if all(re.fullmatch(r"[0-9]{1,12}", str(number)) for pair in given.items() for number in pair):
         memory = {int(node): int(mib) for node, mib in given.items()}
         if set(topology.nodes) <= set(memory):
             return Topology(topology.cpus, memory)
     raise ValidationError(
-        [Problem(where, given, f"must give the MiB of each NUMA node ({format_cpus(topology.nodes)})")]
+        [invalid(where, given, f"must give the MiB of each NUMA node ({format_cpus(topology.nodes)})")]
     )
 
 

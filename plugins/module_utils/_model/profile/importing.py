@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from ..._core.documents import flatten_lists, load_documents, read_text
-from ..._core.problems import Problem, Problems, ValidationError
+from ..._core.problems import Problems, ValidationError, invalid
 from ..resources import PERFORMANCE_PROFILE
 from .options import variable
 
@@ -42,7 +42,7 @@ def import_profile(options: Mapping[str, Any], where: str, problems: Problems) -
     option, name = given[0], variable(where, given[0])
     if len(given) > 1:
         raise ValidationError(
-            [Problem(name, options["src"], "cannot be combined with definition", "Keep one of the two")]
+            [invalid(name, options["src"], "cannot be combined with definition", "Keep one of the two")]
         )
     content = read_text(os.path.expanduser(options["src"]), name) if option == "src" else options["definition"]
     found = list(_search(option, content, name, ()))
@@ -51,7 +51,7 @@ def import_profile(options: Mapping[str, Any], where: str, problems: Problems) -
     if not profiles:
         reason = f"holds no PerformanceProfile{f', only: {others}' if others else ''}"
         mend = "Give a profile, or a ConfigMap with one under the key 'tuning'"
-        raise ValidationError([Problem(name, options.get("src"), reason, mend)])
+        raise ValidationError([invalid(name, options.get("src"), reason, mend)])
     chosen = profiles[0] if len(profiles) == 1 else _choose(profiles, options.get("name"), name)
     if others:
         problems.warn(name, options.get("src"), f"only the PerformanceProfile is used, and not: {others}")
@@ -76,7 +76,7 @@ def _choose(profiles: list[Imported], name: str | None, where: str) -> Imported:
     named = [item for item in profiles if name and name in (item.name, item.config_map("name"))]
     if len(named) != 1:
         reason = f"holds {len(profiles)} profiles: {', '.join(str(item.name) for item in profiles[:10])}"
-        raise ValidationError([Problem(where, None, reason, "Set name to the name of exactly one of them")])
+        raise ValidationError([invalid(where, None, reason, "Set name to the name of exactly one of them")])
     return named[0]
 
 

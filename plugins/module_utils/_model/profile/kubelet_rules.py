@@ -62,7 +62,12 @@ def check_kubelet(draft: Draft, kubelet_only: bool, release: Release | None) -> 
     report = problems.warn if release and release > NEWEST_KNOWN else problems.error
     faults = list(value_faults(expected))
     for fault in faults:
-        report(f"{where}.{fault.variable}", fault.value, f"{fault.reason}, so the kubelet does not start", fault.mend)
+        report(
+            f"{where}.{fault.subject}",
+            fault.value,
+            f"{fault.message}, so the kubelet does not start",
+            fault.remediation,
+        )
     if expected.get("memoryManagerPolicy") == "Static" and not faults:
         _check_reserved_memory(given, expected, where, problems)
 

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from ..._core.durations import duration_seconds
-from ..._core.problems import Problem, suggest
+from ..._core.problems import Finding, invalid, suggest
 from ..._core.quantity import parse_quantity
 from .kubelet_delivery import POLICY_OPTIONS
 from .options import TOPOLOGY_POLICIES
@@ -56,38 +56,38 @@ _NAMESPACED_SYSCTL = re.compile(
 )
 
 
-def value_faults(settings: Mapping[str, Any]) -> Iterator[Problem]:
+def value_faults(settings: Mapping[str, Any]) -> Iterator[Finding]:
     """`settings` are decoded. Each fault's variable is its path in them."""
     for field, value in settings.items():
         if field in _CHOICES:
             yield from _unknown(field, [value], _CHOICES[field])
         elif field in _RANGES and not _RANGES[field][0] <= value <= _RANGES[field][1]:
             least, most = _RANGES[field]
-            yield Problem(
+            yield invalid(
                 field, value, f"must be from {least} to {most}" if most < _MOST else f"must be at least {least}"
             )
         elif field in _MEMBERS:
             yield from _unknown(field, value, _MEMBERS[field])
             for name, text in value.items() if isinstance(value, Mapping) else ():
                 if name in _MEMBERS[field] and (reason := _entry_fault(field, name, text)):
-                    yield Problem(f"{field}.{name}", text, reason)
+                    yield invalid(f"{field}.{name}", text, reason)
     if "containerLogMaxSize" in settings and (reason := _amount_fault(settings["containerLogMaxSize"])):
-        yield Problem("containerLogMaxSize", settings["containerLogMaxSize"], reason)
+        yield invalid("containerLogMaxSize", settings["containerLogMaxSize"], reason)
     for name in settings.get("allowedUnsafeSysctls", ()):
         if not _NAMESPACED_SYSCTL.fullmatch(str(name)):
             mend = "A pod can have its own net.*, fs.mqueue.*, kernel.shm*, kernel.msg* and kernel.sem"
-            yield Problem("allowedUnsafeSysctls", name, "is not a namespaced sysctl", mend)
+            yield invalid("allowedUnsafeSysctls", name, "is not a namespaced sysctl", mend)
     for entry in settings.get("reservedMemory", ()):
         if not all(map(parse_quantity, entry["limits"].values())):
-            yield Problem("reservedMemory", entry, "cannot be zero", "Leave that NUMA node out")
+            yield invalid("reservedMemory", entry, "cannot be zero", "Leave that NUMA node out")
     for field in ("systemReservedCgroup", "kubeReservedCgroup"):
         if field in settings:
-            yield Problem(field, settings[field], "cannot be combined with reserved CPUs")
+            yield invalid(field, settings[field], "cannot be combined with reserved CPUs")
     yield from _contradictions(settings)
 
 
-def _unknown(field: str, words: Iterable[Any], known: Iterable[str]) -> Iterator[Problem]:
-    return (Problem(field, word, "is unknown", suggest(word, known)) for word in words if word not in tuple(known))
+def _unknown(field: str, words: Iterable[Any], known: Iterable[str]) -> Iterator[Finding]:
+    return (invalid(field, word, "is unknown", suggest(word, known)) for word in words if word not in tuple(known))
 
 
 def _entry_fault(field: str, name: str, text: str) -> str | None:
@@ -111,21 +111,21 @@ def _amount_fault(text: str, may_be_zero: bool = True) -> str | None:
     return "cannot be negative" if amount < 0 else None if amount or may_be_zero else "cannot be zero, though 0% can"
 
 
-def _contradictions(settings: Mapping[str, Any]) -> Iterator[Problem]:
+def _contradictions(settings: Mapping[str, Any]) -> Iterator[Finding]:
     options = {name for name, text in settings.get("cpuManagerPolicyOptions", {}).items() if text == "true"}
     for first, second in _RIVAL_OPTIONS:
         if {first, second} <= options:
-            yield Problem("cpuManagerPolicyOptions", first, f"cannot be combined with {second}")
+            yield invalid("cpuManagerPolicyOptions", first, f"cannot be combined with {second}")
     if "align-by-socket" in options and settings.get("topologyManagerPolicy") == "single-numa-node":
-        yield Problem("cpuManagerPolicyOptions", "align-by-socket", "cannot be combined with single-numa-node")
+        yield invalid("cpuManagerPolicyOptions", "align-by-socket", "cannot be combined with single-numa-node")
     for signal, threshold in settings.get("evictionSoft", {}).items():
         if signal not in settings.get("evictionSoftGracePeriod", {}) and threshold not in ("0%", "100%"):
-            yield Problem("evictionSoft", signal, "has no grace period", "Give it one in evictionSoftGracePeriod")
+            yield invalid("evictionSoft", signal, "has no grace period", "Give it one in evictionSoftGracePeriod")
     low, high = settings.get("imageGCLowThresholdPercent", 80), settings.get("imageGCHighThresholdPercent", 85)
     if low >= high:
-        yield Problem("imageGCHighThresholdPercent", high, f"must be above imageGCLowThresholdPercent, which is {low}")
+        yield invalid("imageGCHighThresholdPercent", high, f"must be above imageGCLowThresholdPercent, which is {low}")
     whole, critical = (settings.get(f"shutdownGracePeriod{part}", "0s") for part in ("", "CriticalPods"))
     if (duration_seconds(critical) or 0) > (duration_seconds(whole) or 0):
-        yield Problem(
+        yield invalid(
             "shutdownGracePeriodCriticalPods", critical, f"is longer than shutdownGracePeriod, which is {whole}"
         )

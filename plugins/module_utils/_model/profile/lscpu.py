@@ -7,7 +7,7 @@ import re
 
 from ..._core.cpuset import MAX_CPUS
 from ..._core.documents import check_size
-from ..._core.problems import Problem, ValidationError
+from ..._core.problems import ValidationError, invalid
 from .topology import Cpu, Topology
 
 _INVISIBLE = re.compile(r"\ufeff|\x1b\[[0-9;]*m")  # a byte-order mark, and a terminal's colours
@@ -20,7 +20,7 @@ def topology_from_lscpu(text: str, where: str = "topology") -> Topology:
     try:
         return Topology(_with_unique_cores(_read_cpus(text)))
     except (ValueError, csv.Error) as error:
-        raise ValidationError([Problem(where, None, str(error), _MEND)]) from None
+        raise ValidationError([invalid(where, None, str(error), _MEND)]) from None
 
 
 def _read_cpus(text: str) -> list[Cpu]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from ..objects import ANNOTATION_PREFIX, Object, annotations_of, labels_of
 from ..pods import COMPUTE
 from .amounts import amount, granted
-from .projects import Project, limited
+from .projects import ProjectSpec, limited
 
 TIER = ANNOTATION_PREFIX + "tier"
 LIMITED = ANNOTATION_PREFIX + "limited"
@@ -20,20 +20,20 @@ OPT_IN = "clusterresourceoverrides.admission.autoscaling.openshift.io/enabled"
 RUN_LEVEL = "openshift.io/run-level"
 
 
-def rules(project: Project) -> dict[str, str]:
+def rules(project: ProjectSpec) -> dict[str, str]:
     found = {
         LIMITED: ",".join(limited(project)),
-        GRANTED: ",".join(granted(project["hard"])),
-        MAX_DEADLINE: str((project["short_lived"] or {}).get("max_deadline_seconds", "")),
-        **{MAX_PREFIX + name: value for name, value in project["max"].items()},
+        GRANTED: ",".join(granted(project.hard)),
+        MAX_DEADLINE: str(project.short_lived.max_deadline_seconds) if project.short_lived else "",
+        **{MAX_PREFIX + name: value for name, value in project.max.items()},
     }
     return {key: value for key, value in found.items() if value}
 
 
-def mark(namespace: Object, project: Project) -> None:
+def mark(namespace: Object, project: ProjectSpec) -> None:
     """Edits a Namespace so that it has the project's tier, rules and choice of overcommit."""
     wanted, present = rules(project), annotations_of(namespace)
-    _set(namespace, "labels", TIER, project["tier"])
+    _set(namespace, "labels", TIER, project.tier)
     for key in RULES:
         if not _same_rule(key, present.get(key), wanted.get(key)):
             _set(namespace, "annotations", key, wanted.get(key))
@@ -48,12 +48,12 @@ def unmark(namespace: Object) -> None:
         opt_out(namespace)
 
 
-def mark_overcommit(namespace: Object, project: Project) -> None:
+def mark_overcommit(namespace: Object, project: ProjectSpec) -> None:
     """A project that does not say leaves alone an opt-in that came from elsewhere."""
     ours = annotations_of(namespace).get(OPTED_IN_BY) == "project"
-    if project["overcommit"]:
+    if project.overcommit:
         opt_in(namespace, "project")
-    elif project["overcommit"] is False or project["tier"] == "cnf" or ours:
+    elif project.overcommit is False or project.tier == "cnf" or ours:
         opt_out(namespace)
 
 

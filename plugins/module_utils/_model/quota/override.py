@@ -3,16 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 from ..._core.options import check_options
 from ..._core.problems import Problems
-from ..operators import OLM_OPTIONS, check_operator
+from ..operators import OLM_OPTIONS, Operator, check_operator
 from .arithmetic import CPU_LIMIT, CPU_REQUEST, FIELDS, MEMORY_REQUEST, memory_percent
-from .projects import NO_CNF_OVERCOMMIT, Project, check_tenant_namespace
+from .projects import NO_CNF_OVERCOMMIT, ProjectSpec, check_tenant_namespace
 from .ratio_checks import check_project
-
-Settings = dict[str, Any]
 
 OVERRIDE_OPTIONS: dict[str, dict[str, Any]] = {
     **{option: {"type": "int"} for option in FIELDS},
@@ -27,41 +26,44 @@ _PACKAGE = "clusterresourceoverride"
 _MOST_CPU_PERCENT = 100000
 
 
-def check_override(
-    value: Any, projects: Sequence[Project], where: str, problems: Problems, state: str = "present"
-) -> Settings | None:
-    """None if no override is wanted, or if the value has a fault. `percents` has the resource's own field names.
+@dataclass(frozen=True)
+class OverrideSettings:
+    prefix: str  # leads each variable in a message
+    operator: Operator
+    percents: dict[str, int]  # under the resource's own field names
+    opt_in: list[str]
+    opt_out: list[str]
+    replicas: int | None
+    adopt: bool
 
-    Each project that opts in is marked `override_planned`, so that a rehearsal does not hold the cluster's present
-    override, or its lack of one, against it.
-    """
+
+def check_override(
+    value: Any, projects: Sequence[ProjectSpec], where: str, problems: Problems, state: str = "present"
+) -> OverrideSettings | None:
+    """None if no override is wanted, or if the value has an error."""
     if value is None or value == {}:
         return None
     errors_before = len(problems.errors)
-    settings = check_options(OVERRIDE_OPTIONS, value, where, problems)
-    if settings is None:
+    options = check_options(OVERRIDE_OPTIONS, value, where, problems)
+    if options is None:
         return None
-    prefix = settings["prefix"] = f"{where}." if where else ""
-    settings["percents"] = check_percents(settings, prefix, problems)
-    settings["operator"] = {key: settings[key] for key in (*OLM_OPTIONS, "namespace")}
-    settings["operator"].update(package=_PACKAGE, where=where)
-    operator = check_operator(settings["operator"], problems)
-    settings.update(node_selector=operator.node_selector, tolerations=operator.tolerations)
-    if settings["replicas"] is not None and settings["replicas"] < 1:
-        problems.error(
-            f"{prefix}replicas", settings["replicas"], "would leave opted-in namespaces unable to start pods"
-        )
+    prefix = f"{where}." if where else ""
+    percents = check_percents(options, prefix, problems)
+    operator = check_operator({**options, "package": _PACKAGE, "where": where}, problems)
+    own = {key: options[key] for key in ("opt_in", "opt_out", "replicas", "adopt")}
+    settings = OverrideSettings(prefix, operator, percents, **own)
+    if settings.replicas is not None and settings.replicas < 1:
+        problems.error(f"{prefix}replicas", settings.replicas, "would leave opted-in namespaces unable to start pods")
     _check_namespaces(settings, projects, problems)
-    if state == "present" and all(settings[option] is None for option in FIELDS):
+    if state == "present" and all(options[option] is None for option in FIELDS):
         problems.error(where or "options", None, "no ratio is set", f"Set one of {', '.join(FIELDS)}")
     if len(problems.errors) > errors_before:
         return None
     if state == "present":
         _advise(settings, problems)
         for project in projects:
-            if project["overcommit"]:
-                project["override_planned"] = True
-                check_project(settings["percents"], project, [], problems.error, problems)
+            if project.overcommit:
+                check_project(settings.percents, project, [], problems.error, problems)
     return settings
 
 
@@ -77,30 +79,30 @@ def check_percents(given: Mapping[str, Any], prefix: str, problems: Problems) ->
     return percents
 
 
-def _check_namespaces(settings: Settings, projects: Sequence[Project], problems: Problems) -> None:
-    by_name = {project["namespace"]: project for project in projects}
+def _check_namespaces(settings: OverrideSettings, projects: Sequence[ProjectSpec], problems: Problems) -> None:
+    by_name = {project.namespace: project for project in projects}
     for option in ("opt_in", "opt_out"):
-        for name in settings[option]:
-            where, project = settings["prefix"] + option, by_name.get(name)
+        for name in getattr(settings, option):
+            where, project = settings.prefix + option, by_name.get(name)
             if not name:
                 problems.error(where, name, "is not a namespace's name")
             elif option == "opt_out":
-                if name in settings["opt_in"] or (project and project["overcommit"]):
+                if name in settings.opt_in or (project and project.overcommit):
                     problems.error(where, name, "is opted in as well", "Keep one of the two")
-            elif project and project["tier"] == "cnf":
+            elif project and project.tier == "cnf":
                 problems.error(where, name, NO_CNF_OVERCOMMIT, "Leave it out")
             elif project:
-                problems.error(where, name, "is one of the projects", f"Set {project['where']}.overcommit instead")
+                problems.error(where, name, "is one of the projects", f"Set {project.where}.overcommit instead")
             else:
                 check_tenant_namespace(name, where, problems)
-    home = settings["namespace"]
-    if home in settings["opt_in"] or (home in by_name and by_name[home]["overcommit"]):
+    home = settings.operator.namespace
+    if home in settings.opt_in or (home in by_name and by_name[home].overcommit):
         reason = "is opted in, so the webhook's pods could not start while it is down"
-        problems.error(f"{settings['prefix']}namespace", home, reason, "Leave it out of the opt-ins")
+        problems.error(f"{settings.prefix}namespace", home, reason, "Leave it out of the opt-ins")
 
 
-def _advise(settings: Settings, problems: Problems) -> None:
-    percents, prefix = settings["percents"], settings["prefix"]
+def _advise(settings: OverrideSettings, problems: Problems) -> None:
+    percents, prefix = settings.percents, settings.prefix
     memory = percents.get(MEMORY_REQUEST)
     if memory and memory_percent(memory) != memory:
         reason = f"acts as {memory_percent(memory)}, through the webhook's rounding"

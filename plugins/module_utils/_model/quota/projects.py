@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Sequence
+from dataclasses import dataclass
 from itertools import combinations
 from typing import Any
 
@@ -10,10 +11,9 @@ from ..._core.options import check_entries
 from ..._core.problems import Problems, suggest
 from ..._core.quantity import parse_quantity
 from ..names import check_name
+from ..objects import Object
 from ..pods import COMPUTE
 from .amounts import POD_SCOPED, amount, check_amount, check_hard, compute_keys, granted
-
-Project = dict[str, Any]
 
 BEST_EFFORT_TIERS = ("free", "mixed")
 DEFAULT_BEST_EFFORT_PODS = 10
@@ -43,8 +43,33 @@ _PROJECT: dict[str, dict[str, Any]] = {
 }
 
 
-def check_projects(value: Any, where: str, problems: Problems) -> list[Project]:
-    """The faultless projects, with amounts as text, unset mappings empty, and their path under `where`."""
+@dataclass(frozen=True)
+class ShortLived:
+    max_deadline_seconds: int
+    best_effort_pods: int | None
+    hard: dict[str, str]
+
+
+@dataclass(frozen=True)
+class ProjectSpec:
+    """Amounts are text, and a mapping that is not given is empty."""
+
+    namespace: str
+    where: str
+    tier: str
+    best_effort_pods: int
+    hard: dict[str, str]
+    min: dict[str, str]
+    default_requests: dict[str, str]
+    defaults: dict[str, str]
+    max: dict[str, str]
+    max_ratio: dict[str, str]
+    short_lived: ShortLived | None
+    overcommit: bool | None
+
+
+def check_projects(value: Any, where: str, problems: Problems) -> list[ProjectSpec]:
+    """A project with an error is left out."""
     if isinstance(value, list) and len(value) > MOST_PROJECTS:
         problems.error(where, None, f"has {len(value)} entries", f"Give at most {MOST_PROJECTS} to one task")
         return []
@@ -62,19 +87,20 @@ def check_projects(value: Any, where: str, problems: Problems) -> list[Project]:
         if project["tier"] == "cnf" and project["overcommit"]:
             problems.error(f"{path}.overcommit", True, NO_CNF_OVERCOMMIT, "Leave it out, or use the paid tier")
         if len(problems.errors) == errors_before:
-            _advise(project, problems)
-            _advise_on_deadline(project, problems)
-            projects.append(project)
+            short_lived = project["short_lived"] and ShortLived(**project["short_lived"])
+            projects.append(ProjectSpec(**{**project, "short_lived": short_lived}))
+            _advise(projects[-1], problems)
+            _advise_on_deadline(projects[-1], problems)
     return projects
 
 
-def check_devices(projects: Sequence[Project], offered: Collection[str], problems: Problems) -> None:
+def check_devices(projects: Sequence[ProjectSpec], offered: Collection[str], problems: Problems) -> None:
     """`offered` are the resources of the site's networks. Somebody else's policy may offer more, so this only warns."""
     for project in projects:
-        for name in granted(project["hard"]):
+        for name in granted(project.hard):
             if name.startswith("openshift.io/") and name not in offered:
                 reason = "is a quota on a resource that no network of the site's pools gives"
-                problems.warn(f"{project['where']}.hard.requests.{name}", None, reason, suggest(name, offered))
+                problems.warn(f"{project.where}.hard.requests.{name}", None, reason, suggest(name, offered))
 
 
 def check_tenant_namespace(name: str, where: str, problems: Problems) -> None:
@@ -83,13 +109,13 @@ def check_tenant_namespace(name: str, where: str, problems: Problems) -> None:
         problems.error(where, name, "belongs to the platform, whose own pods could be refused", "Name a tenant's")
 
 
-def limited(project: Project) -> list[str]:
+def limited(project: ProjectSpec) -> list[str]:
     """Which of CPU and memory the project bounds in any way. Its pods need a limit on those."""
-    quotas = {**project["hard"], **(project["short_lived"] or {}).get("hard", {})}
+    quotas = {**project.hard, **(project.short_lived.hard if project.short_lived else {})}
     return [
         name
         for name in COMPUTE
-        if compute_keys(quotas, name) or any(name in project[option] for option in (*_SIZES, "max_ratio"))
+        if compute_keys(quotas, name) or any(name in getattr(project, option) for option in (*_SIZES, "max_ratio"))
     ]
 
 
@@ -116,7 +142,7 @@ def _check_allowance(allowance: dict[str, Any], tier: str, where: str, problems:
             del hard[key]
 
 
-def _check_sizes(project: Project, problems: Problems) -> None:
+def _check_sizes(project: Object, problems: Problems) -> None:
     where, tier = project["where"], project["tier"]
     for option in (*_SIZES, "max_ratio"):
         given = {name: value for name, value in (project[option] or {}).items() if value is not None}
@@ -143,7 +169,7 @@ def _check_sizes(project: Project, problems: Problems) -> None:
         _check_default_request(project, name, sizes, problems)
 
 
-def _check_default_request(project: Project, name: str, sizes: dict[str, str], problems: Problems) -> None:
+def _check_default_request(project: Object, name: str, sizes: dict[str, str], problems: Problems) -> None:
     where, ratio = project["where"], project["max_ratio"].get(name)
     request, limit = sizes.get("default_requests"), sizes.get("defaults") or sizes.get("max")
     path = f"{where}.default_requests.{name}"
@@ -162,7 +188,7 @@ def _check_default_request(project: Project, name: str, sizes: dict[str, str], p
         problems.error(f"{where}.max_ratio.{name}", ratio, "is above max divided by min, which the server refuses")
 
 
-def _check_short_lived(project: Project, problems: Problems) -> None:
+def _check_short_lived(project: Object, problems: Problems) -> None:
     allowance, where = project["short_lived"], f"{project['where']}.short_lived"
     errors_before = len(problems.errors)
     _check_allowance(allowance, project["tier"], where, problems)
@@ -184,37 +210,37 @@ def _check_short_lived(project: Project, problems: Problems) -> None:
             problems.error(f"{where}.hard", hard, reason, f"Add {capped[-1]}")
 
 
-def _advise(project: Project, problems: Problems) -> None:
-    where, hard = project["where"], project["hard"]
-    if project["tier"] == "free":
+def _advise(project: ProjectSpec, problems: Problems) -> None:
+    where, hard = project.where, project.hard
+    if project.tier == "free":
         return
     uncapped = [name for name in COMPUTE if not compute_keys(hard, name)]
     if uncapped:
-        reason = f"does not cap {' or '.join(uncapped)}, so {project['namespace']} may take any amount"
+        reason = f"does not cap {' or '.join(uncapped)}, so {project.namespace} may take any amount"
         problems.warn(f"{where}.hard", None, reason, f"Add {' and '.join('limits.' + name for name in uncapped)}")
-    if project["overcommit"] and granted(hard):
+    if project.overcommit and granted(hard):
         reason = f"makes the pods that use {', '.join(granted(hard))} Burstable, with no exclusive CPUs"
         problems.warn(f"{where}.overcommit", True, reason, "Use the cnf tier for DPDK")
-    if project["tier"] == "mixed":
+    if project.tier == "mixed":
         return
     for name in COMPUTE:
-        default, most = project["defaults"].get(name), project["max"].get(name)
+        default, most = project.defaults.get(name), project.max.get(name)
         if most and not default:
             reason = f"is also the default, so a container of an empty pod is charged {most}"
             problems.warn(f"{where}.max.{name}", most, reason, f"Set defaults.{name}")
         for key in compute_keys(hard, name) if default else ():
-            charged = default if key.startswith("limits.") else project["default_requests"].get(name, default)
+            charged = default if key.startswith("limits.") else project.default_requests.get(name, default)
             if amount(charged) > amount(hard[key]):
                 reason = f"is above hard.{key}, {hard[key]}, so every pod that relies on it is refused"
                 problems.warn(f"{where}.defaults.{name}", charged, reason)
 
 
-def _advise_on_deadline(project: Project, problems: Problems) -> None:
+def _advise_on_deadline(project: ProjectSpec, problems: Problems) -> None:
     """Those pods get no exemption: only a label tells them apart, and a tenant can set that on any pod."""
-    seconds = (project["short_lived"] or {}).get("max_deadline_seconds", LONGEST_DEADLINE)
+    seconds = project.short_lived.max_deadline_seconds if project.short_lived else LONGEST_DEADLINE
     refused = [entry for entry in _OPENSHIFT_DEADLINES if seconds < entry[1]]
     if refused:
         pods = " and ".join(f"{what} ({default} s)" for what, default, _field in refused)
         mend = f"If the project has any, set {' and '.join(entry[2] for entry in refused)} to at most {seconds}"
-        where = f"{project['where']}.short_lived.max_deadline_seconds"
+        where = f"{project.where}.short_lived.max_deadline_seconds"
         problems.warn(where, seconds, f"refuses the pods of OpenShift's {pods} at their default deadline", mend)

@@ -12,7 +12,7 @@ from ..pods import COMPUTE
 from .amounts import amount
 from .arithmetic import CPU_REQUEST, CPU_REQUEST_FROM_REQUEST, MEMORY_REQUEST, bounds, memory_percent, overridden
 from .manifests import limits_for
-from .projects import Project
+from .projects import ProjectSpec
 
 Report = Callable[[str, Any, str, str], None]
 
@@ -21,12 +21,12 @@ _TYPICAL = {"cpu": "1", "memory": "1Gi"}
 
 
 def check_project(
-    percents: Mapping[str, int], project: Project, foreign: Sequence[Object], refuse: Report, problems: Problems
+    percents: Mapping[str, int], project: ProjectSpec, foreign: Sequence[Object], refuse: Report, problems: Problems
 ) -> None:
     """Checks the LimitRange that the project will have, together with other people's entries."""
-    limits, where = [*limits_for(project), *foreign], f"{project['where']}.overcommit"
-    check_limits(percents, limits, project["namespace"], where, refuse, problems)
-    default, cap = _default_container(limits), project["hard"].get("limits.cpu")
+    limits, where = [*limits_for(project), *foreign], f"{project.where}.overcommit"
+    check_limits(percents, limits, project.namespace, where, refuse, problems)
+    default, cap = _default_container(limits), project.hard.get("limits.cpu")
     cpu = overridden(default, percents, *bounds(limits))["limits"].get("cpu")
     if cap and cpu and amount(cpu) > amount(cap):
         reason = f"gives a default container a CPU limit of {cpu}, above hard.limits.cpu, {cap}"

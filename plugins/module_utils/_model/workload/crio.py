@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from ..._core.problems import closest, suggest
 from ..objects import Object
 from ..pods import all_containers
-from .answers import Findings
+from .answers import Answers
 from .templates import Template, dig
 
 _OFF = ("disable|true|enable", "disable")  # enable says what holds anyway
@@ -35,7 +35,7 @@ def check_annotations(
     plan: Object,
     exclusive: dict[str, int],
     expected: bool,
-    findings: Findings,
+    findings: Answers,
     runtimes: Sequence[str],
 ) -> None:
     """`runtimes` are the versions that the pool's nodes report, such as `cri-o://1.33.4-2.rhaos4.20.el9`."""

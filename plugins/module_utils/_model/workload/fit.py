@@ -8,7 +8,7 @@ from fractions import Fraction
 from ..._core.words import counted
 from ..objects import Object
 from ..pods import PAGES_PREFIX, Amounts, format_amount, pod_total
-from .answers import Findings
+from .answers import Answers
 from .node import NodeShape
 from .numa import Request, aligned_pods, can_refuse, is_aligning, to_align
 from .packing import Group, in_thousandths
@@ -26,7 +26,7 @@ class PoolRoom:
         self.plan, self.shape = plan, NodeShape.of(plan)
         self._tenants: list[Tenant] = []
 
-    def check(self, template: Template, namespace: str, findings: Findings) -> int | None:
+    def check(self, template: Template, namespace: str, findings: Answers) -> int | None:
         """Returns how many such pods an empty node takes, if that is known."""
         shape, rules = self.shape, readable_rules(template, findings)
         need = {name: amount for name, amount in pod_total(template.spec, "requests").items() if amount}
@@ -54,7 +54,7 @@ class PoolRoom:
     def finish(self) -> None:
         check_sharing(self._tenants, self.shape, self.shape.nodes or 0)
 
-    def _has_nodes_for(self, template: Template, per_node: int, scarcest: str, findings: Findings) -> bool:
+    def _has_nodes_for(self, template: Template, per_node: int, scarcest: str, findings: Answers) -> bool:
         nodes, pool = self.shape.nodes, self.shape.pool
         if nodes is None:
             findings.add("unknown", "scheduled", "replicas", template.title, f"the size of pool {pool} is not known")
@@ -67,7 +67,7 @@ class PoolRoom:
         return count <= per_node * nodes
 
 
-def _fits_a_node(template: Template, need: Amounts, shape: NodeShape, findings: Findings) -> bool:
+def _fits_a_node(template: Template, need: Amounts, shape: NodeShape, findings: Answers) -> bool:
     fits = True
     for name, amount in need.items():
         planned = name.startswith((PAGES_PREFIX, "openshift.io/"))

@@ -9,11 +9,12 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Sequence
 
-from ..objects import Object, annotations_of, name_of
+from ..objects import annotations_of, name_of
 from ..pods import amounts, pod_total
 from ..resources import ATTACHMENT, RESOURCE_ANNOTATION
-from .answers import Findings
+from .answers import Answers
 from .references import attachments
+from .spec import WorkloadSpec
 from .templates import Template
 
 _NODE_SELECTOR = "k8s.v1.cni.cncf.io/nodeSelector"
@@ -22,22 +23,22 @@ _DEFAULT_NETWORK = "v1.multus-cni.io/default-network"
 Attachments = dict[tuple[str | None, str], dict[str, str]]
 
 
-def known_attachments(workloads: Sequence[Object]) -> Attachments:
+def known_attachments(workloads: Sequence[WorkloadSpec]) -> Attachments:
     """The annotations of those that the pools' networks and the workloads' manifests make."""
     known: Attachments = {}
     for workload in workloads:
-        for network in workload["plan"].get("networks") or []:
+        for network in workload.plan.get("networks") or []:
             for one in network.get("attachments") or []:
                 known[one["namespace"], one["name"]] = {RESOURCE_ANNOTATION: network["resource"]}
-        for manifest in workload["manifests"]:
+        for manifest in workload.manifests:
             if manifest["kind"] == ATTACHMENT.kind:
-                known[workload["namespace"], name_of(manifest)] = annotations_of(manifest)
+                known[workload.namespace, name_of(manifest)] = annotations_of(manifest)
     return known
 
 
-def inject(workload: Object, template: Template, known: Attachments, findings: Findings) -> None:
+def inject(workload: WorkloadSpec, template: Template, known: Attachments, findings: Answers) -> None:
     try:
-        named = [(one.namespace, one.name) for one in attachments(template, workload["namespace"])]
+        named = [(one.namespace, one.name) for one in attachments(template, workload.namespace)]
     except ValueError:
         findings.add("unknown", "scheduled", "devices", template.title, "its networks annotation cannot be read")
         return
@@ -46,7 +47,7 @@ def inject(workload: Object, template: Template, known: Attachments, findings: F
     if strange and not template.admitted:
         reason = f"the attachment {strange[0]} is not in the site, so the devices that it needs are not known"
         findings.add("unknown", "scheduled", "devices", template.title, reason)
-    found, injects = [known[one] for one in named if one in known], workload.get("injector", True)
+    found, injects = [known[one] for one in named if one in known], workload.injector
     for selector in (one[_NODE_SELECTOR] for one in found if injects and _NODE_SELECTOR in one):
         key, _equals, value = selector.partition("=")
         template.spec["nodeSelector"][key.strip()] = value.strip()

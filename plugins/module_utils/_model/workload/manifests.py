@@ -14,8 +14,8 @@ from ..._core.problems import Problems, ValidationError, closest
 from ..._core.words import some
 from ..names import LAST_APPLIED
 from ..objects import Object, name_of, shown
-from ..resources import POOL_LABEL
 from .ownership import WORKLOAD_LABEL, owner_labels
+from .spec import WorkloadSpec
 from .templates import dig, is_core, pod_of, shape_faults, text_faults, title_of
 
 HIDDEN = "(hidden)"
@@ -31,13 +31,13 @@ _NEEDS_POD = ("Deployment", "StatefulSet", "DaemonSet", "ReplicaSet", "Job", "Cr
 _CLUSTER_WIDE = ("Namespace", "ClusterRole", "ClusterRoleBinding", "PriorityClass", "SecurityContextConstraints")
 
 
-def load_manifests(entry: Object, problems: Problems) -> list[Any]:
+def load_manifests(entry: WorkloadSpec, src: list[str] | None, definition: Any, problems: Problems) -> list[Any]:
     """The documents of `src` or `definition`."""
-    where = f"{entry['where']}.{'src' if entry['src'] else 'definition'}"
+    where = f"{entry.where}.{'src' if src else 'definition'}"
     documents = []
-    for source in entry["src"] or [entry["definition"]]:
+    for source in src or [definition]:
         try:
-            if entry["src"]:
+            if src:
                 path = os.path.abspath(os.path.expanduser(source))
                 documents += load_documents(read_text(path, where), f"{where} ({path})", warnings=problems.warnings)
             elif isinstance(source, str):
@@ -53,23 +53,23 @@ def load_manifests(entry: Object, problems: Problems) -> list[Any]:
     return documents
 
 
-def prepare_manifests(documents: list[Any], entry: Object, problems: Problems) -> list[Object]:
+def prepare_manifests(documents: list[Any], entry: WorkloadSpec, problems: Problems) -> list[Object]:
     """The faultless ones. No message shows a document, since it may be a Secret."""
     prepared = []
     for number, document in enumerate(map(_without_nulls, documents), 1):
         identity = (dig(document, "apiVersion"), dig(document, "kind"), dig(document, "metadata", "name"))
         if not all(isinstance(part, str) and part for part in identity):
             reason = f"document {number} is not a Kubernetes object with apiVersion, kind and metadata.name as text"
-            problems.error(entry["where"], entry["name"], reason, "Start a title or other remark with '#'")
+            problems.error(entry.where, entry.name, reason, "Start a title or other remark with '#'")
             continue
         hooks = dig(document, "metadata", "annotations", "helm.sh/hook")
         if hooks is not None and not _DEPLOY_HOOK.search(str(hooks)):
             reason = f"{title_of(document)} is left out, since Helm installs no '{hooks}' hook either"
-            problems.warn(entry["where"], entry["name"], reason, "Take it out of the manifests")
+            problems.warn(entry.where, entry.name, reason, "Take it out of the manifests")
             continue
         faults = list(dict.fromkeys(_faults(document, entry)))
         for fault in faults:
-            problems.error(entry["where"], entry["name"], f"{title_of(document)}: {fault}")
+            problems.error(entry.where, entry.name, f"{title_of(document)}: {fault}")
         if not faults:
             prepared.append(_prepared(document, entry))
     return prepared
@@ -100,10 +100,10 @@ def _without_nulls(value: Any) -> Any:
     return [_without_nulls(item) for item in value] if isinstance(value, list) else value
 
 
-def _faults(manifest: Object, entry: Object) -> Iterator[str]:
+def _faults(manifest: Object, entry: WorkloadSpec) -> Iterator[str]:
     namespace = name_of(manifest) if is_core(manifest, "Namespace") else manifest["metadata"].get("namespace")
-    if namespace not in (None, "", entry["namespace"]):
-        yield f"belongs to the namespace {namespace}, not to {entry['namespace']}. Give it a workload of its own"
+    if namespace not in (None, "", entry.namespace):
+        yield f"belongs to the namespace {namespace}, not to {entry.namespace}. Give it a workload of its own"
     meant = closest(manifest["kind"], ("Pod", "Secret", "Namespace", *_NEEDS_POD), cutoff=1) or manifest["kind"]
     if meant != manifest["kind"] or not _KIND.fullmatch(meant):
         yield "its kind must be spelt as Kubernetes does, as in ConfigMap or Deployment"
@@ -139,14 +139,14 @@ def _secret_faults(secret: Object) -> Iterator[str]:
                 yield f"data.{key} is not base64. Put plain text under stringData"
 
 
-def _prepared(document: Object, entry: Object) -> Object:
+def _prepared(document: Object, entry: WorkloadSpec) -> Object:
     manifest = _bare(document)
     metadata = manifest["metadata"]
     metadata.pop("namespace", None)
     if is_core(manifest, "Namespace"):
         return manifest
     if manifest["kind"] not in _CLUSTER_WIDE:
-        metadata["namespace"] = entry["namespace"]
+        metadata["namespace"] = entry.namespace
     metadata["labels"] = {**metadata.get("labels", {}), **owner_labels(entry)}
     if is_core(manifest, "Secret"):
         # The server keeps only `data`, so only that can be compared with what it has.
@@ -160,12 +160,12 @@ def _prepared(document: Object, entry: Object) -> Object:
     return manifest
 
 
-def _place(pod: Object, entry: Object) -> None:
+def _place(pod: Object, entry: WorkloadSpec) -> None:
     """A selector that names another pool is left as it is, for the prediction to refuse."""
-    pod.setdefault("metadata", {}).setdefault("labels", {})[WORKLOAD_LABEL] = entry["name"]
+    pod.setdefault("metadata", {}).setdefault("labels", {})[WORKLOAD_LABEL] = entry.name
     spec = pod["spec"]
-    spec.setdefault("nodeSelector", {}).setdefault(POOL_LABEL, entry["pool"])
-    for taint in entry["plan"].get("taints") or []:
+    spec["nodeSelector"] = {**entry.plan["node_selector"], **spec.get("nodeSelector", {})}
+    for taint in entry.plan.get("taints") or []:
         toleration = {"key": taint["key"], "operator": "Exists", "effect": taint["effect"]}
         if toleration not in spec.setdefault("tolerations", []):
             spec["tolerations"].append(toleration)

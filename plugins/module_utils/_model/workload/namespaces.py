@@ -9,11 +9,11 @@ import json
 from collections.abc import Sequence
 
 from ..._core.problems import Failure
-from ..._kube.client import FIELD_MANAGER
-from ..objects import Object, annotations_of, name_of
+from ..objects import FIELD_MANAGER, Object, annotations_of, name_of
 from .digest import digest_of
 from .jobs import expires
 from .ownership import RECORD, managers_of
+from .spec import WorkloadSpec
 from .templates import is_core
 
 _SECTIONS = ("labels", "annotations")
@@ -30,32 +30,32 @@ def read_record(namespace: Object | None) -> Object:
         raise Failure(f"The annotation {RECORD} of namespace {name_of(namespace or {})} is damaged.") from None
 
 
-def recorded_kinds(namespace: Object | None, workload: Object) -> list[list[str]]:
-    return read_record(namespace)["workloads"].get(workload["name"], {}).get("kinds", [])
+def recorded_kinds(namespace: Object | None, workload: WorkloadSpec) -> list[list[str]]:
+    return read_record(namespace)["workloads"].get(workload.name, {}).get("kinds", [])
 
 
-def completed_jobs(namespace: Object | None, workload: Object) -> list[str]:
+def completed_jobs(namespace: Object | None, workload: WorkloadSpec) -> list[str]:
     """The digests of the Jobs with a TTL that were seen complete."""
-    return read_record(namespace)["workloads"].get(workload["name"], {}).get("completed", [])
+    return read_record(namespace)["workloads"].get(workload.name, {}).get("completed", [])
 
 
-def record_job(namespace: Object, workload: Object, digest: str) -> None:
+def record_job(namespace: Object, workload: WorkloadSpec, digest: str) -> None:
     entries = read_record(namespace)["workloads"]
-    if workload["name"] in entries:
-        entries[workload["name"]]["completed"] = sorted({*completed_jobs(namespace, workload), digest})
+    if workload.name in entries:
+        entries[workload.name]["completed"] = sorted({*completed_jobs(namespace, workload), digest})
         _rewrite(namespace, entries, created=False)
 
 
-def enter(namespace: Object, workloads: Sequence[Object], created: bool = False, lost: bool = False) -> None:
+def enter(namespace: Object, workloads: Sequence[WorkloadSpec], created: bool = False, lost: bool = False) -> None:
     """Edits a Namespace for its workloads. A kind stays recorded, since objects of it may be left to remove.
 
     `lost` says that somebody has deleted the record, so that the values which we set are not the original ones.
     """
     entries = {}
     for workload in workloads:
-        own = [manifest for manifest in workload["manifests"] if is_core(manifest, "Namespace")]
-        kinds = {(one["apiVersion"], one["kind"]) for one in workload["manifests"] if one not in own}
-        entries[workload["name"]] = {
+        own = [manifest for manifest in workload.manifests if is_core(manifest, "Namespace")]
+        kinds = {(one["apiVersion"], one["kind"]) for one in workload.manifests if one not in own}
+        entries[workload.name] = {
             "kinds": sorted(map(list, kinds.union(map(tuple, recorded_kinds(namespace, workload))))),
             "set": {
                 f"{section}:{key}": value
@@ -65,9 +65,9 @@ def enter(namespace: Object, workloads: Sequence[Object], created: bool = False,
                 if key != RECORD
             },
         }
-        jobs = set(map(digest_of, filter(expires, workload["manifests"])))
+        jobs = set(map(digest_of, filter(expires, workload.manifests)))
         if completed := sorted(jobs.intersection(completed_jobs(namespace, workload))):
-            entries[workload["name"]]["completed"] = completed
+            entries[workload.name]["completed"] = completed
     _rewrite(namespace, {**read_record(namespace)["workloads"], **entries}, created, lost)
 
 

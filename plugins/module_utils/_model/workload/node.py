@@ -12,7 +12,7 @@ from ..pods import PAGES_PREFIX, Amounts
 from ..profile.capacity import left_for_pods
 from ..profile.fit import as_booted
 from ..profile.topology import Topology
-from ..resources import POOL_LABEL, WORKER_LABEL
+from ..resources import WORKER_LABEL
 
 _MOST_PODS = 250  # OpenShift's maxPods
 # What every node of a NodePool on OpenStack has, or with None has not.
@@ -37,6 +37,7 @@ class NodeShape:
     numa: dict[int, Amounts]
     cpus_present: dict[int, int]
     labels: dict[str, str | None]
+    selector: dict[str, str]
 
     @classmethod
     def of(cls, plan: Object) -> NodeShape:
@@ -55,7 +56,8 @@ class NodeShape:
                 int(at): _amounts(part, len(parse_cpus(part["exclusive_cpus"]))) for at, part in left["numa"].items()
             },
             cpus_present={node: len(topology.on_node(node)) for node in topology.nodes} if topology else {},
-            labels={**_PLATFORM_LABELS, **(plan.get("labels") or {}), POOL_LABEL: plan["name"]},
+            labels={**_PLATFORM_LABELS, **(plan.get("labels") or {}), **plan["node_selector"]},
+            selector=plan["node_selector"],
         )
 
     @property

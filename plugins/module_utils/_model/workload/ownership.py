@@ -6,6 +6,7 @@ from collections.abc import Iterable
 
 from ..._core.plan import Change
 from ..objects import ANNOTATION_PREFIX, MANAGED_LABEL, Object, labels_of, name_of
+from .spec import WorkloadSpec
 from .templates import dig
 
 WORKLOAD_LABEL = ANNOTATION_PREFIX + "workload"
@@ -14,12 +15,12 @@ DIGEST = ANNOTATION_PREFIX + "digest"
 RECORD = ANNOTATION_PREFIX + "workloads"
 
 
-def owner_labels(workload: Object) -> dict[str, str]:
+def owner_labels(workload: WorkloadSpec) -> dict[str, str]:
     """The namespace is among them since an object may be cluster-wide."""
-    return {MANAGED_LABEL: "true", WORKLOAD_LABEL: workload["name"], NAMESPACE_LABEL: workload["namespace"]}
+    return {MANAGED_LABEL: "true", WORKLOAD_LABEL: workload.name, NAMESPACE_LABEL: workload.namespace}
 
 
-def owner_selector(workload: Object) -> str:
+def owner_selector(workload: WorkloadSpec) -> str:
     return ",".join(f"{key}={value}" for key, value in owner_labels(workload).items())
 
 

@@ -17,7 +17,7 @@ from ..pods import (
     long_running_containers,
     qos_class,
 )
-from .answers import Findings
+from .answers import Answers
 from .crio import crio_annotations
 from .node import NodeShape
 from .templates import Template
@@ -63,20 +63,20 @@ def _asks(container: Object) -> bool:
     return bool(request and request.denominator == 1 and request == amounts(container, "limits").get("cpu"))
 
 
-def check_pinned_names(templates: list[Template], pinned: bool | list[str], findings: Findings) -> None:
+def check_pinned_names(templates: list[Template], pinned: bool | list[str], findings: Answers) -> None:
     known = {container["name"] for template in templates for container in all_containers(template.spec)}
     for name in pinned if isinstance(pinned, list) else ():
         if name not in known:
             findings.add("error", "pinned", "container", "pinned", f"names no container: {name}", suggest(name, known))
 
 
-def check_pinning(template: Template, shape: NodeShape, expected: set[str], findings: Findings) -> None:
+def check_pinning(template: Template, shape: NodeShape, expected: set[str], findings: Answers) -> None:
     exclusive = exclusive_cpus(template.spec, shape)
     unmet = expected - exclusive.keys()
     if unmet or not exclusive:
         for check, reason, mend in _obstacles(template.spec, shape, unmet):
-            severity, mend = ("error", f"{mend}, {_OR_UNPINNED}") if unmet else ("note", mend)
-            findings.add(severity, "pinned", check, template.title, reason, mend)
+            mend = f"{mend}, {_OR_UNPINNED}" if unmet else mend
+            findings.add("error" if unmet else "info", "pinned", check, template.title, reason, mend)
     for name, count in exclusive.items():
         _check_threads(template.title, name, count, shape, findings)
 
@@ -111,7 +111,7 @@ def _flaws(container: Object) -> Iterator[str]:
             yield f"requests {request} {name} of a limit of {limit}"
 
 
-def _check_threads(subject: str, name: str, count: int, shape: NodeShape, findings: Findings) -> None:
+def _check_threads(subject: str, name: str, count: int, shape: NodeShape, findings: Answers) -> None:
     threads = shape.threads
     if threads is None and shape.whole_cores_only:
         reason = "the pool takes whole cores only, and its plan does not say how many threads a core has"

@@ -7,7 +7,7 @@ from typing import Any
 
 from ..objects import Object
 from ..selectors import holds, requirements
-from .answers import Findings
+from .answers import Answers
 from .node import NodeShape
 from .references import each
 from .templates import Template, dig
@@ -47,7 +47,7 @@ _READABLE = {
 }
 
 
-def readable_rules(template: Template, findings: Findings) -> Object:
+def readable_rules(template: Template, findings: Answers) -> Object:
     """The fields that decide where the pod may run, without those that hold something that is not evaluated."""
     rules = {}
     for name, form in _READABLE.items():
@@ -71,7 +71,7 @@ def _unreadable(value: Any, form: Any, path: str) -> Iterator[str]:
         yield path
 
 
-def check_placement(template: Template, rules: Object, plan: Object, shape: NodeShape, findings: Findings) -> None:
+def check_placement(template: Template, rules: Object, plan: Object, shape: NodeShape, findings: Answers) -> None:
     def judge(what: str, terms: list[list[Object]], mend: str) -> None:
         """A node must meet all the requirements of any one term."""
         verdicts = [[(each, _verdict(each, shape.labels)) for each in term] for term in terms]

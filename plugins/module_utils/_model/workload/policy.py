@@ -11,7 +11,8 @@ from ..objects import Object, name_of
 from ..pods import COMPUTE, PAGES_PREFIX, all_containers, amounts, format_amount, has_ended, pod_total, qos_class
 from ..quota.amounts import granted
 from ..quota.manifests import limit_range_for, quotas_for
-from .answers import Findings
+from ..quota.projects import ProjectSpec
+from .answers import Answers
 from .placement import PREFERRED, REQUIRED
 from .references import each
 from .surge import MEND, needs_a_spare_place
@@ -26,13 +27,13 @@ class Policy:
 
     limit_ranges: list[Object] = field(default_factory=list)
     quotas: list[Object] = field(default_factory=list)
-    project: Object | None = None
+    project: ProjectSpec | None = None
     taken: dict[tuple[str, str], Fraction] = field(default_factory=dict)
-    _surging: list[tuple[Template, int, Findings]] = field(default_factory=list)
+    _surging: list[tuple[Template, int, Answers]] = field(default_factory=list)
 
     @classmethod
-    def of_project(cls, project: Object | None) -> Policy:
-        limits = project and limit_range_for(project)
+    def of_project(cls, project: ProjectSpec | None) -> Policy:
+        limits = limit_range_for(project) if project else None
         return cls([limits] if limits else [], quotas_for(project), project) if project else cls()
 
     @classmethod
@@ -58,7 +59,7 @@ class Policy:
                 resources["limits"] = {**entry.get("default", {}), **resources.get("limits", {})}
                 resources["requests"] = {**entry.get("defaultRequest", {}), **resources["requests"]}
 
-    def check(self, template: Template, pods: int, findings: Findings) -> None:
+    def check(self, template: Template, pods: int, findings: Answers) -> None:
         for container in all_containers(template.spec):
             for check, reason, mend in (*_invalid(container), *self._out_of_range(container)):
                 findings.add(
@@ -100,8 +101,8 @@ class Policy:
 
     def _ungranted(self, spec: Object) -> Iterator[tuple[str, str]]:
         for name, amount in pod_total(spec, "requests").items():
-            if self.project and amount and _is_exact(name) and name not in granted(self.project["hard"]):
-                yield f"project {self.project['namespace']} is given no {name}", f"Add requests.{name} to its hard"
+            if self.project and amount and _is_exact(name) and name not in granted(self.project.hard):
+                yield f"project {self.project.namespace} is given no {name}", f"Add requests.{name} to its hard"
 
     def _over_quota(self, template: Template, pods: int) -> Iterator[tuple[str, str]]:
         for quota in self.quotas:

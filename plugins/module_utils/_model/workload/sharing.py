@@ -5,10 +5,10 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 from fractions import Fraction
 
+from ..._core.problems import Severity
 from ..objects import Object
 from ..pods import format_amount, pod_total
-from ..resources import POOL_LABEL
-from .answers import Findings
+from .answers import Answers
 from .node import NodeShape
 from .packing import Group, Node, Packer, TooManyPods, attracts
 from .peers import HOSTNAME, Peer, host_ports, is_decidable
@@ -24,9 +24,9 @@ class Tenant:
 
     group: Group
     rules: Object
-    findings: Findings
+    findings: Answers
 
-    def add(self, severity: str, check: str, reason: str, mend: str = "") -> None:
+    def add(self, severity: Severity, check: str, reason: str, mend: str = "") -> None:
         self.findings.add(severity, "scheduled", check, self.group.template.title, reason, mend)
 
     @property
@@ -55,7 +55,7 @@ def check_sharing(tenants: list[Tenant], shape: NodeShape, nodes: int) -> None:
         _warn_of_full_nodes(lasting, placed or [])
         for tenant in tenants:
             if placed and tenant.group in groups:
-                _check_surge(tenant, packer, groups, placed)
+                _check_surge(tenant, shape, packer, groups, placed)
             elif tenant.ends and not _has_place(packer, placed or [], tenant.group):
                 reason = f"the other pods of pool {shape.pool} can leave no node with room for it"
                 tenant.add("unknown", "packing", reason, "Give the pool one more node")
@@ -130,7 +130,7 @@ def _may_find_a_place(tenant: Tenant, can_be_arranged: bool, shape: NodeShape) -
     return can_be_arranged
 
 
-def _check_surge(tenant: Tenant, packer: Packer, groups: list[Group], nodes: list[Node]) -> None:
+def _check_surge(tenant: Tenant, shape: NodeShape, packer: Packer, groups: list[Group], nodes: list[Node]) -> None:
     group, template = tenant.group, tenant.group.template
     if not needs_a_spare_place(template.owner, group.count):
         return
@@ -138,15 +138,16 @@ def _check_surge(tenant: Tenant, packer: Packer, groups: list[Group], nodes: lis
     if _has_place(packer, nodes, extra):
         return
     reason = "fills the pool, so a rolling update will wait for ever for room for one more pod"
-    certain = template.replaces and _same_size(template.replaces, template.spec)
+    certain = template.replaces and _same_size(template.replaces, template.spec, shape)
     if certain and not packer.can_be_arranged([*groups, extra]):
         tenant.add("error", "surge", f"this update would never start: it {reason}", MEND)
     else:
         tenant.add("warning", "surge", reason, MEND)
 
 
-def _same_size(old: Object, new: Object) -> bool:
+def _same_size(old: Object, new: Object, shape: NodeShape) -> bool:
     sizes = [
-        (pod_total(spec, "requests"), host_ports(spec), dig(spec, "nodeSelector", POOL_LABEL)) for spec in (old, new)
+        (pod_total(spec, "requests"), host_ports(spec), [dig(spec, "nodeSelector", key) for key in shape.selector])
+        for spec in (old, new)
     ]
     return sizes[0] == sizes[1]

@@ -14,6 +14,7 @@ from ..objects import Object, is_terminating
 from ..pods import PAGES_PREFIX
 from ..profile.pages import PAGE_KIB, resource_name
 from .node import NodeShape
+from .spec import WorkloadSpec
 from .templates import dig, is_core
 
 TESTPMD_OPTIONS: dict[str, dict[str, Any]] = {
@@ -76,12 +77,12 @@ _STARTUP_PROBE = {
 _OWN_PORTS = ("--vdev", "-a", "--allow", "-w", "--no-pci", "--cmdline-file")
 
 
-def testpmd_manifests(entry: Object, problems: Problems) -> list[Object]:
-    options, plan, where = entry["testpmd"], entry["plan"], f"{entry['where']}.testpmd"
+def testpmd_manifests(entry: WorkloadSpec, options: Object, problems: Problems) -> list[Object]:
+    plan, where = entry.plan, f"{entry.where}.testpmd"
     errors_before = len(problems.errors)
     shape = NodeShape.of(plan)
     networks = _networks(options, plan, where, problems)
-    attachments = options["attachments"] or _attachments(networks, entry["namespace"], where, problems)
+    attachments = options["attachments"] or _attachments(networks, entry.namespace, where, problems)
     cpus = max(2, shape.threads or 2) if options["cpus"] is None else options["cpus"]
     if cpus < 2:
         problems.error(f"{where}.cpus", cpus, "must be 2 or more: one runs testpmd, and the others forward")
@@ -91,8 +92,8 @@ def testpmd_manifests(entry: Object, problems: Problems) -> list[Object]:
         return []
     devices = Counter(network["resource"] for network in networks)
     amounts = {"cpu": cpus, "memory": format_quantity(math.ceil(memory), binary=True), **pages, **devices}
-    pod = _pod(entry, {name: str(amount) for name, amount in amounts.items()}, networks, attachments)
-    return [*_rights(entry["name"], entry["namespace"]), pod]
+    pod = _pod(entry, options, {name: str(amount) for name, amount in amounts.items()}, networks, attachments)
+    return [*_rights(entry.name, entry.namespace), pod]
 
 
 def _networks(options: Object, plan: Object, where: str, problems: Problems) -> list[Object]:
@@ -146,8 +147,9 @@ def _pages(options: Object, plan: Object, shape: NodeShape, where: str, problems
     return {name: format_quantity(math.ceil(size / page) * page, binary=True)}
 
 
-def _pod(entry: Object, amounts: dict[str, str], networks: list[Object], attachments: list[str]) -> Object:
-    options = entry["testpmd"]
+def _pod(
+    entry: WorkloadSpec, options: Object, amounts: dict[str, str], networks: list[Object], attachments: list[str]
+) -> Object:
     variables = dict.fromkeys(f"PCIDEVICE_OPENSHIFT_IO_{network['resource_name'].upper()}" for network in networks)
     forwarding = min(int(amounts["cpu"]) - 1, len(networks))
     # Without a period for its statistics testpmd reads standard input, and ends when that is closed.
@@ -170,13 +172,13 @@ def _pod(entry: Object, amounts: dict[str, str], networks: list[Object], attachm
         container["startupProbe"] = copy.deepcopy(_STARTUP_PROBE)
     annotations = {**_ANNOTATIONS, **({"k8s.v1.cni.cncf.io/networks": ",".join(attachments)} if attachments else {})}
     spec = {
-        "runtimeClassName": entry["plan"].get("runtime_class"),
-        "serviceAccountName": entry["name"],
+        "runtimeClassName": entry.plan.get("runtime_class"),
+        "serviceAccountName": entry.name,
         "automountServiceAccountToken": False,
         "containers": [container],
         "volumes": [{"name": "hugepages", "emptyDir": {"medium": "HugePages"}}],
     }
-    metadata = {"name": entry["name"], "annotations": annotations}
+    metadata = {"name": entry.name, "annotations": annotations}
     return {"apiVersion": "v1", "kind": "Pod", "metadata": metadata, "spec": spec}
 
 

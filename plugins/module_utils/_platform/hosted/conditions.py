@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import re
 
+from ..._core.problems import Finding
+from ..._core.waiting import blocker
 from ..._model.objects import Object, annotations_of, condition, is_terminating, name_of
-from ..probe import BRIEFLY, Blocker
+from ..probe import BRIEFLY
 from .feasibility import paused_by_a_person
 from .spec import bounds, size_of
 
@@ -31,20 +33,20 @@ def config_hash(pool: Object) -> str | None:
     return annotations_of(pool).get("hypershift.openshift.io/nodePoolCurrentConfig")
 
 
-def blockers(pool: Object) -> list[Blocker]:
+def blockers(pool: Object) -> list[Finding]:
     found = []
     if paused_by_a_person(pool):
         until = pool["spec"]["pausedUntil"]
-        found.append(Blocker("paused", f"ReconciliationPaused: spec.pausedUntil is {until}. Remove it to go on", 0))
+        found.append(blocker(f"ReconciliationPaused: spec.pausedUntil is {until}. Remove it to go on", 0, "paused"))
     for kind in (*_GATES, *_UPDATING, "ValidGeneratedPayload", "AllMachinesReady"):
         state = _current(pool, kind)
-        lasting = _lasting(kind, state) if state else None
-        if lasting is not None:
-            found.append(Blocker(kind, _words(state), lasting))
+        grace = _grace(kind, state) if state else None
+        if grace is not None:
+            found.append(blocker(_words(state), grace, kind))
     return found
 
 
-def _lasting(kind: str, state: Object) -> float | None:
+def _grace(kind: str, state: Object) -> float | None:
     if kind in _UPDATING:
         return BRIEFLY if state.get("reason") == "InplaceUpgradeFailed" else None
     if kind == "ValidGeneratedPayload":

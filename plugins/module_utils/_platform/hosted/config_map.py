@@ -19,7 +19,7 @@ def new_config_map(tuning: Tuning, name: str, namespace: str) -> Object:
     return new_object(CONFIG_MAP, name, namespace, data={tuning.key: dump_document(tuning.manifest)})
 
 
-def plan_config_map(task: Task, client: Client, tuning: Tuning, name: str, namespace: str) -> Stored:
+def plan_config_map(task: Task, client: Client, adopt: bool, tuning: Tuning, name: str, namespace: str) -> Stored:
     live, users = client.get(CONFIG_MAP, name, namespace), _users(client, name, namespace)
     check_staying(task, CONFIG_MAP, live)
     stored = stored_tuning(live, tuning.key)
@@ -42,8 +42,8 @@ def plan_config_map(task: Task, client: Client, tuning: Tuning, name: str, names
 
     if live is None:
         plan_create(task.plan, client, CONFIG_MAP, new_config_map(tuning, name, namespace))
-    elif found or task.params["adopt"]:
-        check_owner(task, CONFIG_MAP, live)
+    elif found or adopt:
+        check_owner(task, adopt, CONFIG_MAP, live)
         if found:
             _check_content(task, live, tuning.key, tuning.manifest["kind"])
         for key, old in replaced.items():
@@ -52,11 +52,11 @@ def plan_config_map(task: Task, client: Client, tuning: Tuning, name: str, names
     return Stored(manifest, new_object(CONFIG_MAP, name, namespace, data={tuning.key: text}), found)
 
 
-def plan_config_map_removal(task: Task, client: Client, name: str, namespace: str) -> None:
+def plan_config_map_removal(task: Task, client: Client, adopt: bool, name: str, namespace: str) -> None:
     live = client.get(CONFIG_MAP, name, namespace)
     if live is None or is_terminating(live):
         return
-    check_owner(task, CONFIG_MAP, live)
+    check_owner(task, adopt, CONFIG_MAP, live)
     users = _users(client, name, namespace)
     if users:
         reason = f"is referenced by {_names(users)}, which HyperShift would stop managing without it"

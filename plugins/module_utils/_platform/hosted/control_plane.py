@@ -8,13 +8,14 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from ..._core.documents import load_documents
-from ..._core.problems import ValidationError
+from ..._core.problems import Finding, ValidationError
+from ..._core.waiting import blocker
 from ..._model.objects import Object, condition, labels_of, name_of
 from ..._model.profile.build import KUBELET_CONFIG, Tuning, describe_tuning
 from ..._model.profile.compare import differences
-from ..._model.resources import CONFIG_MAP, POOL_LABEL
-from ..probe import Blocker
-from .state import Cluster
+from ..._model.resources import CONFIG_MAP
+from ..probe import BRIEFLY
+from .cluster import POOL_LABEL, Cluster
 
 _MIRROR = "hypershift.openshift.io/performanceprofile-config"
 _TUNED = "hypershift.openshift.io/tuned-config"
@@ -58,14 +59,14 @@ class Rendering:
         documents = self._documents(_GENERATED, "config")
         return [argument for item in documents for argument in item.get("spec", {}).get("kernelArguments") or []]
 
-    def blockers(self, node_names: list[str]) -> list[Blocker]:
+    def blockers(self, node_names: list[str]) -> list[Finding]:
         for status in self._documents(_STATUS, "status"):
             state = condition({"status": status}, "Degraded")
             reason, message = state.get("reason", ""), " ".join(state.get("message", "").split())
             # Upstream gives this reason for a degraded node of any pool.
             elsewhere = reason == "TunedProfileDegraded" and not any(name in message for name in node_names)
             if state.get("status") == "True" and not elsewhere:
-                return [Blocker("degraded", f"the profile is Degraded ({reason}: {message})")]
+                return [blocker(f"the profile is Degraded ({reason}: {message})", BRIEFLY, "degraded")]
         return []
 
 

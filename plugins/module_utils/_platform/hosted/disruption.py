@@ -3,12 +3,10 @@
 from __future__ import annotations
 
 from collections import Counter
-from dataclasses import dataclass, field
-from typing import Any
 
 from ..._core.task import Task
-from ..._core.words import counted, some
 from ..._model.objects import Object
+from ..impact import Impact
 from ..labels import taint_id
 from ..target import Target
 from .ports import ports_of
@@ -17,61 +15,6 @@ from .spec import bounds, machine_ports, size_of, wanted_size
 from .storage import Storage
 
 _MACHINE_FIELDS = {"flavor": "flavor", "imageName": "image", "availabilityZone": "availability_zone"}
-_VERBS = {"replace": "replaces", "reboot": "reboots", "evict": "evicts pods from"}
-_WHOLE_POOL = {
-    "create": "is created with {}",
-    "delete": "is deleted with its {}",
-    "release": "is released, and keeps its {}",
-}
-_MOST_NAMED = 10
-
-
-@dataclass
-class Impact:
-    pool: str
-    effect: str = "none"  # or create, live, replace, reboot, evict; in a teardown delete or release
-    nodes: int = 0
-    causes: list[str] = field(default_factory=list)
-    live: list[str] = field(default_factory=list)
-    ineffective: list[str] = field(default_factory=list)
-    rounds: int = 0  # how often each of `nodes` is replaced or rebooted
-    nodes_before: int = 0
-    nodes_after: int = 0
-    evicted: list[str] = field(default_factory=list)
-    stranded: list[str] = field(default_factory=list)
-    new_machines: bool = False
-    ports_in_vain: bool = False
-
-    @property
-    def disruptive(self) -> bool:
-        return self.effect in ("replace", "reboot", "evict")
-
-    def __str__(self) -> str:
-        nodes, resized = counted(self.nodes, "node"), self.nodes_before != self.nodes_after
-        parts, live = [], self.live
-        if self.effect in _WHOLE_POOL:
-            parts.append(_WHOLE_POOL[self.effect].format(counted(max(self.nodes_before, self.nodes_after), "node")))
-        elif resized:
-            parts.append(f"{self.nodes_before} -> {self.nodes_after} nodes")
-            live = [name for name in live if name != "replicas"]
-        if self.disruptive:
-            twice = " twice" if self.rounds == 2 else ""
-            parts.append(f"{_VERBS[self.effect]} {nodes}{twice} because of {', '.join(self.causes)}")
-        # Cluster API chooses the machines that go when a pool shrinks.
-        evicts = "evicts" if self.disruptive or not self.nodes_after else "may evict"
-        for words, names, most in (
-            ("applies live:", live, len(live)),
-            ("would not take effect on the present nodes of an InPlace pool:", self.ineffective, len(self.ineffective)),
-            (evicts, self.evicted, _MOST_NAMED),
-            ("no node to return to:", self.stranded, _MOST_NAMED),
-        ):
-            if names:
-                parts.append(f"{words} {some(names, most)}")
-        return f"{self.pool}: {'; '.join(parts) or 'no change'}"
-
-    def as_dict(self) -> dict[str, Any]:
-        public = {name: value for name, value in vars(self).items() if name not in ("new_machines", "ports_in_vain")}
-        return {**public, "summary": str(self)}
 
 
 def assess(target: Target, edited: Object, storage: Storage) -> Impact:
@@ -152,7 +95,7 @@ def _machine_changes(before: Object, after: Object) -> list[str]:
 def _live_changes(target: Target, before: Object, after: Object) -> list[str]:
     old, new = before["spec"], after["spec"]
     pairs = {
-        "replicas" if target.pool["replicas"] is not None else "autoscaling": (size_of(before), wanted_size(target)),
+        "replicas" if target.pool.replicas is not None else "autoscaling": (size_of(before), wanted_size(target)),
         "labels": (old.get("nodeLabels"), new.get("nodeLabels")),
         "taints": (old.get("taints"), new.get("taints")),
         "auto_repair": (old["management"], new["management"]),
@@ -170,6 +113,6 @@ def _evicting_taints(target: Target) -> list[str]:
 
     return [
         f"the taint {taint_id(taint)}"
-        for taint in target.pool["taints"]
+        for taint in target.pool.taints
         if taint["effect"] == "NoExecute" and not all(has(node, taint) for node in target.nodes)
     ]

@@ -14,13 +14,14 @@ from ..._core.words import some
 from ..._kube.client import Client
 from ..._model.objects import Object, describe, is_terminating, labels_of, name_of
 from ..._model.pods import PAGES_PREFIX, Amounts, has_ended, pod_total
-from ..._model.resources import NODE, POD, POOL_LABEL, Resource
+from ..._model.resources import NODE, POD, Resource
 from ..._model.selectors import selects, tolerates
 from ..._model.workload.node import NodeShape
 from ..._model.workload.ownership import goes_with
+from ..impact import Impact
 from ..labels import put_labels, put_taints
 from ..target import Target
-from .disruption import Impact
+from .cluster import POOL_LABEL
 from .ownership import PoolAnnotation
 from .spec import bounds, wanted_size
 
@@ -72,7 +73,7 @@ class Evictions:
             if target.live and (impact.disruptive or impact.nodes_after < impact.nodes_before):
                 pods = self._pods_on(target.nodes)
                 if impact.effect == "evict" and impact.nodes_after >= impact.nodes_before:
-                    taints = [taint for taint in target.pool["taints"] if taint["effect"] == "NoExecute"]
+                    taints = [taint for taint in target.pool.taints if taint["effect"] == "NoExecute"]
                     pods = [pod for pod in pods if not all(tolerates(pod["spec"], taint) for taint in taints)]
                 else:
                     self.warn_of_budgets(target.where, target.live, pods)
@@ -180,12 +181,12 @@ def _room_of_node(node: Object) -> _Room:
 def _room_of_pool(target: Target, impact: Impact, on_nodes: set[str]) -> _Room:
     """The site tells the labels that it sets or has set. Any other that some node has, these nodes may have too."""
     spec, ours = (target.live or {}).get("spec", {}), PoolAnnotation.read(target.live) or PoolAnnotation()
-    labels = {**put_labels(spec.get("nodeLabels") or {}, target.pool["labels"], ours.labels), POOL_LABEL: target.name}
+    labels = {**put_labels(spec.get("nodeLabels") or {}, target.pool.labels, ours.labels), POOL_LABEL: target.name}
     room = _Room(
         target.name,
         labels,
-        put_taints(spec.get("taints") or [], target.pool["taints"], ours.taints),
-        NodeShape.of(target.plan()).whole,
+        put_taints(spec.get("taints") or [], target.pool.taints, ours.taints),
+        NodeShape.of(dict(target.plan())).whole,
         bounds(wanted_size(target))[1],
         unknown_labels=frozenset(on_nodes - {*labels, *ours.labels}),
         unknown_offers=True,

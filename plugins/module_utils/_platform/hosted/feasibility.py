@@ -4,23 +4,24 @@ from __future__ import annotations
 
 import math
 from collections import Counter
+from dataclasses import replace
 from datetime import datetime, timezone
-from typing import Any
 
-from ..._core.problems import Problem, Problems, ValidationError
+from ..._core.problems import Problems, ValidationError, invalid
+from ..._model.networks import NetworkSpec
 from ..._model.objects import Object, condition, is_terminating
-from ..._model.pools import fewest_nodes
-from ..._model.resources import POOL_LABEL, WORKER_LABEL
+from ..._model.resources import WORKER_LABEL
 from ..._openstack.network_choice import foreseen
 from ..._openstack.network_rules import PORT_SECURITY, PortRules, visible
 from ..._openstack.pool_servers import PORT_DESCRIPTION
 from ..._openstack.quota import UNITS, cost
-from ..._openstack.session import Cloud
+from ..._openstack.session import NOT_IN_CLOUD, Cloud
 from ..addresses import check_cluster_subnets
 from ..target import Target
+from .cluster import POOL_LABEL, Cluster
 from .ownership import PauseAnnotation, PoolAnnotation
 from .ports import POLICY, is_on, ports_of
-from .state import Cluster, PoolsState
+from .state import PoolsState
 
 _PAUSED = "is paused (ReconciliationPaused; spec.pausedUntil is {}), so no machine would change"
 _UNPAUSE = "Remove pausedUntil, then run again"
@@ -33,7 +34,7 @@ def check_cluster(cluster: Cluster, targets: list[Target], problems: Problems) -
     if targets and paused_by_a_person(cluster.hosted):
         problems.error(subject, None, _PAUSED.format(spec["pausedUntil"]), _UNPAUSE)
     for target in targets:
-        if target.pool["networks"] and spec["platform"].get("openstack", {}).get("subnets"):
+        if target.pool.networks and spec["platform"].get("openstack", {}).get("subnets"):
             reason = f"{subject} sets spec.platform.openstack.subnets, so HyperShift would drop every additional port"
             mend = "Use a cluster whose machine network HyperShift manages, or leave out the networks"
             problems.error(f"{target.where}.networks", None, reason, mend)
@@ -50,7 +51,7 @@ def _check_selector(target: Target, problems: Problems) -> None:
     """HyperShift tunes the whole pool whatever the profile selects, but the selector is copied to the RuntimeClass."""
     profile = target.tuning.profile if target.tuning else None
     known = {WORKER_LABEL: "", POOL_LABEL: target.name}
-    known.update((target.live["spec"].get("nodeLabels") or {}) if target.live else {}, **target.pool["labels"])
+    known.update((target.live["spec"].get("nodeLabels") or {}) if target.live else {}, **target.pool.labels)
     for key, value in (profile["spec"]["nodeSelector"] if profile else {}).items():
         if known.get(key) != value:
             reason = (
@@ -66,13 +67,13 @@ def _check_existing(cluster: Cluster, target: Target, live: Object, problems: Pr
         problems.error(where, target.name, f"is a pool of the cluster {spec['clusterName']}", "Choose another name")
     elif is_terminating(live):
         problems.error(where, target.name, "is being deleted", "Run again when it is gone")
-    elif PoolAnnotation.read(live) is None and not target.pool["adopt"]:
+    elif PoolAnnotation.read(live) is None and not target.pool.adopt:
         problems.error(where, target.name, "exists, and was not made by cnf.tuning", "Set adopt: true to take it over")
     elif paused_by_a_person(live):
         problems.error(where, target.name, _PAUSED.format(spec["pausedUntil"]), _UNPAUSE)
-    if target.pool["upgrade_type"] not in (None, spec["management"]["upgradeType"]):
+    if target.pool.upgrade_type not in (None, spec["management"]["upgradeType"]):
         reason = f"cannot change: the pool is {spec['management']['upgradeType']}"
-        problems.error(f"{target.where}.upgrade_type", target.pool["upgrade_type"], reason, "Make a new pool")
+        problems.error(f"{target.where}.upgrade_type", target.pool.upgrade_type, reason, "Make a new pool")
 
 
 def paused_by_a_person(pool: Object) -> bool:
@@ -92,22 +93,28 @@ def check_cloud(
     if targets:
         check_project(cloud, observed)
     owner = f"{observed.cluster.namespace}/{observed.cluster.name}"
-    networks = {network["name"]: network for target in targets for network in target.pool["networks"]}
+    networks = {network.name: network for target in targets for network in target.pool.networks}
     found = {name: _look_up(cloud, network, owner, made_later, problems) for name, network in networks.items()}
+    with_ids = {name: replace(networks[name], id=stored["id"]) for name, stored in found.items() if stored}
     for target in targets:
-        flavor, image = target.pool["flavor"], target.pool["image"]
-        if cloud.flavor(flavor["name"]) is None and not (made_later and flavor["defined"]):
+        target.pool = replace(target.pool, networks=[with_ids.get(one.name, one) for one in target.pool.networks])
+        flavor, image = target.pool.flavor, target.pool.image
+        if cloud.flavor(flavor.name) is None and not (made_later and flavor.defined):
             reason = "is not a flavor that the cluster's project can use"
             problems.error(
-                flavor["where"], flavor["name"], reason, "Define it, and run the role openstack_flavor first"
+                flavor.where,
+                flavor.name,
+                reason,
+                "Define it, and run the role openstack_flavor first",
+                NOT_IN_CLOUD,
             )
         if image and not cloud.has_image(image):
             mend = "Upload it, or leave out image so that HyperShift uploads the release's own"
             problems.error(f"{target.where}.image", image, "is not an image that the cluster's project can use", mend)
-        attached = {network["name"]: found[network["name"]] for network in target.pool["networks"]}
+        attached = {network.name: found[network.name] for network in target.pool.networks}
         for name, stored in attached.items():
             if stored:
-                target.port_rules[name] = _port_rules(cloud, target, networks[name], stored)
+                target.port_rules[name] = _port_rules(cloud, target, with_ids[name], stored)
 
 
 def check_project(cloud: Cloud, observed: PoolsState) -> None:
@@ -121,25 +128,23 @@ def check_project(cloud: Cloud, observed: PoolsState) -> None:
             f"{observed.cluster.namespace}/{observed.cluster.name}"
         )
         mend = "Log in to the project of the HostedCluster's spec.platform.openstack.identityRef"
-        raise ValidationError([Problem(cloud.project.where, None, reason, mend)])
+        raise ValidationError([invalid(cloud.project.where, None, reason, mend)])
 
 
-def _look_up(cloud: Cloud, network: dict[str, Any], owner: str, made_later: bool, problems: Problems) -> Object | None:
-    coming = made_later and network["defined"]
+def _look_up(cloud: Cloud, network: NetworkSpec, owner: str, made_later: bool, problems: Problems) -> Object | None:
+    coming = made_later and network.defined
     found = foreseen(cloud, network, owner) if coming and cloud.has_admin else visible(cloud, network)
-    if found:
-        network["id"] = found["id"]
-    elif not coming:
-        key, reason = "id" if network["id"] else "name", "is not a network that the cluster's project can use"
+    if not found and not coming:
+        key, reason = "id" if network.id else "name", "is not a network that the cluster's project can use"
         mend = "Define it, and run the role openstack_network first"
-        problems.error(f"{network['where']}.{key}", network[key], reason, mend)
+        problems.error(f"{network.where}.{key}", getattr(network, key), reason, mend)
     return found
 
 
-def _port_rules(cloud: Cloud, target: Target, network: dict[str, Any], found: Object) -> PortRules:
+def _port_rules(cloud: Cloud, target: Target, network: NetworkSpec, found: Object) -> PortRules:
     owned, filtered = found["project_id"] == cloud.project.project_id, False
     lacking = any(is_on(port, network) and not port.get(POLICY) for port in ports_of(target.live))
-    if owned and lacking and network["port_security"] is False and found["id"]:
+    if owned and lacking and network.port_security is False and found["id"]:
         query = {"network_id": found["id"], "description": PORT_DESCRIPTION + target.name}
         filtered = any(port.get(PORT_SECURITY) for port in cloud.project.find("network", "/ports", "ports", query))
     return PortRules(owned, found.get(PORT_SECURITY), filtered)
@@ -149,13 +154,11 @@ def check_ports_without_cloud(targets: list[Target], problems: Problems) -> None
     """A port that has its network's id cannot be told from a network's name, and rewriting it rolls the pool."""
     for target in targets:
         ids = {(port.get("network") or {}).get("id") for port in ports_of(target.live)}
-        unclaimed = ids - {None, *(network["id"] for network in target.pool["networks"])}
-        for network in target.pool["networks"] if unclaimed else ():
-            if not network["id"]:
+        unclaimed = ids - {None, *(network.id for network in target.pool.networks)}
+        for network in target.pool.networks if unclaimed else ():
+            if not network.id:
                 reason = f"cannot be matched with the ports of the pool {target.name}, which name networks by id"
-                problems.error(
-                    f"{network['where']}.name", network["name"], reason, "Give openstack, or the network's id"
-                )
+                problems.error(f"{network.where}.name", network.name, reason, "Give openstack, or the network's id")
 
 
 def check_quota(cloud: Cloud, targets: list[Target], replaced: set[str], problems: Problems) -> None:
@@ -176,15 +179,15 @@ def check_quota(cloud: Cloud, targets: list[Target], replaced: set[str], problem
                 f"Raise the quota on {unit}, or ask for fewer or smaller nodes. If Nova counts otherwise, "
                 "allow_over_quota: true on these pools makes this a warning"
             )
-            report = problems.warn if all(target.pool["allow_over_quota"] for target in growing) else problems.error
-            report(largest.pool["flavor"]["where"], largest.pool["flavor"]["name"], reason, mend)
+            report = problems.warn if all(target.pool.allow_over_quota for target in growing) else problems.error
+            report(largest.pool.flavor.where, largest.pool.flavor.name, reason, mend)
 
 
 def _need(cloud: Cloud, target: Target, replaced: bool) -> Counter[str]:
     """What the pool holds at its peak, less what it has asked for already."""
     if target.flavor is None or (target.live and "openstack" not in target.live["spec"]["platform"]):
         return Counter()
-    wanted, ports = fewest_nodes(target.pool), 1 + len(target.pool["networks"])
+    wanted, ports = target.pool.fewest_nodes, 1 + len(target.pool.networks)
     present, held = 0, Counter[str]()
     if target.live:
         spec = target.live["spec"]
@@ -193,8 +196,8 @@ def _need(cloud: Cloud, target: Target, replaced: bool) -> Counter[str]:
         old_flavor = cloud.flavor(machine["flavor"]) or target.flavor
         surging = not replaced and condition(target.live, "UpdatingConfig").get("status") == "True"
         held = cost(old_flavor, 1 + len(machine.get("additionalPorts") or []), present + surging)
-        if target.pool["autoscaling"]:
-            wanted = max(wanted, min(present, target.pool["autoscaling"]["max"]))
+        if target.pool.autoscaling:
+            wanted = max(wanted, min(present, target.pool.autoscaling["max"]))
         if not replaced and wanted <= present:
             return Counter()
     peak = wanted

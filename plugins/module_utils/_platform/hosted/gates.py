@@ -7,7 +7,7 @@ from ..._model.profile.feature_gates import NEWEST_KNOWN, missing_gates
 from ..._model.profile.fields import written
 from ..._model.profile.kernel_args import parse_release
 from ..target import Target
-from .state import Cluster
+from .cluster import Cluster
 
 _SELECTION = "spec.configuration.featureGate"
 
@@ -19,5 +19,5 @@ def check_gates(cluster: Cluster, targets: list[Target], problems: Problems) -> 
     for target in targets:
         if target.tuning:
             for fault in missing_gates(selection, target.tuning.profile, target.tuning.kubelet, release):
-                mend = f"{fault.mend} in the HostedCluster's {_SELECTION}, which cannot be undone"
-                report(f"{target.where}.profile.{fault.variable}", fault.value, fault.reason, mend)
+                mend = f"{fault.remediation} in the HostedCluster's {_SELECTION}, which cannot be undone"
+                report(f"{target.where}.profile.{fault.subject}", fault.value, fault.message, mend)

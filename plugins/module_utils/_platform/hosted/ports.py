@@ -7,11 +7,10 @@ port security, and takes a policy only from the network's owner.
 
 from __future__ import annotations
 
-from typing import Any
-
 from ..._core.problems import Problems
+from ..._model.networks import NetworkSpec
 from ..._model.objects import Object, condition
-from ..._openstack.network_rules import Network, PortRules, unusable
+from ..._openstack.network_rules import PortRules, unusable
 from ..target import Target
 from .ownership import PoolAnnotation
 
@@ -31,21 +30,21 @@ def port_network(port: Object) -> str:
     return network.get("id") or (network.get("filter") or {}).get("name") or "a filtered network"
 
 
-def is_on(port: Object, network: Network) -> bool:
-    same_type = (port.get("vnicType") or "normal") == network["vnic_type"]
-    return same_type and port_network(port) in (network["id"], network["name"])
+def is_on(port: Object, network: NetworkSpec) -> bool:
+    same_type = (port.get("vnicType") or "normal") == network.vnic_type
+    return same_type and port_network(port) in (network.id, network.name)
 
 
-def _keys(networks: list[dict[str, Any]]) -> set[str]:
-    return {key for network in networks for key in (network["name"], network["id"]) if key}
+def _keys(networks: list[NetworkSpec]) -> set[str]:
+    return {key for network in networks for key in (network.name, network.id) if key}
 
 
-def _unfiltered(network: Network, rules: PortRules | None) -> bool | None:
+def _unfiltered(network: NetworkSpec, rules: PortRules | None) -> bool | None:
     """Whether a port on this network should have the policy Disabled. None if one that has it may as well keep it."""
     if rules and (not rules.owned or rules.port_security is None):
         return False
-    if network["port_security"] is not None:
-        return not network["port_security"]
+    if network.port_security is not None:
+        return not network.port_security
     return True if rules and not rules.port_security else None
 
 
@@ -54,11 +53,11 @@ def edited_ports(present: list[Object], target: Target, mark: PoolAnnotation) ->
 
     Records in `mark` which networks, and which of their policies, are ours.
     """
-    networks = target.pool["networks"]
+    networks = target.pool.networks
     managed, unplaced, ports, disabled = {*mark.networks, *_keys(networks)}, list(networks), [], set()
 
-    def place(port: Object, network: Network, is_new: bool) -> None:
-        rules = target.port_rules.get(network["name"])
+    def place(port: Object, network: NetworkSpec, is_new: bool) -> None:
+        rules = target.port_rules.get(network.name)
         wanted, ours = _unfiltered(network, rules), port_network(port) in mark.unfiltered
         # Nodes in service whose ports are as the site wants them are not replaced just to add the policy.
         due = is_new or target.needs_servers or (rules is not None and rules.has_filtered_ports)
@@ -77,8 +76,8 @@ def edited_ports(present: list[Object], target: Target, mark: PoolAnnotation) ->
         elif port_network(port) not in managed:
             ports.append(port)
     for network in unplaced:
-        reference = {"id": network["id"]} if network["id"] else {"filter": {"name": network["name"]}}
-        place({"network": reference, "vnicType": network["vnic_type"]}, network, is_new=True)
+        reference = {"id": network.id} if network.id else {"filter": {"name": network.name}}
+        place({"network": reference, "vnicType": network.vnic_type}, network, is_new=True)
     mark.networks, mark.unfiltered = sorted(_keys(networks)), sorted(disabled)
     return ports
 
@@ -92,11 +91,11 @@ def needs_servers(target: Target, fewest: int, replaced: bool) -> bool:
 
 def check_ports(target: Target, edited: Object, fewest: int, problems: Problems) -> None:
     """Says where Neutron will refuse or filter the ports of `edited`, the pool as the run leaves it."""
-    for network in target.pool["networks"]:
-        rules, name = target.port_rules.get(network["name"]), network["name"]
+    for network in target.pool.networks:
+        rules, name = target.port_rules.get(network.name), network.name
         if rules is None or rules.port_security is None:
             continue
-        where = f"{network['where']}.name"
+        where = f"{network.where}.name"
         # A policy on another project's network was set by hand, for a cloud whose Neutron policy may allow it.
         if all(port.get(POLICY) for port in ports_of(edited) if is_on(port, network)):
             continue
@@ -108,16 +107,16 @@ def check_ports(target: Target, edited: Object, fewest: int, problems: Problems)
             mend = "The next run that adds or replaces a node sets portSecurityPolicy, which replaces all of them"
             problems.warn(where, name, reason, mend)
         elif not rules.owned:
-            reason = f"belongs to another project, so port security stays on: {_FILTERING[network['kind']]}"
+            reason = f"belongs to another project, so port security stays on: {_FILTERING[network.kind]}"
             problems.warn(where, name, reason, "For unfiltered ports, use a network of the cluster's project")
-        elif network["port_security"] is None:
-            reason = f"has port security on: {_FILTERING[network['kind']]}"
+        elif network.port_security is None:
+            reason = f"has port security on: {_FILTERING[network.kind]}"
             problems.warn(where, name, reason, "Set port_security to false for unfiltered ports, or to true")
 
 
 def check_ports_offline(target: Target, problems: Problems) -> None:
-    for network in target.pool["networks"]:
-        if network["port_security"] is None:
+    for network in target.pool.networks:
+        if network.port_security is None:
             reason = "is not given, so the port has no portSecurityPolicy, and needs a network with port security on"
             mend = "Set it to true, or to false for a network of the cluster's project"
-            problems.warn(f"{network['where']}.port_security", None, reason, mend)
+            problems.warn(f"{network.where}.port_security", None, reason, mend)

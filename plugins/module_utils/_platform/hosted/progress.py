@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from ..._core.words import counted
 from ..._model.objects import Object
+from ..impact import Impact
 from ..probe import boot_of
 from ..target import Target
 from .conditions import node_trouble
-from .disruption import Impact
 from .spec import bounds, wanted_size
 
 _STEPS = {

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from ..._core.problems import Finding
+from ..._core.waiting import blocker
 from ..._model.objects import Object, condition, name_of
 from ..._model.profile.cmdline import compare_cmdline
-from ..probe import DOUBT_SECONDS, Blocker, NodeProbe, Pending
+from ..probe import BRIEFLY, DOUBT_SECONDS, NodeProbe, Pending
 from ..target import Target
 from .conditions import (
     blockers,
@@ -40,7 +42,7 @@ class Readiness:
         age, self._only_nodes_lag = _WHILE_NODES_LAG if self._only_nodes_lag else 0, False
         return self._view.pool(self._target.name, age)
 
-    def failures(self, pool: Object) -> list[Blocker]:
+    def failures(self, pool: Object) -> list[Finding]:
         """What needs a person. While machines roll, a degraded node may be an old one that is about to go."""
         found = blockers(pool)
         if machines_named(pool, "AllMachinesReady"):
@@ -49,12 +51,12 @@ class Readiness:
             return found
         return found + (self._degraded(_FOR_DIAGNOSIS) and self._degraded(0))
 
-    def _degraded(self, age: float) -> list[Blocker]:
+    def _degraded(self, age: float) -> list[Finding]:
         names = [name_of(node) for node in self._view.nodes(self._target.name, age)]
         profiles = self._view.tuned_profiles(age) if names else {}
         for state in (profiles.get(name, {}) for name in names):
             if (words := degradation(state)) and condition(state, "Applied").get("status") != "True":
-                return [Blocker("degraded", words)]
+                return [blocker(words, BRIEFLY, "degraded")]
         rendering = self._view.rendering(self._target.name, age)
         return rendering.blockers(names) if rendering else []
 
@@ -154,7 +156,7 @@ class Readiness:
                 pending.doubts.append(f"TuneD on the node {name} has not picked up the edit")
             if words := degradation(state):
                 degraded.append(words)
-        if self._target.pool["allow_degraded_tuned"]:
+        if self._target.pool.allow_degraded_tuned:
             self.tolerated = degraded
         elif degraded:
             # While an edit may still be on its way to the node, the errors may be those that it removes.
@@ -163,7 +165,7 @@ class Readiness:
             )
             remediation = "If the settings that failed do not matter to you, set allow_degraded_tuned: true on the pool"
             pending.missing += degraded
-            pending.blockers.append(Blocker(cause, f"{degraded[0]}. {remediation}", grace))
+            pending.blockers.append(blocker(f"{degraded[0]}. {remediation}", grace, cause))
 
     def _holds_older_text(self, node: str, state: Object, profile: Object) -> bool:
         if state["status"].get("observedGeneration") == state["metadata"]["generation"]:

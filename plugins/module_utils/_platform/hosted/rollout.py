@@ -9,17 +9,17 @@ import copy
 import time
 from collections.abc import Callable, Iterable
 
-from ..._core.problems import Failure
+from ..._core.problems import Failure, Finding
 from ..._core.task import Task
 from ..._core.words import some
 from ..._kube.edits import plan_edit
 from ..._model.objects import Object, is_terminating, merge_patch
 from ..._model.profile.compare import differences
 from ..._model.resources import NODE_POOL
-from ..probe import DOUBT_SECONDS, Blocker, NodeProbe, Pending
+from ..impact import Impact
+from ..probe import DOUBT_SECONDS, NodeProbe, Pending
 from ..target import Target
 from .conditions import PATIENTLY
-from .disruption import Impact
 from .ownership import PauseAnnotation
 from .progress import Progress
 from .readiness import Readiness
@@ -30,6 +30,7 @@ from .view import View
 
 # A round usually costs one request, and reading the nodes at the end takes part of the 3 s in which a wait returns.
 POLL_SECONDS = 2.4
+DEFAULT_TIMEOUT = 7200
 PAUSE_SECONDS = 120  # the pause expires by itself, so an interrupted run does not leave a pool frozen
 # How long doubts may hold back each step. Those before the last can cost at most one needless rollout.
 _DOUBT_SECONDS = {"unpause": PAUSE_SECONDS, "first node": 300, "grow": DOUBT_SECONDS, "finish": DOUBT_SECONDS}
@@ -53,7 +54,7 @@ class Rollout:
     def expect_repair(self) -> None:
         """Called before a write. A failure that the pool has now may be what the write mends, and may linger."""
         if self.target.live:
-            self._inherited = {blocker.cause for blocker in self._readiness.failures(self.target.live)}
+            self._inherited = {error.code for error in self._readiness.failures(self.target.live)}
 
     def is_finished(self) -> bool:
         pool = self._readiness.read_pool()
@@ -71,11 +72,11 @@ class Rollout:
         pending = Pending() if self._pause_is_over(pool) else check(pool)
         failures = pending.blockers + self._readiness.failures(pool)
         doubting = bool(pending.doubts) and not pending.missing
-        ages = self._ages([blocker.cause for blocker in failures] + ([step] if doubting else []))
+        ages = self._ages([error.code for error in failures] + ([step] if doubting else []))
         self._stop_for(failures, ages, pool)
         if pending.missing or (doubting and ages[step] < _DOUBT_SECONDS[step]):
             self._note_progress(step, pool)
-            return [blocker.message for blocker in failures if blocker.message not in pending.missing] + (
+            return [error.message for error in failures if error.message not in pending.missing] + (
                 pending.missing or pending.doubts
             )
         self._stop_if_overwritten(pool, 0)
@@ -143,13 +144,13 @@ class Rollout:
         self._since = {cause: self._since.get(cause, now) for cause in causes}
         return {cause: now - since for cause, since in self._since.items()}
 
-    def _stop_for(self, failures: list[Blocker], ages: dict[str, float], pool: Object) -> None:
+    def _stop_for(self, failures: list[Finding], ages: dict[str, float], pool: Object) -> None:
         self._inherited &= set(ages)
-        for blocker in failures:
-            lasting = max(blocker.lasting, PATIENTLY if blocker.cause in self._inherited else 0)
-            if ages[blocker.cause] >= lasting:
+        for error in failures:
+            grace = max(error.details["grace"], PATIENTLY if error.code in self._inherited else 0)
+            if ages[error.code] >= grace:
                 self._stop_if_overwritten(pool, 0)
-                raise Failure(f"The pool {self.target.name} cannot go on: {blocker.message}")
+                raise Failure(f"The pool {self.target.name} cannot go on: {error.message}")
 
 
 def timestamp(seconds: float) -> str:
@@ -171,4 +172,4 @@ def wait_for(task: Task, view: View, rollouts: list[Rollout]) -> None:
     def headline() -> str:
         return "; ".join(f"{each.target.name}: {each.headline}" for each in rollouts if not each.done)
 
-    task.waiter.until("tuned nodes", observe, task.params["timeout"], POLL_SECONDS, headline)
+    task.waiter.until("tuned nodes", observe, task.timeout(DEFAULT_TIMEOUT), POLL_SECONDS, headline)

@@ -9,13 +9,14 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from ..._core.problems import Failure
+from ..._core.problems import Failure, Finding
+from ..._core.waiting import blocker
 from ..._model.objects import Object, condition, name_of
 from ..._model.resources import EVENT, Resource
 from ..._openstack.session import Cloud
-from ..probe import BRIEFLY, Blocker
+from ..probe import BRIEFLY
+from .cluster import Cluster
 from .conditions import is_updating, machines_named
-from .state import Cluster
 
 OPENSTACK_SERVER = Resource("infrastructure.cluster.x-k8s.io/v1alpha1", "OpenStackServer", "openstackservers")
 
@@ -51,21 +52,23 @@ class Servers:
                 pass  # a rollout that is going well must not end because its diagnosis is unavailable
         return cls(cluster.control_plane_namespace, in_nova, in_provider, events, image_pending)
 
-    def blockers(self, pool: Object) -> list[Blocker]:
-        found = {name: each for name in machines_named(pool, "AllMachinesReady") if (each := self._blocker(name))}
+    def blockers(self, pool: Object) -> list[Finding]:
+        found = {name: each for name in machines_named(pool, "AllMachinesReady") if (each := self._failure(name))}
         if not is_updating(pool):
             return list(found.values())
         # A rollout keeps a failed machine of the old template until the new one is healthy, which may be the repair.
         if machines_named(pool, "AllNodesHealthy") - found.keys():
             return []
-        return [Blocker(each.cause, each.message, max(each.lasting, _ROLLOUT_SECONDS)) for each in found.values()]
+        return [
+            blocker(each.message, max(each.details["grace"], _ROLLOUT_SECONDS), each.code) for each in found.values()
+        ]
 
     def have_failed(self, pool: Object) -> bool:
         """Whether the cloud has refused or lost every machine that the pool is waiting for."""
-        found = [self._blocker(name) for name in machines_named(pool, "AllNodesHealthy")]
-        return bool(found) and all(each and each.lasting < _ABSENT_SECONDS for each in found)
+        found = [self._failure(name) for name in machines_named(pool, "AllNodesHealthy")]
+        return bool(found) and all(each and each.details["grace"] < _ABSENT_SECONDS for each in found)
 
-    def _blocker(self, name: str) -> Blocker | None:
+    def _failure(self, name: str) -> Finding | None:
         server = (self.in_nova or {}).get(name)
         if server and server["status"] != "ERROR":
             return None
@@ -75,7 +78,7 @@ class Servers:
             words = _one_line(words or f"it is in ERROR, and `openstack server show {name}` has the fault")
             remediation = f"delete the Machine {self.namespace}/{name}; in a pool with no node, a rerun does that"
             message = f"Nova did not start the server {name}: {words}. Once the cause is gone, {remediation}"
-            return Blocker(f"server {name}", message, BRIEFLY)
+            return blocker(message, BRIEFLY, f"server {name}")
         refusals = [
             event
             for event in self.events or []
@@ -84,7 +87,7 @@ class Servers:
         # One refusal may be long past while the server is being built.
         if not state and sum(event.get("count") or 1 for event in refusals) > 1:
             words = _one_line(max(refusals, key=lambda event: event.get("lastTimestamp") or "")["message"])
-            return Blocker(f"port {name}", f"Neutron refuses a port of the machine {name}: {words}", _PORT_SECONDS)
+            return blocker(f"Neutron refuses a port of the machine {name}: {words}", _PORT_SECONDS, f"port {name}")
         if self.in_nova is None or self.image_pending:
             return None
         unread = ", which this login may not read" if self.events is None or self.in_provider is None else ""
@@ -92,7 +95,7 @@ class Servers:
             f"Nova has no server for the machine {name}. The cause is in the events, the OpenStackServers or the log "
             f"of capi-provider in the namespace {self.namespace}{unread}"
         )
-        return Blocker(f"no server {name}", message, _ABSENT_SECONDS)
+        return blocker(message, _ABSENT_SECONDS, f"no server {name}")
 
 
 def _one_line(text: str) -> str:

@@ -19,7 +19,7 @@ def empty_pool(target: Target, cluster: str, namespace: str, release_image: str 
         "clusterName": cluster,
         "replicas": 0,
         "release": {"image": release_image},
-        "management": {"upgradeType": target.pool["upgrade_type"] or "Replace"},
+        "management": {"upgradeType": target.pool.upgrade_type or "Replace"},
         "platform": {"type": "OpenStack", "openstack": {}},
     }
     pool = new_object(NODE_POOL, target.name, namespace, spec=spec)
@@ -33,25 +33,25 @@ def edit_pool(item: Object, target: Target) -> None:
     mark = PoolAnnotation.read(item) or PoolAnnotation()
     machine = spec["platform"].setdefault("openstack", {})
     for holder, key, value in (
-        (machine, "flavor", pool["flavor"]["name"]),
-        (machine, "imageName", pool["image"]),
-        (machine, "availabilityZone", pool["availability_zone"]),
-        (spec["release"], "image", pool["release_image"]),
-        (spec["management"], "autoRepair", pool["auto_repair"]),
+        (machine, "flavor", pool.flavor.name),
+        (machine, "imageName", pool.image),
+        (machine, "availabilityZone", pool.availability_zone),
+        (spec["release"], "image", pool.release_image),
+        (spec["management"], "autoRepair", pool.auto_repair),
     ):
         if value is not None:
             holder[key] = value
-    drain = pool["node_drain_timeout"]
+    drain = pool.node_drain_timeout
     if drain and duration_seconds(drain) != duration_seconds(spec.get("nodeDrainTimeout")):
         spec["nodeDrainTimeout"] = drain
     set_or_drop(machine, "additionalPorts", edited_ports(ports_of(item), target, mark))
     # What leaves the spec stays in the mark until it has left the present nodes too.
     labels, taints = spec.get("nodeLabels") or {}, spec.get("taints") or []
-    new_labels = [key for key, value in pool["labels"].items() if labels.get(key) != value]
-    new_taints = [taint_id(taint) for taint in pool["taints"] if taint not in taints]
+    new_labels = [key for key, value in pool.labels.items() if labels.get(key) != value]
+    new_taints = [taint_id(taint) for taint in pool.taints if taint not in taints]
     mark.labels, mark.taints = sorted({*mark.labels, *new_labels}), sorted({*mark.taints, *new_taints})
-    set_or_drop(spec, "nodeLabels", put_labels(labels, pool["labels"], mark.labels))
-    set_or_drop(spec, "taints", put_taints(taints, pool["taints"], mark.taints))
+    set_or_drop(spec, "nodeLabels", put_labels(labels, pool.labels, mark.labels))
+    set_or_drop(spec, "taints", put_taints(taints, pool.taints, mark.taints))
     claim(item, mark)
 
 
@@ -70,8 +70,8 @@ def size_of(item: Object) -> Object:
 
 
 def wanted_size(target: Target) -> Object:
-    autoscaling = target.pool["autoscaling"]
-    return {"autoScaling": dict(autoscaling)} if autoscaling else {"replicas": target.pool["replicas"]}
+    autoscaling = target.pool.autoscaling
+    return {"autoScaling": dict(autoscaling)} if autoscaling else {"replicas": target.pool.replicas}
 
 
 def bounds(size: Object) -> tuple[int, int]:

@@ -2,85 +2,18 @@
 
 from __future__ import annotations
 
-import re
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass
 
 from ..._core.documents import load_documents
 from ..._core.problems import ValidationError
-from ..._kube.client import ApiError, Client
-from ..._kube.connection import connect_guest, connect_management, read_hosted_cluster, required_cluster
-from ..._model.objects import Object, is_ours, labels_of, name_of
-from ..._model.resources import CONFIG_MAP, NODE, NODE_POOL, POOL_LABEL, Resource
+from ..._model.objects import Object, is_ours, name_of
+from ..._model.resources import CONFIG_MAP
 from ..profiles import StoredTuning
+from .cluster import POOL_LABEL, Cluster
 
 # For each data key of a ConfigMap: the NodePool's list that refers to it, and the kind that tunes CPUs in it.
 REFERENCE_LISTS = {"tuning": "tuningConfig", "config": "config"}
 _KINDS = {"tuning": "PerformanceProfile", "config": "KubeletConfig"}
-
-
-@dataclass(frozen=True)
-class Cluster:
-    management: Client
-    guest: Client
-    hosted: Object
-    _forbidden: set[Resource] = field(default_factory=set)  # in the control-plane namespace
-
-    @classmethod
-    def connect(cls, params: Mapping[str, Any], where: str = "hosted_cluster") -> Cluster:
-        named, management = required_cluster(params), connect_management(params)
-        hosted = read_hosted_cluster(management, named, where)
-        return cls(management, connect_guest(management, hosted, params), hosted)
-
-    @property
-    def name(self) -> str:
-        return name_of(self.hosted)
-
-    @property
-    def namespace(self) -> str:
-        return self.hosted["metadata"]["namespace"]
-
-    @property
-    def control_plane_namespace(self) -> str:
-        return f"{self.namespace}-{self.name.replace('.', '-')}"
-
-    @property
-    def release(self) -> str | None:
-        """The control plane's version, which is that of its Node Tuning Operator. None during an upgrade."""
-        history = self.hosted.get("status", {}).get("version", {}).get("history") or []
-        if history:
-            upgrading = len(history) > 1 and history[0].get("state") != "Completed"
-            return None if upgrading else history[0].get("version") or None
-        tagged = re.search(r":(\d+\.\d+\.\d+)[^/@]*$", self.hosted["spec"]["release"]["image"])
-        return tagged[1] if tagged else None
-
-    def find_in_control_plane(
-        self, resource: Resource, labels: str | None = None, fields: str | None = None
-    ) -> list[Object] | None:
-        """None if the login may not list them, which is an optional right."""
-        if resource in self._forbidden:
-            return None
-        try:
-            return self.management.find(resource, self.control_plane_namespace, labels, fields)
-        except ApiError as error:
-            if error.status != 403:
-                raise
-            self._forbidden.add(resource)
-            return None
-
-    def read_config_maps(self) -> dict[str, Object]:
-        return _by_name(self.management.find(CONFIG_MAP, self.namespace))
-
-    def read_pools(self) -> dict[str, Object]:
-        """Every pool of the namespace: names are unique there, whichever cluster a pool belongs to."""
-        return _by_name(self.management.find(NODE_POOL, self.namespace))
-
-    def read_nodes(self) -> dict[str, list[Object]]:
-        by_pool: dict[str, list[Object]] = {}
-        for node in self.guest.find(NODE, labels=POOL_LABEL):
-            by_pool.setdefault(labels_of(node)[POOL_LABEL], []).append(node)
-        return by_pool
 
 
 @dataclass(frozen=True)
@@ -97,7 +30,6 @@ class PoolsState:
         return cls(cluster, pools, config_maps, cluster.read_nodes(), _lost_profiles(cluster, pools, config_maps))
 
     def tunings(self, pool: Object | None) -> dict[str, StoredTuning]:
-        """The pool's profile (key `tuning`) and its KubeletConfig (key `config`), as far as it has them."""
         found = {"tuning": self.lost[name_of(pool)]} if pool and name_of(pool) in self.lost else {}
         for key, references in REFERENCE_LISTS.items():
             for reference in (pool["spec"].get(references) or []) if pool else []:
@@ -105,6 +37,17 @@ class PoolsState:
                 if stored:
                     found[key] = stored
         return found
+
+    @property
+    def release(self) -> str | None:
+        return self.cluster.release
+
+    def profile_names(self) -> dict[str, str | None]:
+        return {
+            name: (stored.manifest.get("metadata") or {}).get("name")
+            for name, pool in self.pools.items()
+            if pool["spec"]["clusterName"] == self.cluster.name and (stored := self.tunings(pool).get("tuning"))
+        }
 
     def users_of(self, config_map: str) -> set[str]:
         return {
@@ -153,7 +96,3 @@ def _lost_profiles(
             holder = config_maps.get(name) or {"metadata": {"name": name}}
             lost[pool] = StoredTuning(holder, "tuning", stored.manifest, lost=True)
     return lost
-
-
-def _by_name(items: Iterable[Object]) -> dict[str, Object]:
-    return {name_of(item): item for item in items}

@@ -145,7 +145,7 @@ def _check_holder(
         problems.error(where, None, reason, "Move those to a ConfigMap of their own first")
     elif storage.text and not stored and not is_ours(storage.holder):
         problems.error(where, None, f"needs the ConfigMap {name}, which holds something else", "Rename one of them")
-    elif not storage.shared and not is_ours(storage.holder) and not target.pool["adopt"]:
+    elif not storage.shared and not is_ours(storage.holder) and not target.pool.adopt:
         reason = f"belongs in the ConfigMap {name}, which was not made by cnf.tuning"
         problems.error(where, None, reason, "Set adopt: true on the pool to take it over")
 

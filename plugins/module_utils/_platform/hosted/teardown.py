@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from typing import Any
+from collections.abc import Mapping
+from functools import partial
 
 from ..._core.plan import Plan
 from ..._core.task import Task
@@ -11,56 +12,70 @@ from ..._kube.edits import plan_delete, plan_edit
 from ..._model.objects import Object, is_terminating, name_of
 from ..._model.profile.build import runtime_class
 from ..._model.resources import NODE_POOL, RUNTIME_CLASS
+from ..impact import Impact
 from ..labels import plan_node_labels, put_labels, put_taints
-from .disruption import Impact, nodes_asked_for
+from ..pools import CloudScope
+from .cluster import Cluster
+from .disruption import nodes_asked_for
 from .evictions import Evictions, workloads_of
 from .ownership import PoolAnnotation, release
 from .ports import port_network
-from .rollout import POLL_SECONDS, unpause
+from .rollout import DEFAULT_TIMEOUT, POLL_SECONDS, unpause
 from .spec import set_or_drop
-from .state import Cluster, PoolsState, stored_tuning
+from .state import PoolsState, stored_tuning
 from .storage import config_maps_of, plan_let_go
 
 
-def remove_pools(task: Task, cluster: Cluster, pools: list[dict[str, Any]]) -> dict[str, Any]:
-    """A ConfigMap goes after its pool: detaching it first would roll the pool, and deleting it would freeze it."""
-    observed = PoolsState.read(cluster)
+def plan_removal(
+    task: Task, observed: PoolsState, pools: Mapping[str, str]
+) -> tuple[list[Impact], CloudScope, set[str]]:
+    """Also returns the pools that have yet to go, which the wait empties.
+
+    A ConfigMap goes after its pool: detaching it first would roll the pool, and deleting it would freeze it.
+    """
+    cluster = observed.cluster
     leaving, ours, impacts, evictions = set(), [], [], Evictions(task, cluster.guest)
-    for pool in pools:
-        live = observed.pools.get(pool["name"])
+    for name, where in pools.items():
+        live = observed.pools.get(name)
         mark = PoolAnnotation.read(live)
         if live and live["spec"]["clusterName"] != cluster.name:
             continue
-        ours.append(pool["name"])
+        ours.append(name)
         if live is None or (mark and mark.created):
-            leaving.add(pool["name"])
+            leaving.add(name)
         if live and mark is None:
-            task.problems.warn(f"{pool['where']}.name", pool["name"], "is not managed by cnf.tuning, so it stays")
+            task.problems.warn(f"{where}.name", name, "is not managed by cnf.tuning, so it stays")
         elif live and mark and not mark.created:
             _plan_release(task.plan, observed, live, mark)
-            size = nodes_asked_for(live, observed.nodes.get(pool["name"], []))
-            impacts.append(Impact(pool["name"], "release", nodes_before=size, nodes_after=size))
+            size = nodes_asked_for(live, observed.nodes.get(name, []))
+            impacts.append(Impact(name, "release", nodes_before=size, nodes_after=size))
         elif live:
-            impacts.append(_assess_deletion(task, evictions, pool["where"], live, observed.nodes.get(pool["name"], [])))
+            impacts.append(_assess_deletion(task, evictions, where, live, observed.nodes.get(name, [])))
             if not is_terminating(live):
                 plan_delete(task.plan, cluster.management, NODE_POOL, live)
     going = leaving & observed.pools.keys()
-    if task.may_write():
-        task.plan.apply()
-        task.waiter.until("pools to go", lambda: _remains(cluster, going), task.params["timeout"], POLL_SECONDS / 2)
+
+    def wait() -> None:
+        task.waiter.until(
+            "pools to go", lambda: _remains(cluster, going), task.timeout(DEFAULT_TIMEOUT), POLL_SECONDS / 2
+        )
+        going.clear()
+
+    task.plan.phase(task.plan.changes, then=wait)
+    task.plan_later(partial(_plan_leftovers, task, observed, ours, leaving))
+    return impacts, _cloud_scope(observed, leaving, set(ours)), going
+
+
+def _plan_leftovers(task: Task, observed: PoolsState, ours: list[str], leaving: set[str]) -> None:
     for name in ours:
         if name in observed.lost and name in leaving:
-            plan_runtime_class(task.plan, cluster, observed.lost[name].manifest)
+            plan_runtime_class(task.plan, observed.cluster, observed.lost[name].manifest)
         for config_map in config_maps_of(observed, name):
             stored = stored_tuning(config_map, "tuning")
             if stored and observed.users_of(stored.name) <= leaving:
-                plan_runtime_class(task.plan, cluster, stored.manifest)
+                plan_runtime_class(task.plan, observed.cluster, stored.manifest)
             plan_let_go(task.plan, observed, config_map, leaving)
-    if task.may_write():
-        task.plan.apply()
-    ready = not task.check_mode or not (task.plan.changes or going)
-    scope = _cloud_scope(observed, leaving, set(ours))
-    return {"pools": [], "impacts": [each.as_dict() for each in impacts], "ready": ready, "cloud": scope}
+    task.plan.phase(task.plan.changes)
 
 
 def _assess_deletion(task: Task, evictions: Evictions, where: str, live: Object, nodes: list[Object]) -> Impact:
@@ -74,7 +89,7 @@ def _assess_deletion(task: Task, evictions: Evictions, where: str, live: Object,
     return impact
 
 
-def _cloud_scope(observed: PoolsState, leaving: set[str], listed: set[str]) -> dict[str, Any]:
+def _cloud_scope(observed: PoolsState, leaving: set[str], listed: set[str]) -> CloudScope:
     """A pool that stays keeps its flavor and networks, servers or not. With our last pool go those of earlier names."""
     staying = {
         name: pool

@@ -9,9 +9,9 @@ from ..._model.objects import Object, name_of
 from ..._model.resources import TUNING_NAMESPACE
 from ..._node.remote import tuned_pods
 from ..._openstack.session import Cloud
+from .cluster import Cluster
 from .control_plane import Rendering, read_renderings
 from .servers import Servers
-from .state import Cluster
 from .tuned import TUNED, TUNED_PROFILE, tuned_text
 
 

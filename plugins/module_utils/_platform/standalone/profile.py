@@ -22,7 +22,7 @@ _INFRASTRUCTURE = Resource("config.openshift.io/v1", "Infrastructure", "infrastr
 _FEATURE_GATE = Resource("config.openshift.io/v1", "FeatureGate", "featuregates", namespaced=False)
 
 
-def plan_resource(task: Task, client: Client, profile: Object) -> Stored:
+def plan_resource(task: Task, client: Client, adopt: bool, profile: Object) -> Stored:
     name = name_of(profile)
     others = {name_of(item): item for item in client.find(PERFORMANCE_PROFILE)}
     live = others.pop(name, None)
@@ -43,16 +43,16 @@ def plan_resource(task: Task, client: Client, profile: Object) -> Stored:
         marked = copy.deepcopy(profile)
         label_as_ours(marked)
         plan_create(task.plan, client, PERFORMANCE_PROFILE, marked)
-    elif found or task.params["adopt"]:
-        check_owner(task, PERFORMANCE_PROFILE, live)
+    elif found or adopt:
+        check_owner(task, adopt, PERFORMANCE_PROFILE, live)
         plan_edit(task.plan, client, PERFORMANCE_PROFILE, live, edit)
     return Stored({**profile, "spec": keep_spelling(live, profile)["spec"]} if live else profile, None, found)
 
 
-def plan_resource_removal(task: Task, client: Client, name: str) -> None:
+def plan_resource_removal(task: Task, client: Client, adopt: bool, name: str) -> None:
     live = client.get(PERFORMANCE_PROFILE, name)
     if live and not is_terminating(live):
-        check_owner(task, PERFORMANCE_PROFILE, live)
+        check_owner(task, adopt, PERFORMANCE_PROFILE, live)
         _check_disruption(task, sorted(_selected(client, live)), "the profile is removed")
         plan_delete(task.plan, client, PERFORMANCE_PROFILE, live)
 
@@ -89,7 +89,9 @@ def _check_cluster(task: Task, client: Client, profile: Object, others: list[Obj
         task.problems.warn("kubeconfig", None, reason, "Address the management cluster")
     if hint(profile, "mixedCpus"):
         for fault in missing_gates(written(client.get(_FEATURE_GATE, "cluster"), "spec"), profile, {}, None):
-            task.problems.warn(fault.variable, fault.value, fault.reason, f"{fault.mend} in the FeatureGate 'cluster'")
+            task.problems.warn(
+                fault.subject, fault.value, fault.message, f"{fault.remediation} in the FeatureGate 'cluster'"
+            )
 
 
 def _check_nodes(task: Task, profile: Object, nodes: dict[str, Object], tuned: bool) -> None:

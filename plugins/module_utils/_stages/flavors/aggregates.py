@@ -5,13 +5,15 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from functools import cached_property
 
+from ..._core.plan import Plan
 from ..._core.problems import suggest
 from ..._model.flavor_layout import SELECTOR
+from ..._model.flavors import AggregateSpec
 from ..._model.objects import Object
 from ..._openstack import ownership
 from ..._openstack.login import Login
 from ..._openstack.ownership import Tags
-from ..._openstack.writes import Steps, Tagger, some
+from ..._openstack.writes import Tagger, some
 
 
 def _surplus(found: Tags, hosts: Iterable[str], keys: Iterable[str]) -> set[str]:
@@ -28,7 +30,7 @@ class Aggregates:
 
     def __init__(self, admin: Login, flavor: Tagger, flavor_id: str) -> None:
         self._admin, self._flavor, self._holder = admin, flavor, flavor_id or "new-flavor"
-        self._steps: Steps = flavor.steps
+        self._plan: Plan = flavor.plan
 
     @cached_property
     def _all(self) -> list[Object]:
@@ -42,30 +44,30 @@ class Aggregates:
 
     def _tagger(self, aggregate: Object) -> Tagger:
         return Tagger(
-            self._steps,
+            self._plan,
             f"aggregate {aggregate['name']}",
             Tags(aggregate["metadata"], self._holder),
             put=lambda mark: self._set(aggregate, {mark: ownership.VALUE}),
             drop=lambda mark: self._set(aggregate, {mark: None}),
         )
 
-    def join(self, where: str, listed: Mapping[str, Object], other_flavors: list[Object]) -> None:
+    def join(self, where: str, listed: Mapping[str, AggregateSpec], other_flavors: list[Object]) -> None:
         """`listed` holds the aggregate of each flavor in the input by its place there, and this flavor's at `where`."""
         wanted = listed[where]
-        name = wanted["name"]
+        name = wanted.name
         found = next((each for each in self._all if each["name"] == name), None)
         aggregate = found or {"name": name, "hosts": [], "metadata": {}}
         tagger = self._tagger(aggregate)
-        hosts = sorted(set(wanted["hosts"]) - set(aggregate["hosts"]))
+        hosts = sorted(set(wanted.hosts) - set(aggregate["hosts"]))
         self._check_hosts(aggregate, hosts, where)
         relying = self._relying(aggregate, tagger, other_flavors)
-        values = self._new_metadata(aggregate, tagger.tags, wanted["metadata"], where, relying)
+        values = self._new_metadata(aggregate, tagger.tags, wanted.metadata, where, relying)
         self._check_agreement(values, name, where, listed)
         self._flavor.add(ownership.added("aggregate", name))
         if not found:  # an aggregate has no description, so the flavor remembers who made it
             self._flavor.add(ownership.added("new-aggregate", name))
             request = ("compute", "POST", "/os-aggregates", {"aggregate": {"name": name}})
-            self._steps.add(tagger.target, None, {"name": name}, self._admin.send, *request)
+            self._plan.add(tagger.target, None, {"name": name}, self._admin.send, *request)
         tagger.stay()
         records = {ownership.user(self._holder), *(ownership.added("metadata", key) for key in values)}
         records |= {ownership.added("host", host) for host in hosts}
@@ -74,9 +76,9 @@ class Aggregates:
         values.update(dict.fromkeys(sorted(records - tagger.tags.all), ownership.VALUE))
         if values:
             before = {key: aggregate["metadata"][key] for key in values if key in aggregate["metadata"]}
-            self._steps.add(f"metadata of {tagger.target}", before, values, self._set, aggregate, values)
+            self._plan.add(f"metadata of {tagger.target}", before, values, self._set, aggregate, values)
         for host in hosts:
-            self._steps.add(
+            self._plan.add(
                 f"host {host} in {tagger.target}",
                 None,
                 {"host": host},
@@ -88,11 +90,11 @@ class Aggregates:
         if tagger.tags.others or self._flavor.tags.others:
             return
         if not relying:
-            self._warn_of_servers(aggregate, tagger.tags, wanted["hosts"], where)
-            self._take_back(aggregate, tagger, wanted["hosts"], wanted["metadata"])
-        elif _surplus(tagger.tags, wanted["hosts"], wanted["metadata"]):
+            self._warn_of_servers(aggregate, tagger.tags, wanted.hosts, where)
+            self._take_back(aggregate, tagger, wanted.hosts, wanted.metadata)
+        elif _surplus(tagger.tags, wanted.hosts, wanted.metadata):
             reason = f"keeps the hosts and metadata that are no longer listed, since others select it: {some(relying)}"
-            self._steps.problems.warn(f"{where}.name", name, reason)
+            self._plan.problems.warn(f"{where}.name", name, reason)
 
     def _warn_of_servers(self, aggregate: Object, found: Tags, staying: list[str], where: str) -> None:
         """Nova looks at aggregates only when it places a server."""
@@ -103,10 +105,10 @@ class Aggregates:
                     f"no longer lists {host}, on which {some(each['name'] for each in servers)} run. They stay there, "
                     "and their replacements will need room on the other hosts"
                 )
-                self._steps.problems.warn(f"{where}.hosts", None, reason, f"List {host} until they have been replaced")
+                self._plan.problems.warn(f"{where}.hosts", None, reason, f"List {host} until they have been replaced")
 
     def _check_hosts(self, aggregate: Object, hosts: list[str], where: str) -> None:
-        problems = self._steps.problems
+        problems = self._plan.problems
         if hosts:
             services = self._admin.find("compute", "/os-services", "services", {"binary": "nova-compute"})
             known = {service["host"] for service in services}
@@ -138,22 +140,22 @@ class Aggregates:
             if stored is not None and value in (stored, *(part.strip() for part in stored.split(","))):
                 continue
             if key == "availability_zone":
-                self._steps.problems.error(place, value, "would move hosts to another zone", "Select by another key")
+                self._plan.problems.error(place, value, "would move hosts to another zone", "Select by another key")
             elif stored is not None and (found.others or relying or not found.has_added("metadata", key)):
                 reason = f"the aggregate has '{stored}', which others may rely on, and Nova compares the spelling"
-                self._steps.problems.error(
-                    place, value, reason, f"Write '{stored}' in quotes, or select by another key"
-                )
+                self._plan.problems.error(place, value, reason, f"Write '{stored}' in quotes, or select by another key")
             values[key] = value
         return values
 
-    def _check_agreement(self, values: Mapping[str, str], name: str, where: str, listed: Mapping[str, Object]) -> None:
+    def _check_agreement(
+        self, values: Mapping[str, str], name: str, where: str, listed: Mapping[str, AggregateSpec]
+    ) -> None:
         """Each flavor is planned on the cloud as it is, so the second would be refused only after the first is made."""
         for place, other in listed.items():
-            for key, value in values.items() if other["name"] == name else ():
-                if other["metadata"].get(key, value) != value:
-                    reason = f"{place} wants '{other['metadata'][key]}' on the same aggregate"
-                    self._steps.problems.error(f"{where}.metadata.{key}", value, reason, "Use an aggregate for each")
+            for key, value in values.items() if other.name == name else ():
+                if other.metadata.get(key, value) != value:
+                    reason = f"{place} wants '{other.metadata[key]}' on the same aggregate"
+                    self._plan.problems.error(f"{where}.metadata.{key}", value, reason, "Use an aggregate for each")
 
     def _take_back(
         self, aggregate: Object, tagger: Tagger, hosts: Iterable[str] = (), keys: Iterable[str] = ()
@@ -162,9 +164,7 @@ class Aggregates:
         for host in sorted(set(aggregate["hosts"]) - set(hosts)):
             if tagger.tags.has_added("host", host):
                 body = {"host": host}
-                self._steps.add(
-                    f"host {host} in {tagger.target}", body, None, self._act, aggregate, "remove_host", body
-                )
+                self._plan.add(f"host {host} in {tagger.target}", body, None, self._act, aggregate, "remove_host", body)
         records = _surplus(tagger.tags, hosts, keys)
         before = {
             key: value
@@ -172,7 +172,7 @@ class Aggregates:
             if {key, ownership.added("metadata", key)} & records
         }
         if before:
-            self._steps.add(f"metadata of {tagger.target}", before, {}, self._set, aggregate, dict.fromkeys(before))
+            self._plan.add(f"metadata of {tagger.target}", before, {}, self._set, aggregate, dict.fromkeys(before))
 
     def leave(self, other_flavors: list[Object], gone: set[str], staying: str = "") -> None:
         """Leaves every aggregate but `staying`. `gone` are the ids of flavors that this run removes as well."""
@@ -188,7 +188,7 @@ class Aggregates:
         relying = self._relying(aggregate, tagger, other_flavors)
         if relying:
             reason = f"stays, since other flavors select it: {some(relying)}"
-            self._steps.problems.warn("aggregate", aggregate["name"], reason)
+            self._plan.problems.warn("aggregate", aggregate["name"], reason)
             return False
         self._take_back(aggregate, tagger)
         created = ownership.CREATED in tagger.tags.all or self._flavor.tags.has_added(
@@ -200,7 +200,7 @@ class Aggregates:
         ]
         if created and not foreign:
             request = ("compute", "DELETE", f"/os-aggregates/{aggregate['id']}")
-            self._steps.add(tagger.target, {"name": aggregate["name"]}, None, self._admin.send, *request)
+            self._plan.add(tagger.target, {"name": aggregate["name"]}, None, self._admin.send, *request)
             return True
         tagger.remove(ownership.CREATED)
         return False

@@ -6,11 +6,13 @@ from collections.abc import Mapping
 from functools import cached_property
 from urllib.parse import quote
 
+from ..._core.plan import Plan
 from ..._model.objects import Object
 from ..._openstack import ownership
 from ..._openstack.login import Login
 from ..._openstack.ownership import Tags
-from ..._openstack.writes import Steps, Tagger
+from ..._openstack.session import specs_target
+from ..._openstack.writes import Tagger
 from .aggregates import Aggregates
 
 PUBLIC = "os-flavor-access:is_public"
@@ -23,18 +25,17 @@ def all_flavors(admin: Login) -> list[Object]:
 class StoredFlavor:
     """Read afresh for each plan. If it does not exist, it looks like an empty flavor."""
 
-    def __init__(self, admin: Login, name: str, holder: str, steps: Steps) -> None:
+    def __init__(self, admin: Login, name: str, holder: str, plan: Plan) -> None:
         flavors = all_flavors(admin)
-        self.admin, self.steps, self.target = admin, steps, f"flavor {name}"
+        self.admin, self.plan, self.target = admin, plan, f"flavor {name}"
+        self._specs_target = specs_target(name)
         self.found = next((each for each in flavors if each["name"] == name), {})
         self.neighbours = [each for each in flavors if each is not self.found]
         self.id: str = self.found.get("id", "")
         self.path = f"/flavors/{quote(self.id, safe='')}"
         self.specs = ownership.without_tags(self.found.get("extra_specs", {}))
         self.tags = Tags(self.found.get("extra_specs", {}), holder)
-        self.tagger = Tagger(
-            steps, self.target, self.tags, lambda mark: self._set({mark: ownership.VALUE}), self._unset
-        )
+        self.tagger = Tagger(plan, self.target, self.tags, lambda mark: self._set({mark: ownership.VALUE}), self._unset)
         self.aggregates = Aggregates(admin, self.tagger, self.id)
 
     @cached_property
@@ -60,19 +61,19 @@ class StoredFlavor:
 
     def set_specs(self, specs: Mapping[str, str]) -> None:
         before = {key: self.specs[key] for key in specs if key in self.specs}
-        self.steps.add(f"extra specs of {self.target}", before, dict(specs), self._set, specs)
+        self.plan.add(self._specs_target, before, dict(specs), self._set, specs)
 
     def take_back_specs(self, staying: Mapping[str, str]) -> None:
         """Removes the extra specs that we added, except those in `staying`."""
         for key in sorted(self.specs.keys() - staying.keys()):
             if self.tags.has_added("spec", key):
-                self.steps.add(f"extra specs of {self.target}", {key: self.specs[key]}, {}, self._unset, key)
+                self.plan.add(self._specs_target, {key: self.specs[key]}, {}, self._unset, key)
         unwanted = self.tags.added("spec") - set(map(ownership.spelt, staying))
         self.tagger.remove(*(ownership.added("spec", key) for key in sorted(unwanted)))
 
     def _change_access(self, project: str, action: str, before: Object | None, after: Object | None) -> None:
         request = ("compute", "POST", f"{self.path}/action", {action: {"tenant": project}})
-        self.steps.add(f"access to {self.target}", before, after, self.admin.send, *request)
+        self.plan.add(f"access to {self.target}", before, after, self.admin.send, *request)
 
     def grant(self, project: str) -> None:
         self._change_access(project, "addTenantAccess", None, {"project": project})

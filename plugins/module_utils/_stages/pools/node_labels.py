@@ -2,44 +2,40 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from typing import Any
 
-from ..._core.plan import Change, in_parallel
 from ..._core.problems import suggest
-from ..._core.task import Task
-from ..._kube.edits import plan_edit
-from ..._model.objects import Object
+from ..._core.task import Params
+from ..._model.objects import Object, name_of
 from ..._model.pools import check_pool_labels
-from ..._model.resources import NODE_POOL
-from ..._platform.hosted.spec import set_or_drop
-from ..._platform.hosted.state import Cluster
-from ..._platform.labels import plan_node_labels, put_labels
+from ..._platform.labels import plan_node_labels
+from ..base import Context
+from .stage import manager_of
 
 
-def converge_labels(task: Task, cluster: Cluster, names: list[str], given: Any, state: str) -> dict[str, Any]:
+def converge_labels(ctx: Context, params: Params) -> Mapping[str, Any]:
     """Only the keys that are given are touched."""
-    labels = check_pool_labels(given, [], "labels", task.problems)
-    wanted = labels if state == "present" else {}
-    pools = {name: pool for name, pool in cluster.read_pools().items() if pool["spec"]["clusterName"] == cluster.name}
-    for name in names:
-        if name not in pools and state == "present":
-            reason = f"is not a pool of the cluster {cluster.name}"
-            # In check mode an earlier task may be about to make it.
-            report = task.problems.warn if task.check_mode else task.problems.error
-            report("pools", name, reason, suggest(name, pools))
+    manager, names, present = manager_of(ctx), params["pools"], params["state"] == "present"
+    labels = check_pool_labels(params["labels"], [], "labels", ctx.problems)
+    wanted = labels if present else {}
+    manager.read_pools()
+    existing = manager.plan_labels(names, wanted, labels)
+    for name in (name for name in names if name not in existing and present):
+        # In check mode an earlier task may be about to make it.
+        report = ctx.problems.warn if ctx.check_mode else ctx.problems.error
+        report(
+            "pools", name, f"is not a pool of the cluster {params['hosted_cluster']['name']}", suggest(name, existing)
+        )
+    nodes: list[Object] = []
 
-    def edit(item: Object) -> None:
-        set_or_drop(item["spec"], "nodeLabels", put_labels(item["spec"].get("nodeLabels") or {}, wanted, labels))
+    def plan_nodes() -> None:
+        by_pool = manager.read_pools().nodes
+        nodes.extend(node for name in dict.fromkeys(names) if name in existing for node in by_pool.get(name, []))
+        ctx.plan.phase(*([change] for change in plan_node_labels(ctx.plan, ctx.client, nodes, wanted, labels)))
 
-    found = [name for name in dict.fromkeys(names) if name in pools]
-    for name in found:
-        plan_edit(task.plan, cluster.management, NODE_POOL, pools[name], edit)
-    if task.may_write():
-        task.plan.apply()
-    # Read after the spec is written, so that a node which joins meanwhile gets the labels one way or the other.
-    by_pool = cluster.read_nodes()
-    nodes = [node for name in found for node in by_pool.get(name, [])]
-    changes = plan_node_labels(task.plan, cluster.guest, nodes, wanted, labels)
-    if task.may_write():
-        in_parallel(Change.apply, changes)
-    return {"nodes": [node["metadata"]["name"] for node in nodes]}
+    # After the pools are written, so that a node which joins meanwhile gets the labels one way or the other.
+    ctx.plan_later(plan_nodes)
+    if ctx.may_write():
+        ctx.plan.apply()
+    return {"nodes": list(map(name_of, nodes))}

@@ -6,8 +6,8 @@ from dataclasses import asdict
 from typing import Any
 
 from ..._core.options import check_options
-from ..._core.problems import Failure, Problem, ValidationError
-from ..._core.task import Task
+from ..._core.problems import Failure, ValidationError, invalid
+from ..._core.task import Params, Task
 from ..._kube.client import Client
 from ..._kube.connection import CLUSTER_OPTIONS, connect_management
 from ..._model.flavor_rules import check_flavor
@@ -36,66 +36,68 @@ _NOVA_KEYS = (
 _USUAL_NAMESPACE = CLUSTER_OPTIONS["namespace"]["default"]
 
 
-def manage_profile(task: Task) -> dict[str, Any]:
-    params = task.params
+def manage_profile(task: Task, params: Params) -> dict[str, Any]:
     if params["standalone"]:
         for option in ("namespace", "config_map_name", "kubelet_only"):
             if params[option]:
                 task.problems.error(option, params[option], "is for a HyperShift ConfigMap, not for standalone: true")
     if params["state"] == "absent":
-        return _remove(task)
+        return _remove(task, params)
     # Input is judged before the cluster is asked what it is.
-    standalone = _is_standalone(task, None)
-    tuning = _build(task, standalone is not False)
+    standalone = _is_standalone(task, params, None)
+    tuning = _build(task, params, standalone is not False)
     if params["state"] == "rendered":
-        place = None if standalone else _place(task, tuning.imported, name_of(tuning.manifest))
-        return _result(task, tuning, Stored(tuning.manifest, new_config_map(tuning, *place) if place else None, []))
+        place = None if standalone else _place(task, params, tuning.imported, name_of(tuning.manifest))
+        return _result(
+            task, params, tuning, Stored(tuning.manifest, new_config_map(tuning, *place) if place else None, [])
+        )
     client = connect_management(params)
-    if _is_standalone(task, client):
-        stored = plan_resource(task, client, tuning.manifest)
+    if _is_standalone(task, params, client):
+        stored = plan_resource(task, client, params["adopt"], tuning.manifest)
     else:
-        tuning = _build(task, standalone=False) if standalone is None else tuning
-        stored = plan_config_map(task, client, tuning, *_place(task, tuning.imported, name_of(tuning.manifest)))
+        tuning = _build(task, params, standalone=False) if standalone is None else tuning
+        stored = plan_config_map(
+            task, client, params["adopt"], tuning, *_place(task, params, tuning.imported, name_of(tuning.manifest))
+        )
     if task.may_write():
         task.plan.apply()
-    return _result(task, tuning, stored)
+    return _result(task, params, tuning, stored)
 
 
-def _remove(task: Task) -> dict[str, Any]:
-    imported = import_profile(task.params, "", task.problems)
-    name = task.params["name"] or (imported and imported.name) or task.params["config_map_name"]
+def _remove(task: Task, params: Params) -> dict[str, Any]:
+    imported = import_profile(params, "", task.problems)
+    name = params["name"] or (imported and imported.name) or params["config_map_name"]
     if not name:
-        raise ValidationError([Problem("name", None, "is required")])
-    place = _place(task, imported, str(name))
-    client = connect_management(task.params)
-    if _is_standalone(task, client):
-        plan_resource_removal(task, client, str(name))
+        raise ValidationError([invalid("name", None, "is required")])
+    place = _place(task, params, imported, str(name))
+    client = connect_management(params)
+    if _is_standalone(task, params, client):
+        plan_resource_removal(task, client, params["adopt"], str(name))
     else:
-        plan_config_map_removal(task, client, *place)
+        plan_config_map_removal(task, client, params["adopt"], *place)
     if task.may_write():
         task.plan.apply()
     return {}
 
 
-def _build(task: Task, standalone: bool) -> Tuning:
-    flavor = task.params["flavor"]
+def _build(task: Task, params: Params, standalone: bool) -> Tuning:
+    flavor = params["flavor"]
     if flavor is not None:
         own = {key: value for key, value in flavor.items() if key not in _NOVA_KEYS}
         # A flavor with no sizes has the rest of the input checked without hardware.
         flavor = check_options(_FLAVOR_OPTIONS, own, "flavor", task.problems) or {"vcpus": None}
         if flavor["vcpus"] is not None:
             check_flavor(flavor, "flavor", task.problems)
-    name = task.params["config_map_name"]
-    tuning = build_tuning(task.params, "", task.problems, name=name, flavor=flavor, standalone=standalone)
+    name = params["config_map_name"]
+    tuning = build_tuning(params, "", task.problems, name=name, flavor=flavor, standalone=standalone)
     task.problems.raise_errors()
     if tuning is None:
-        raise ValidationError([Problem("flavor", None, "needs vcpus and ram, so that the CPUs can be planned")])
+        raise ValidationError([invalid("flavor", None, "needs vcpus and ram, so that the CPUs can be planned")])
     return tuning
 
 
-def _is_standalone(task: Task, client: Client | None) -> bool | None:
+def _is_standalone(task: Task, params: Params, client: Client | None) -> bool | None:
     """None if only the cluster can tell, and there is no client to ask it with."""
-    params = task.params
     for_pools = params["namespace"] or params["config_map_name"] or params["kubelet_only"]
     if params["standalone"] is not None or for_pools or params["state"] == "rendered":
         return bool(params["standalone"])
@@ -110,9 +112,8 @@ def _is_standalone(task: Task, client: Client | None) -> bool | None:
     )
 
 
-def _place(task: Task, imported: Imported | None, profile_name: str) -> tuple[str, str]:
+def _place(task: Task, params: Params, imported: Imported | None, profile_name: str) -> tuple[str, str]:
     """The ConfigMap's name and namespace."""
-    params = task.params
     name = params["config_map_name"] or params["name"] or (imported and imported.config_map("name")) or profile_name
     namespace = params["namespace"] or (imported and imported.config_map("namespace")) or _USUAL_NAMESPACE
     check_name(name, "config_map_name" if params["config_map_name"] else "name", task.problems, dots=True, longest=253)
@@ -121,9 +122,9 @@ def _place(task: Task, imported: Imported | None, profile_name: str) -> tuple[st
     return name, namespace
 
 
-def _result(task: Task, tuning: Tuning, stored: Stored) -> dict[str, Any]:
+def _result(task: Task, params: Params, tuning: Tuning, stored: Stored) -> dict[str, Any]:
     topology, profile = tuning.topology, stored.manifest if tuning.profile else None
-    release, vendor = parse_release(task.params["release"]), task.params["cpu_vendor"]
+    release, vendor = parse_release(params["release"]), params["cpu_vendor"]
     plan = {"profile": profile, "kubelet": tuning.kubelet, "topology": topology.as_dict() if topology else None}
     return {
         **plan,

@@ -4,7 +4,7 @@
 2. `switch`: the LimitRange and the namespace's rules change.
 3. `relax`: quotas get their new amounts, and what is left over goes.
 
-Each stage starts when the server enforces the one before, so all the old or all the new quotas hold at every moment.
+Each phase starts when the server enforces the one before, so all the old or all the new quotas hold at every moment.
 """
 
 from __future__ import annotations
@@ -20,15 +20,15 @@ from ..._kube.edits import plan_create, plan_delete, plan_edit
 from ..._model.objects import Object, describe, is_ours, is_terminating, merge_patch, name_of, shown
 from ..._model.quota.amounts import amount, same_amounts
 from ..._model.quota.labels import mark
-from ..._model.quota.manifests import hard_of, limit_range_for, namespace_for, quotas_for, scopes_of
-from ..._model.quota.projects import Project
+from ..._model.quota.manifests import hard_of, limit_range_for, namespace_for, quotas_for, same_limits, scopes_of
+from ..._model.quota.projects import ProjectSpec
 from ..._model.resources import LIMIT_RANGE, NAMESPACE, RESOURCE_QUOTA
 from .state import ProjectState
 
 
 @dataclass
-class Steps:
-    project: Project
+class ProjectChanges:
+    project: ProjectSpec
     live: ProjectState
     namespace: Object  # as it will be
     quotas: list[Object] = field(default_factory=list)
@@ -39,7 +39,7 @@ class Steps:
 
     @property
     def name(self) -> str:
-        return self.project["namespace"]
+        return self.project.namespace
 
     @property
     def changed(self) -> bool:
@@ -56,9 +56,11 @@ _STATED = ("name", "labels", "annotations")
 
 
 def plan_project(
-    plan: Plan, client: Client, project: Project, live: ProjectState, withheld: Iterable[str] = ()
-) -> Steps:
-    steps = Steps(project, live, namespace_for(project), quotas_for(project, withheld), limit_range_for(project))
+    plan: Plan, client: Client, project: ProjectSpec, live: ProjectState, withheld: Iterable[str] = ()
+) -> ProjectChanges:
+    steps = ProjectChanges(
+        project, live, namespace_for(project), quotas_for(project, withheld), limit_range_for(project)
+    )
     if live.namespace is None:
         steps.tighten.append(plan_create(plan, client, NAMESPACE, steps.namespace))
     edits = _plan_new_and_old_quotas(plan, client, steps)
@@ -76,7 +78,7 @@ def plan_project(
     return steps
 
 
-def _plan_new_and_old_quotas(plan: Plan, client: Client, steps: Steps) -> list[tuple[Object, dict[str, str]]]:
+def _plan_new_and_old_quotas(plan: Plan, client: Client, steps: ProjectChanges) -> list[tuple[Object, dict[str, str]]]:
     """Scopes are immutable, so they, not names, say which quota is which. Returns those whose amounts differ."""
     unmatched = [quota for quota in steps.live.quotas if _is_in_use(quota)]
     edits = []
@@ -94,7 +96,9 @@ def _plan_new_and_old_quotas(plan: Plan, client: Client, steps: Steps) -> list[t
     return edits
 
 
-def _plan_amounts(plan: Plan, client: Client, steps: Steps, quota: Object, wanted: dict[str, str], alone: bool) -> None:
+def _plan_amounts(
+    plan: Plan, client: Client, steps: ProjectChanges, quota: Object, wanted: dict[str, str], alone: bool
+) -> None:
     def step(old: dict[str, str], new: dict[str, str], note: str = "") -> Change:
         before, after = ({**shown(quota), "spec": {**quota["spec"], "hard": hard}} for hard in (old, new))
         patch = {"spec": {"hard": merge_patch(old, new)}}
@@ -118,7 +122,7 @@ def _plan_amounts(plan: Plan, client: Client, steps: Steps, quota: Object, wante
     steps.relax.append(step(stricter, new))
 
 
-def _plan_limit_range(plan: Plan, client: Client, steps: Steps) -> None:
+def _plan_limit_range(plan: Plan, client: Client, steps: ProjectChanges) -> None:
     ours = [item for item in steps.live.limit_ranges if _is_in_use(item)]
     wanted = steps.limit_range
     if wanted and not ours:
@@ -127,19 +131,10 @@ def _plan_limit_range(plan: Plan, client: Client, steps: Steps) -> None:
     elif wanted:
         live, spec = ours.pop(0), wanted["spec"]
         wanted["metadata"]["name"] = name_of(live)
-        if not _same_limits(live["spec"].get("limits") or [], spec["limits"]):
+        if not same_limits(live["spec"].get("limits") or [], spec["limits"]):
             change = plan_edit(plan, client, LIMIT_RANGE, live, lambda item: item.update(spec=spec))
             steps.switch += [change] if change else []
     steps.relax += [plan_delete(plan, client, LIMIT_RANGE, item) for item in ours]
-
-
-def _same_limits(live: list[Object], wanted: list[Object]) -> bool:
-    return len(live) == len(wanted) and all(
-        one.keys() == other.keys()
-        and one["type"] == other["type"]
-        and all(same_amounts(one[key], other[key]) for key in one if key != "type")
-        for one, other in zip(live, wanted)
-    )
 
 
 def _is_in_use(item: Object) -> bool:

@@ -1,19 +1,18 @@
-"""Makes the planned writes stage by stage, and waits until the server enforces each stage."""
+"""Orders the projects' writes in phases, and waits until the server enforces each."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 
-from ..._core.plan import in_parallel
+from ..._core.plan import Phase, in_parallel
 from ..._core.task import Task
 from ..._kube.client import Client
 from ..._kube.namespaces import FEW, by_namespace, read_namespaces, within
-from ..._model.objects import Object, describe, is_ours, is_terminating
-from ..._model.quota.amounts import same_amounts
-from ..._model.quota.manifests import hard_of
+from ..._model.objects import Object, is_terminating
+from ..._model.quota.manifests import uncounted
 from ..._model.resources import RESOURCE_QUOTA, SERVICE_ACCOUNT
 from .admission import not_in_force
-from .changes import Steps
+from .changes import ProjectChanges
 
 DEFAULT_TIMEOUT = 300
 POLL_SECONDS = 0.2
@@ -21,15 +20,6 @@ POLL_SECONDS = 0.2
 
 def timeout_of(task: Task) -> float:
     return task.timeout(DEFAULT_TIMEOUT)
-
-
-def uncounted(quotas: Sequence[Object]) -> list[str]:
-    """A quota holds only what its status says, and the controller manager writes that some time later."""
-    return [
-        f"the controller manager has not yet counted {describe(RESOURCE_QUOTA, quota)}"
-        for quota in quotas
-        if is_ours(quota) and not same_amounts(hard_of(quota), quota.get("status", {}).get("hard") or {})
-    ]
 
 
 def wait_until_gone(task: Task, client: Client, names: Sequence[str]) -> None:
@@ -45,18 +35,32 @@ def wait_until_gone(task: Task, client: Client, names: Sequence[str]) -> None:
     task.waiter.until("namespaces to go", observe, timeout_of(task), 0.5 if len(names) <= FEW else 2)
 
 
-def carry_out(task: Task, client: Client, all_steps: Sequence[Steps], policies: Sequence[Object], fresh: bool) -> None:
-    """`fresh` says that the policies have just been written. Each `live.quotas` ends up as the server has them."""
-    created = _write(all_steps, "tighten")
-    _wait_for_quotas(task, client, [steps for steps in all_steps if uncounted(steps.live.quotas)] + created)
-    switched = _write(all_steps, "switch")
-    # A server's cache gets namespaces in the order of their writing, so the last ones speak for all.
-    witnesses = switched or created or [steps for steps in all_steps if fresh or steps.relax]
-    _wait_for_policies(task, client, policies, witnesses[-FEW:])
-    relaxed = _write(all_steps, "relax")
-    _wait_for_quotas(task, client, relaxed)
-    _wait_for_policies(task, client, policies, relaxed[-1:])
-    wait_for_service_accounts(task, client, [steps.name for steps in all_steps if steps.live.namespace is None])
+def add_phases(
+    task: Task, client: Client, all_steps: Sequence[ProjectChanges], policies: Sequence[Object], fresh: bool
+) -> None:
+    """`fresh` says that the policies are written just before. Each `live.quotas` ends up as the server has them."""
+
+    def written(phase: Phase) -> list[ProjectChanges]:
+        return [all_steps[position] for position in phase.finished]
+
+    def after_tightening() -> None:
+        _wait_for_quotas(
+            task, client, [steps for steps in all_steps if uncounted(steps.live.quotas)] + written(tighten)
+        )
+
+    def after_switching() -> None:
+        # A server's cache gets namespaces in the order of their writing, so the last ones speak for all.
+        samples = written(switch) or written(tighten) or [steps for steps in all_steps if fresh or steps.relax]
+        _wait_for_policies(task, client, policies, samples[-FEW:])
+
+    def after_relaxing() -> None:
+        _wait_for_quotas(task, client, written(relax))
+        _wait_for_policies(task, client, policies, written(relax)[-1:])
+        wait_for_service_accounts(task, client, [steps.name for steps in all_steps if steps.live.namespace is None])
+
+    tighten = task.plan.phase(*(steps.tighten for steps in all_steps), then=after_tightening)
+    switch = task.plan.phase(*(steps.switch for steps in all_steps), then=after_switching)
+    relax = task.plan.phase(*(steps.relax for steps in all_steps), then=after_relaxing)
 
 
 def wait_for_service_accounts(task: Task, client: Client, names: Sequence[str]) -> None:
@@ -71,25 +75,7 @@ def wait_for_service_accounts(task: Task, client: Client, names: Sequence[str]) 
     task.waiter.until("new namespaces", observe, timeout_of(task), POLL_SECONDS)
 
 
-def _write(all_steps: Sequence[Steps], stage: str) -> list[Steps]:
-    """The projects that had writes in the stage, in the order in which they were finished."""
-    finished: list[Steps] = []
-    faults: list[BaseException] = []
-
-    def write(steps: Steps) -> None:
-        try:
-            for change in [] if faults else getattr(steps, stage):
-                change.apply()
-        except BaseException as fault:
-            faults.append(fault)
-            raise
-        finished.append(steps)
-
-    in_parallel(write, [steps for steps in all_steps if getattr(steps, stage)])
-    return finished
-
-
-def _wait_for_quotas(task: Task, client: Client, waiting: Sequence[Steps]) -> None:
+def _wait_for_quotas(task: Task, client: Client, waiting: Sequence[ProjectChanges]) -> None:
     pending = {steps.name: steps for steps in waiting}
 
     def look(names: list[str]) -> list[str]:
@@ -110,9 +96,11 @@ def _wait_for_quotas(task: Task, client: Client, waiting: Sequence[Steps]) -> No
     )
 
 
-def _wait_for_policies(task: Task, client: Client, policies: Sequence[Object], witnesses: Sequence[Steps]) -> None:
+def _wait_for_policies(
+    task: Task, client: Client, policies: Sequence[Object], samples: Sequence[ProjectChanges]
+) -> None:
     def observe() -> list[str]:
-        answers = in_parallel(lambda steps: not_in_force(client, policies, steps.namespace), witnesses)
+        answers = in_parallel(lambda steps: not_in_force(client, policies, steps.namespace), samples)
         return [line for answer in answers for line in answer]
 
     task.waiter.until("the admission policies", observe, timeout_of(task), POLL_SECONDS)

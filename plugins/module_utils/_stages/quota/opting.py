@@ -13,8 +13,8 @@ from ..._kube.namespaces import by_namespace, read_namespaces
 from ..._model.earlier import Earlier
 from ..._model.objects import Object, annotations_of, is_ours, is_terminating, labels_of, name_of
 from ..._model.quota.labels import OPT_IN, OPTED_IN_BY, TIER, is_exempt, is_opted_in, mark_overcommit, opt_in, opt_out
-from ..._model.quota.override import Settings
-from ..._model.quota.projects import NO_CNF_OVERCOMMIT, Project
+from ..._model.quota.override import OverrideSettings
+from ..._model.quota.projects import NO_CNF_OVERCOMMIT, ProjectSpec
 from ..._model.quota.ratio_checks import check_limits, check_project, rejections
 from ..._model.resources import LIMIT_RANGE, NAMESPACE
 from .state import limits_of
@@ -34,16 +34,16 @@ def _read(task: Task, client: Client, named: Sequence[str] = ()) -> dict[str, Ob
 class Opting:
     """Making one reads and checks. `plan_out` and `plan_in` are apart, since only the second needs the webhook."""
 
-    def __init__(self, task: Task, client: Client, settings: Settings, projects: Sequence[Project]) -> None:
+    def __init__(self, task: Task, client: Client, settings: OverrideSettings, projects: Sequence[ProjectSpec]) -> None:
         self._task, self._client, self._settings = task, client, settings
-        self._projects = {project["namespace"]: project for project in projects}
-        wanted = [*settings["opt_in"], *(name for name, project in self._projects.items() if project["overcommit"])]
+        self._projects = {project.namespace: project for project in projects}
+        wanted = [*settings.opt_in, *(name for name, project in self._projects.items() if project.overcommit)]
         self._found = _read(task, client, wanted)
         self._leaving = [name for name, item in self._found.items() if is_opted_in(item) and self._leaves(item)]
         self._joining: list[str] = []
-        for name in settings["opt_in"]:
+        for name in settings.opt_in:
             if name not in self._found:
-                task.problems.error(f"{settings['prefix']}opt_in", name, "is not a namespace of the cluster")
+                task.problems.error(f"{settings.prefix}opt_in", name, "is not a namespace of the cluster")
         staying = [name for name in self._found if name not in self._leaving]
         for name, limit_ranges in by_namespace(client, LIMIT_RANGE, staying).items():
             self._check(self._found[name], limit_ranges)
@@ -75,16 +75,16 @@ class Opting:
     def _leaves(self, namespace: Object) -> bool:
         name = name_of(namespace)
         if name not in self._projects:
-            return name in self._settings["opt_out"]
+            return name in self._settings.opt_out
         after = {"metadata": {"labels": dict(labels_of(namespace)), "annotations": dict(annotations_of(namespace))}}
         mark_overcommit(after, self._projects[name])
-        return name in self._settings["opt_out"] or not is_opted_in(after)
+        return name in self._settings.opt_out or not is_opted_in(after)
 
     def _check(self, namespace: Object, limit_ranges: list[Object]) -> None:
-        name, percents, problems = name_of(namespace), self._settings["percents"], self._task.problems
+        name, percents, problems = name_of(namespace), self._settings.percents, self._task.problems
         project, limits = self._projects.get(name), limits_of(limit_ranges)
-        named = name in self._settings["opt_in"]
-        where = f"{self._settings['prefix']}opt_in" if named else f"Namespace {name}"
+        named = name in self._settings.opt_in
+        where = f"{self._settings.prefix}opt_in" if named else f"Namespace {name}"
         is_cnf = labels_of(namespace).get(TIER) == "cnf"
         if is_exempt(namespace):
             problems.warn(where, None, f"the webhook passes over {name}, whose openshift.io/run-level is 0 or 1")
@@ -101,14 +101,14 @@ class Opting:
 
 
 def plan_release(
-    task: Task, client: Client, projects: Sequence[Project], settings: Settings
+    task: Task, client: Client, projects: Sequence[ProjectSpec], settings: OverrideSettings
 ) -> tuple[list[Change], list[str]]:
     """Takes back our opt-ins, but for those of projects that are not listed. Also returns who stays opted in."""
-    listed = {project["namespace"] for project in projects}
+    listed = {project.namespace for project in projects}
     changes, staying = [], []
     for name, namespace in _read(task, client).items():
         by = annotations_of(namespace).get(OPTED_IN_BY)
-        if by == "opt_in" or (by and name in listed) or name in settings["opt_out"]:
+        if by == "opt_in" or (by and name in listed) or name in settings.opt_out:
             changes.append(plan_edit(task.plan, client, NAMESPACE, namespace, opt_out))
         elif is_opted_in(namespace):
             staying.append(name)

@@ -2,101 +2,130 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
-from ..._core.plan import Change, in_parallel
-from ..._core.problems import Failure
-from ..._core.task import Task
+from ..._core.plan import Change
+from ..._core.problems import Failure, Problems, ValidationError
+from ..._core.task import Params, Task
 from ..._core.words import some
 from ..._kube.client import Client
-from ..._kube.contents import reasons_to_keep
-from ..._kube.edits import plan_create, plan_delete, plan_edit
+from ..._kube.edits import plan_create, plan_edit
 from ..._model.objects import Object, describe, is_ours, is_terminating, labels_of, merge_patch, new_object
 from ..._model.quota.arithmetic import FIELDS
-from ..._model.quota.labels import opt_in, opt_out
-from ..._model.quota.override import Settings
-from ..._model.quota.projects import Project
+from ..._model.quota.labels import opt_in
+from ..._model.quota.override import OVERRIDE_OPTIONS, OverrideSettings, check_override
+from ..._model.quota.projects import ProjectSpec, check_projects
 from ..._model.resources import NAMESPACE, NODE
-from ..._olm.operator import converge_operator
-from ..._olm.placement import MASTER, coming_nodes, default_selector, repelled_everywhere, repelling
+from ..._olm.install import Install
+from ..._olm.placement import MASTER, default_selector, repelled_everywhere, repelling
+from ..._olm.state import read_installation
 from ..._olm.status import pod_trouble
+from ..base import Context, Stage
 from . import webhook
-from .enforcement import POLL_SECONDS, timeout_of, wait_for_service_accounts, wait_until_gone
-from .opting import Opting, plan_release
-from .webhook import CONFIGURATION, NAME, OVERRIDE, PROBE_NAMESPACE
+from .enforcement import timeout_of, wait_for_service_accounts, wait_until_gone
+from .opting import Opting
+from .webhook import NAME, OVERRIDE, PROBE_NAMESPACE
 
 
-def converge_override(
-    task: Task, client: Client, settings: Settings | None, projects: Sequence[Project], state: str = "present"
-) -> dict[str, Any]:
-    """Projects whose namespace does not exist yet are opted in by converge_projects."""
-    if settings is None:
-        return {"ready": True}
-    live = client.get(OVERRIDE, NAME)
-    if state == "absent":
-        return _remove(task, client, settings, projects, live)
+@dataclass(frozen=True)
+class OverrideSpec:
+    settings: OverrideSettings
+    projects: Sequence[ProjectSpec]  # those whose namespace does not exist yet are opted in by their own stage
 
-    opting = Opting(task, client, settings, projects)
-    if live and not is_ours(live) and not settings["adopt"] and webhook.ratios_of(live) != settings["percents"]:
-        reason = f"the cluster's ClusterResourceOverride is somebody else's, with the ratios {webhook.ratios_of(live)}"
-        task.problems.error(f"{settings['prefix']}adopt", False, reason, "Give the same ratios, or set adopt: true")
-    if webhook.not_available(client, live):
-        _check_taints(task, client, settings, live)
-    task.problems.raise_errors()
-    operator = converge_operator(task, client, settings["operator"])
-    leaving = opting.plan_out()
-    edit = _plan_override(task, client, settings, live)
-    if edit and live and opting.staying:
-        # The operator deletes the webhook's registration for each edit (internal/handlers/deploy.go, Ensure).
-        reason = (
-            f"this edit turns the override off until its new pods are ready. A pod that starts meanwhile in "
-            f"{some(opting.staying)} keeps its own requests and limits for life"
-        )
-        task.problems.warn(describe(OVERRIDE, live), None, reason, "Restart such pods afterwards")
-    probe = _plan_probe(task, client)
-    joining = opting.plan_in()
-    missing = [] if edit else webhook.not_serving(client, live)
-    ready = operator["ready"] and not (leaving or edit or probe or joining or missing)
 
-    if task.may_write() and not ready:
-        in_parallel(Change.apply, leaving)
+class Override(Stage[OverrideSpec]):
+    name, ready_means_unchanged = "resource_override", True
+
+    @staticmethod
+    def parse(ctx: Context, params: Params) -> OverrideSpec:
+        # Advice on the projects themselves is quota_policy's to give.
+        projects = check_projects(params["projects"], "projects", Problems(errors=ctx.problems.errors))
+        given = {option: params[option] for option in OVERRIDE_OPTIONS}
+        settings = check_override(given, projects, "", ctx.problems, params["state"])
+        if settings is None or ctx.problems.errors:
+            raise ValidationError(ctx.problems.errors)
+        return OverrideSpec(settings, projects)
+
+    def read(self) -> None:
+        self._live = self.ctx.client.get(OVERRIDE, NAME)
+        self._missing: list[str] = []
+
+    def plan(self) -> None:
+        ctx, client, settings, live = self.ctx, self.ctx.client, self.spec.settings, self._live
+        self._opting = Opting(ctx, client, settings, self.spec.projects)
+        if live and not is_ours(live) and not settings.adopt and webhook.ratios_of(live) != settings.percents:
+            reason = (
+                f"the cluster's ClusterResourceOverride is somebody else's, with the ratios {webhook.ratios_of(live)}"
+            )
+            ctx.problems.error(f"{settings.prefix}adopt", False, reason, "Give the same ratios, or set adopt: true")
+        if webhook.not_available(client, live):
+            _check_taints(ctx, client, settings, live)
+        ctx.problems.raise_errors()
+        self._install = Install(ctx, client, read_installation(client, settings.operator))
+        self._install.add_phase()
+        ctx.problems.raise_errors()
+        ctx.plan_later(self._plan_webhook)
+
+    def _plan_webhook(self) -> None:
+        """Only the installed operator's schema says which fields it takes."""
+        ctx, client, settings, live, opting = self.ctx, self.ctx.client, self.spec.settings, self._live, self._opting
+        leaving = opting.plan_out()
+        edit = _plan_override(ctx, client, settings, live)
+        if edit and live and opting.staying:
+            # The operator deletes the webhook's registration for each edit (internal/handlers/deploy.go, Ensure).
+            reason = (
+                f"this edit turns the override off until its new pods are ready. A pod that starts meanwhile in "
+                f"{some(opting.staying)} keeps its own requests and limits for life"
+            )
+            ctx.problems.warn(describe(OVERRIDE, live), None, reason, "Restart such pods afterwards")
+        probe, joining = _plan_probe(ctx, client), opting.plan_in()
+        self._missing = self._install.missing + ([] if edit else webhook.not_serving(client, live))
+        if not (ctx.plan.changes or self._missing):
+            return
+        ctx.plan.phase(*([change] for change in leaving))
         if edit:
-            edit.apply()
-            webhook.wait_until_noticed(task, client, live)
+            ctx.plan.phase([edit], then=partial(webhook.wait_until_noticed, ctx, client, live))
         if probe:
-            _wait(task, client, settings, webhook.not_available)
-            wait_until_gone(task, client, [PROBE_NAMESPACE])
-            probe.apply()
-            wait_for_service_accounts(task, client, [PROBE_NAMESPACE])
-        _wait(task, client, settings, webhook.not_serving)
-        in_parallel(Change.apply, joining.values())
-        webhook.wait_until_applied(task, client, list(joining)[-1:])
-    return {"ready": ready, "ratios": settings["percents"], "opted_in": opting.names, "csv": operator["csv"]}
+            ctx.plan.phase(then=partial(_wait, ctx, client, settings, webhook.not_available))
+            ctx.plan.phase(then=partial(wait_until_gone, ctx, client, [PROBE_NAMESPACE]))
+            ctx.plan.phase([probe], then=partial(wait_for_service_accounts, ctx, client, [PROBE_NAMESPACE]))
+        ctx.plan.phase(then=partial(_wait, ctx, client, settings, webhook.not_serving))
+        applied = partial(webhook.wait_until_applied, ctx, client, list(joining)[-1:])
+        ctx.plan.phase(*([change] for change in joining.values()), then=applied)
+
+    def unready(self) -> list[str]:
+        return self._missing
+
+    def result(self) -> Mapping[str, Any]:
+        csv = self._install.result()["csv"]
+        return {"ratios": self.spec.settings.percents, "opted_in": self._opting.names, "csv": csv}
 
 
-def _check_taints(task: Task, client: Client, settings: Settings, live: Object | None) -> None:
+def _check_taints(task: Context, client: Client, settings: OverrideSettings, live: Object | None) -> None:
     theirs = live["spec"].get("deploymentOverrides", {}) if live and not is_ours(live) else {}
-    tolerations = [*settings["tolerations"], *(theirs.get("tolerations") or [])]
-    tainted = repelled_everywhere(coming_nodes(task, client.find(NODE)), tolerations)
+    tolerations = [*settings.operator.tolerations, *(theirs.get("tolerations") or [])]
+    tainted = repelled_everywhere(task.platform.coming_nodes(task, client.find(NODE)), tolerations)
     if tainted:
         reason = f"{tainted}, so the override's webhook has no node to run on"
         mend = "Add a worker with no taint, or tolerate the taint"
-        task.problems.error(f"{settings['prefix']}tolerations", None, reason, mend)
+        task.problems.error(f"{settings.prefix}tolerations", None, reason, mend)
 
 
 def _wait(
-    task: Task, client: Client, settings: Settings, lacking: Callable[[Client, Object | None], list[str]]
+    task: Task, client: Client, settings: OverrideSettings, lacking: Callable[[Client, Object | None], list[str]]
 ) -> None:
     def observe() -> list[str]:
         missing = lacking(client, client.get(OVERRIDE, NAME))
-        return missing and [*missing, *pod_trouble(client, settings["namespace"])]
+        return missing and [*missing, *pod_trouble(client, settings.operator.namespace)]
 
     task.waiter.until("the override's webhook", observe, timeout_of(task), 0.5)
 
 
-def _plan_override(task: Task, client: Client, settings: Settings, live: Object | None) -> Change | None:
-    if live and not is_ours(live) and not settings["adopt"]:
+def _plan_override(task: Task, client: Client, settings: OverrideSettings, live: Object | None) -> Change | None:
+    if live and not is_ours(live) and not settings.adopt:
         return None
     placement = _placement(client, settings, keep=bool(live and not is_ours(live)))
 
@@ -105,7 +134,7 @@ def _plan_override(task: Task, client: Client, settings: Settings, live: Object 
         ratios = spec.setdefault("podResourceOverride", {}).setdefault("spec", {})
         for field in webhook.ratios_of(item):
             del ratios[field]
-        ratios.update(settings["percents"])
+        ratios.update(settings.percents)
         placed = {key: value for key, value in {**spec.get("deploymentOverrides", {}), **placement}.items() if value}
         if placed or spec.get("deploymentOverrides"):
             spec["deploymentOverrides"] = placed
@@ -123,11 +152,11 @@ def _plan_override(task: Task, client: Client, settings: Settings, live: Object 
     return change
 
 
-def _refuse_dropped_fields(wanted: Object, tried: Object, settings: Settings) -> None:
+def _refuse_dropped_fields(wanted: Object, tried: Object, settings: OverrideSettings) -> None:
     """The server silently drops what an older operator's schema lacks."""
     kept = webhook.ratios_of(tried)
     dropped = [
-        settings["prefix"] + key for key, field in FIELDS.items() if settings["percents"].get(field) != kept.get(field)
+        settings.prefix + key for key, field in FIELDS.items() if settings.percents.get(field) != kept.get(field)
     ]
     if "deploymentOverrides" in wanted["spec"] and "deploymentOverrides" not in tried["spec"]:
         dropped.append("the placement of its webhook (deploymentOverrides)")
@@ -135,12 +164,12 @@ def _refuse_dropped_fields(wanted: Object, tried: Object, settings: Settings) ->
         raise Failure(f"The installed operator is too old for {' and '.join(dropped)}. Leave that out, or upgrade it.")
 
 
-def _placement(client: Client, settings: Settings, keep: bool) -> Object:
+def _placement(client: Client, settings: OverrideSettings, keep: bool) -> Object:
     """Up to 4.22 the webhook selects masters, and its two replicas need a node each. `keep` guesses nothing."""
-    given = {
-        "nodeSelector": settings["node_selector"],
-        "tolerations": settings["tolerations"],
-        "replicas": settings["replicas"],
+    given: Object = {
+        "nodeSelector": settings.operator.node_selector,
+        "tolerations": settings.operator.tolerations,
+        "replicas": settings.replicas,
     }
     if keep:
         return {key: value for key, value in given.items() if value}
@@ -150,7 +179,7 @@ def _placement(client: Client, settings: Settings, keep: bool) -> Object:
         node
         for node in nodes
         if (selector or {MASTER: ""}).items() <= labels_of(node).items()
-        and not (selector and repelling(node, settings["tolerations"]))
+        and not (selector and repelling(node, settings.operator.tolerations))
     ]
     return {**given, "nodeSelector": selector, "replicas": given["replicas"] or (1 if len(suitable) == 1 else None)}
 
@@ -165,36 +194,3 @@ def _plan_probe(task: Task, client: Client) -> Change | None:
     namespace = new_object(NAMESPACE, PROBE_NAMESPACE)
     edit(namespace)
     return plan_create(task.plan, client, NAMESPACE, namespace)
-
-
-def _remove(task: Task, client: Client, settings: Settings, projects: Sequence[Project], live: Object | None) -> Object:
-    changes, staying = plan_release(task, client, projects, settings)
-    kept = bool(live and (staying or not is_ours(live)))
-    probe = client.get(NAMESPACE, PROBE_NAMESPACE)
-    if live and is_ours(live) and staying:
-        reason = f"is kept, since others opted in {some(staying, 10)}"
-        task.problems.warn(describe(OVERRIDE, live), None, reason, "Put them in opt_out to remove it all the same")
-    elif probe and is_ours(probe) and not is_terminating(probe):
-        changes += filter(None, [plan_edit(task.plan, client, NAMESPACE, probe, opt_out)])
-        if not reasons_to_keep(client, [PROBE_NAMESPACE])[PROBE_NAMESPACE]:
-            changes.append(plan_delete(task.plan, client, NAMESPACE, probe))
-    if live and not kept:
-        changes.append(plan_delete(task.plan, client, OVERRIDE, live))
-
-    def observe() -> list[str]:
-        left = [
-            (OVERRIDE, client.get(OVERRIDE, NAME)),
-            (CONFIGURATION, registered and client.get(CONFIGURATION, registered)),
-        ]
-        return [f"{describe(kind, item)} is still there" for kind, item in left if item]
-
-    registered = webhook.configuration_name(live or {})
-    if task.may_write():
-        for change in changes:
-            change.apply()
-        if not kept:
-            task.waiter.until("the override to go", observe, timeout_of(task), POLL_SECONDS)
-    ready = kept or converge_operator(task, client, settings["operator"], "absent")["ready"]
-    if not task.check_mode:
-        wait_until_gone(task, client, [PROBE_NAMESPACE])
-    return {"ready": ready and not changes, "opted_in": staying}

@@ -16,7 +16,7 @@ from ..._model.pods import COMPUTE, all_containers
 from ..._model.quota.amounts import amount, compute_keys, granted
 from ..._model.quota.manifests import hard_of, limits_for, quotas_for, scopes_of
 from ..._model.quota.pods import charge, scopes_matching, stated
-from ..._model.quota.projects import BEST_EFFORT_TIERS, LONGEST_DEADLINE, Project, limited
+from ..._model.quota.projects import BEST_EFFORT_TIERS, LONGEST_DEADLINE, ProjectSpec, limited
 from .trial_pods import pod_spec, try_pod
 
 _SMALL = {"cpu": "10m", "memory": "16Mi"}
@@ -31,17 +31,17 @@ def check_samples(given: Mapping[str, Any], where: str, problems: Problems) -> d
 
 
 def prove(
-    client: Client, projects: Sequence[Project], samples: Mapping[str, Object], problems: Problems, closed: bool
+    client: Client, projects: Sequence[ProjectSpec], samples: Mapping[str, Object], problems: Problems, closed: bool
 ) -> list[dict[str, Any]]:
     """One row a pod. A leak fails the task if every door should be `closed`, and is a warning otherwise."""
 
-    def attempt(trial: tuple[Project, str, Object]) -> dict[str, Any]:
+    def attempt(trial: tuple[ProjectSpec, str, Object]) -> dict[str, Any]:
         project, name, spec = trial
-        pod, refusal = try_pod(client, project["namespace"], spec)
+        pod, refusal = try_pod(client, project.namespace, spec)
         if "must be less than or equal to" in refusal and not stated(spec["containers"][0], "limits"):
             refusal += ". The request is above the project's default limit: set a limit on the container"
         return {
-            "namespace": project["namespace"],
+            "namespace": project.namespace,
             "pod": name,
             "admitted": pod is not None,
             "qos_class": pod["status"].get("qosClass") if pod else None,
@@ -64,24 +64,24 @@ def prove(
     return rows
 
 
-def breaches(project: Project, pod: Object) -> Iterator[str]:
+def breaches(project: ProjectSpec, pod: Object) -> Iterator[str]:
     """How an admitted pod breaks the tier. It is judged as admitted, since defaults and webhooks may have mended it."""
     spec, containers = pod["spec"], all_containers(pod["spec"])
     amounts = [stated(holder, section) for holder in (spec, *containers) for section in ("limits", "requests")]
     asked = {name for values in amounts for name, value in values.items() if amount(value)}
     sized = bool(asked & set(COMPUTE))
-    if "BestEffort" in scopes_matching(pod) and (sized or project["tier"] not in BEST_EFFORT_TIERS):
+    if "BestEffort" in scopes_matching(pod) and (sized or project.tier not in BEST_EFFORT_TIERS):
         yield "counts as BestEffort"
     for name in COMPUTE:
         holders = [spec] if name in stated(spec, "limits") or name in stated(spec, "requests") else containers
         limits = [amount(stated(holder, "limits").get(name, "0")) for holder in holders]
         if (name in asked or (sized and name in limited(project))) and not all(limits):
             yield f"has no {name} limit"
-        if name in project["max"] and max(limits) > amount(project["max"][name]):
+        if name in project.max and max(limits) > amount(project.max[name]):
             yield f"is above the max {name}"
-    for name in sorted(asked - {*COMPUTE, "ephemeral-storage", *granted(project["hard"])}):
+    for name in sorted(asked - {*COMPUTE, "ephemeral-storage", *granted(project.hard)}):
         yield f"takes {name}"
-    if project["short_lived"] and spec.get("activeDeadlineSeconds", 0) > project["short_lived"]["max_deadline_seconds"]:
+    if project.short_lived and spec.get("activeDeadlineSeconds", 0) > project.short_lived.max_deadline_seconds:
         yield "has too long a deadline"
     for quota in quotas_for(project):
         for key, cap in hard_of(quota).items():
@@ -89,14 +89,14 @@ def breaches(project: Project, pod: Object) -> Iterator[str]:
                 yield f"is above the quota on {key}"
 
 
-def _shapes(project: Project) -> dict[str, Object]:
+def _shapes(project: ProjectSpec) -> dict[str, Object]:
     bounds = next(iter(limits_for(project)), {})
     small = {name: max(size, bounds.get("min", {}).get(name, size), key=amount) for name, size in _SMALL.items()}
-    small = {name: min(size, project["max"].get(name, size), key=amount) for name, size in small.items()}
+    small = {name: min(size, project.max.get(name, size), key=amount) for name, size in small.items()}
     double = {name: _times(size, 2) for name, size in small.items()}
-    too_much = {name: _times(project["max"][name], 2) if name in project["max"] else _HUGE[name] for name in COMPUTE}
+    too_much = {name: _times(project.max[name], 2) if name in project.max else _HUGE[name] for name in COMPUTE}
     fitting = {"limits": small}
-    usual = {} if project["tier"] == "free" else fitting
+    usual = {} if project.tier == "free" else fitting
     shapes = {
         "empty": pod_spec({}),
         "guaranteed": pod_spec(fitting),
@@ -115,7 +115,7 @@ def _shapes(project: Project) -> dict[str, Object]:
         "huge pages": pod_spec({"limits": {**small, "hugepages-1Gi": "1Gi"}}),
         "a device that was not given": pod_spec({"limits": {**usual.get("limits", {}), "cnf.tuning/device": "1"}}),
     }
-    for name in granted(project["hard"]):
+    for name in granted(project.hard):
         if not name.endswith("/devices"):
             one = name.removeprefix("hugepages-") if name.startswith("hugepages-") else "1"
             shapes[f"one of {name}"] = pod_spec({"limits": {**usual.get("limits", {}), name: one}})
@@ -123,8 +123,8 @@ def _shapes(project: Project) -> dict[str, Object]:
         if name in bounds.get("default", {}):
             above = {name: _times(bounds["default"][name], 2)}
             shapes[f"{name} request above the default limit"] = pod_spec({"requests": above})
-        for key in compute_keys(project["hard"], name)[-1:]:
-            shapes[f"above the {name} quota"] = pod_spec({"limits": {**small, name: _times(project["hard"][key], 2)}})
+        for key in compute_keys(project.hard, name)[-1:]:
+            shapes[f"above the {name} quota"] = pod_spec({"limits": {**small, name: _times(project.hard[key], 2)}})
     return shapes
 
 

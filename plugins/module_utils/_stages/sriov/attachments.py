@@ -7,30 +7,29 @@ the sriov CNI, which looks up the VF's physical function, and a virtual machine 
 from __future__ import annotations
 
 import json
-from collections.abc import Mapping
-from typing import Any
 
 from ..._core.plan import Change
 from ..._core.task import Task
 from ..._kube.client import Client
 from ..._kube.edits import plan_create, plan_edit
+from ..._model.networks import AttachmentSpec
 from ..._model.objects import Object, annotations_of, is_ours, is_terminating, new_object
 from ..._model.resources import ATTACHMENT, NAMESPACE, RESOURCE_ANNOTATION
-from .state import Network
+from ..._model.sriov import AttachedNetwork
 
 
-def plan_attachments(task: Task, client: Client, networks: list[Network]) -> list[Change]:
+def plan_attachments(task: Task, client: Client, networks: list[AttachedNetwork]) -> list[Change]:
     start = len(task.plan.changes)
     namespaces: set[str] = set()
     for network in networks:
-        for index, attachment in enumerate(network["attachments"]):
-            where = f"{network['where']}.attachments[{index}]"
+        for index, attachment in enumerate(network.attachments):
+            where = f"{network.where}.attachments[{index}]"
             if not client.resources(ATTACHMENT.api_version):
                 task.problems.error(where, None, "needs Multus, which this cluster does not have")
-            if attachment["namespace"] not in namespaces:
-                namespaces.add(attachment["namespace"])
-                _plan_namespace(task, client, attachment["namespace"], where)
-            _plan_attachment(task, client, network["resource"], attachment, where)
+            if attachment.namespace not in namespaces:
+                namespaces.add(attachment.namespace)
+                _plan_namespace(task, client, attachment.namespace, where)
+            _plan_attachment(task, client, network.resource, attachment, where)
     return task.plan.changes[start:]
 
 
@@ -42,11 +41,11 @@ def _plan_namespace(task: Task, client: Client, name: str, where: str) -> None:
         plan_create(task.plan, client, NAMESPACE, new_object(NAMESPACE, name))
 
 
-def _plan_attachment(task: Task, client: Client, resource: str, attachment: Mapping[str, Any], where: str) -> None:
-    name, namespace = attachment["name"], attachment["namespace"]
-    config = {"cniVersion": "0.3.1", "name": name, "type": "host-device"}
-    if attachment["ipam"]:
-        config["ipam"] = attachment["ipam"]
+def _plan_attachment(task: Task, client: Client, resource: str, attachment: AttachmentSpec, where: str) -> None:
+    name, namespace = attachment.name, attachment.namespace
+    config: Object = {"cniVersion": "0.3.1", "name": name, "type": "host-device"}
+    if attachment.ipam:
+        config["ipam"] = attachment.ipam
 
     def edit(item: Object) -> None:
         item["metadata"]["annotations"] = {**annotations_of(item), RESOURCE_ANNOTATION: resource}

@@ -1,32 +1,42 @@
-"""Turns the options of sriov_config into checked settings, networks with their IDs, and the pools' names."""
+"""What the SR-IOV stage is given."""
 
 from __future__ import annotations
 
-from typing import Any
+from collections.abc import Collection
+from dataclasses import dataclass, replace
 
-from ..._core.task import Task
-from ..._model.pools import attached_networks, pools_of_task
-from ..._model.sriov import check_sriov
-from ..._openstack.session import Cloud
+from ..._core.task import Params
+from ..._model.pools import pools_of_module
+from ..._model.sriov import AttachedNetwork, SriovSettings, attached_networks, check_sriov
+from ..base import Context
 
 
-def input_of_task(task: Task) -> tuple[dict[str, Any], list[dict[str, Any]], list[str]]:
-    settings = check_sriov(task.params["settings"] or None, "settings", task.problems)
-    pools = pools_of_task(task)
-    networks = attached_networks(pools)
-    task.problems.raise_errors()
-    unknown = [network for network in networks if network["id"] is None and task.params["state"] == "present"]
-    login = task.params["openstack"]
-    cloud = Cloud(login, retry_timeout=task.params["retry_timeout"]) if unknown and login else None
-    for network in unknown:
-        found = cloud.network(network["name"]) if cloud else None
-        if found:
-            network["id"] = found["id"]
-        elif cloud is None:
-            mend = "Give it, or give openstack so that it can be looked up"
-            task.problems.error(f"{network['where']}.id", None, "is not known", mend)
-        elif not (task.check_mode and network["defined"]):
-            mend = "Create it first, or share it with the project"
-            task.problems.error(f"{network['where']}.name", network["name"], "is no network of this cloud", mend)
-    task.problems.raise_errors()
-    return settings, networks, [pool["name"] for pool in pools]
+@dataclass(frozen=True)
+class SriovSpec:
+    settings: SriovSettings
+    networks: list[AttachedNetwork]
+    pools: Collection[str] = ()  # the site's
+    # A removal also covers what is ours of other networks, unless a pool that is not among `pools` has them.
+    purge: bool = False
+
+
+def parse_sriov(ctx: Context, params: Params) -> SriovSpec:
+    settings = check_sriov(params["settings"] or None, "settings", ctx.problems)
+    pools = pools_of_module(params, ctx.problems)
+    networks = [_with_id(ctx, one) if params["state"] == "present" else one for one in attached_networks(pools)]
+    ctx.problems.raise_errors()
+    return SriovSpec(settings, networks, [pool.name for pool in pools], params["purge"])
+
+
+def _with_id(ctx: Context, network: AttachedNetwork) -> AttachedNetwork:
+    if network.id:
+        return network
+    if ctx.cloud is None:
+        remediation = "Give it, or give openstack so that it can be looked up"
+        ctx.problems.error(f"{network.where}.id", None, "is not known", remediation)
+    elif found := ctx.cloud.network(network.name):
+        return replace(network, id=found["id"])
+    elif not (ctx.check_mode and network.defined):
+        remediation = "Create it first, or share it with the project"
+        ctx.problems.error(f"{network.where}.name", network.name, "is no network of this cloud", remediation)
+    return network

@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Mapping
-from typing import Any
 
 from ..._core.plan import Change, Plan
 from ..._core.problems import Failure
 from ..._kube.client import Client
 from ..._kube.edits import plan_create, plan_edit
 from ..._model.objects import ANNOTATION_PREFIX, Object, annotations_of, describe, is_ours, new_object
+from ..._model.sriov import SriovSettings
 from .state import CONFIG_NAME, OPERATOR_CONFIG
 
 # Stored format: on somebody else's config, a JSON object of the values that were replaced; null for "was not set".
@@ -25,11 +24,11 @@ _FIELDS = {
 _DEFAULTS = {"disableDrain": False, "enableInjector": True, "enableOperatorWebhook": True, "logLevel": 2}
 
 
-def plan_config(plan: Plan, client: Client, settings: Mapping[str, Any], live: Object | None) -> Change | None:
-    asked = {field: settings[key] for key, field in _FIELDS.items() if settings[key] is not None}
+def plan_config(plan: Plan, client: Client, settings: SriovSettings, live: Object | None) -> Change | None:
+    asked = {field: getattr(settings, key) for key, field in _FIELDS.items() if getattr(settings, key) is not None}
     if live is None:
         spec = {**_DEFAULTS, **asked, "configurationMode": "daemon"}
-        manifest = new_object(OPERATOR_CONFIG, CONFIG_NAME, settings["namespace"], spec=spec)
+        manifest = new_object(OPERATOR_CONFIG, CONFIG_NAME, settings.operator.namespace, spec=spec)
         return plan_create(plan, client, OPERATOR_CONFIG, manifest)
     if is_ours(live):
         mode = {"configurationMode": "daemon"} if daemon_trouble(live) else {}

@@ -6,16 +6,14 @@ closed (bindata/manifests/operator-webhook/ and webhook/ in openshift/sriov-netw
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from typing import Any
-
-from ..._core.task import Task
 from ..._core.words import some
 from ..._kube.client import ApiError, Client
 from ..._model.objects import Object
-from ..._olm.placement import coming_nodes, repelled_everywhere
+from ..._model.sriov import AttachedNetwork, SriovSettings
+from ..._olm.placement import repelled_everywhere
 from ..._olm.state import Installation
-from .state import CONFIG_NAME, OPERATOR_CONFIG, Network, Node
+from ..base import Context
+from .state import CONFIG_NAME, OPERATOR_CONFIG, Node
 
 NO_WEBHOOK = "so the operator's webhook has no node to run on"
 ADD_A_WORKER = "Add a worker with no taint"
@@ -24,9 +22,10 @@ ADD_A_WORKER = "Add a worker with no taint"
 class Placement:
     """`config` is the SriovOperatorConfig's spec as it will be."""
 
-    def __init__(self, task: Task, settings: Mapping[str, Any], nodes: list[Node], config: Object) -> None:
-        self._problems, self._settings, self._config = task.problems, settings, config
-        self._nodes = coming_nodes(task, (node.node for node in nodes))
+    def __init__(self, ctx: Context, settings: SriovSettings, nodes: list[Node], config: Object) -> None:
+        self._problems, self._settings, self._config = ctx.problems, settings, config
+        self._nodes = ctx.platform.coming_nodes(ctx, (node.node for node in nodes))
+        self._pool_of = ctx.platform.pool_of
 
     def check_operator(self, found: Installation) -> None:
         tainted = repelled_everywhere(self._nodes, found.operator.tolerations)
@@ -51,9 +50,9 @@ class Placement:
             reason = f"{tainted}, so the injector has no node to run on, and pods get only the VFs that they request"
             self._problems.warn(self._path("enable_injector"), None, reason, f"{ADD_A_WORKER}, or set it to false")
 
-    def check_daemon(self, networks: list[Network]) -> None:
+    def check_daemon(self, networks: list[AttachedNetwork]) -> None:
         selector = self._config.get("configDaemonNodeSelector") or {}
-        nodes = (Node(node, None) for node in self._nodes)
+        nodes = (Node(node, None, self._pool_of(node)) for node in self._nodes)
         missed = [node.name for node in nodes if any(map(node.serves, networks)) and not node.has(selector)]
         if missed:
             labels = ",".join(f"{key}={value}" for key, value in selector.items())
@@ -62,11 +61,14 @@ class Placement:
             self._problems.error(f"{OPERATOR_CONFIG.kind} {CONFIG_NAME}", None, reason, mend)
 
     def _path(self, key: str) -> str:
-        return f"{self._settings['where']}.{key}"
+        return f"{self._settings.where}.{key}"
 
     def _answers(self, client: Client) -> bool:
         """An empty edit of the config goes through the webhook too."""
-        path, kind = OPERATOR_CONFIG.path(CONFIG_NAME, self._settings["namespace"]), "application/merge-patch+json"
+        path, kind = (
+            OPERATOR_CONFIG.path(CONFIG_NAME, self._settings.operator.namespace),
+            "application/merge-patch+json",
+        )
         try:
             client.request("PATCH", path, {}, {"dryRun": "All"}, content_type=kind, retry_timeout=0)
         except ApiError as error:

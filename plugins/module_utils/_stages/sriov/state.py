@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
 
-from ..._kube.client import Client
 from ..._model.objects import Object, is_terminating, labels_of, name_of
-from ..._model.resources import NODE, POOL_LABEL, Resource
+from ..._model.resources import NODE, Resource
+from ..._model.sriov import AttachedNetwork
 from ..._olm.state import status_of
+from ..._platform.base import Platform
 
 _VERSION = "sriovnetwork.openshift.io/v1"
 NODE_STATE = Resource(_VERSION, "SriovNetworkNodeState", "sriovnetworknodestates")
@@ -17,11 +17,9 @@ OPERATOR_CONFIG = Resource(_VERSION, "SriovOperatorConfig", "sriovoperatorconfig
 POLICY = Resource(_VERSION, "SriovNetworkNodePolicy", "sriovnetworknodepolicies")
 CONFIG_NAME = "default"
 
-Network = dict[str, Any]
 
-
-def net_filter(network: Network) -> str:
-    return f"openstack/NetworkID:{network['id'] or '(the ID of ' + network['name'] + ')'}"
+def net_filter(network: AttachedNetwork) -> str:
+    return f"openstack/NetworkID:{network.id or '(the ID of ' + network.name + ')'}"
 
 
 def meaning(settings: Object) -> tuple[str, str, bool]:
@@ -29,22 +27,19 @@ def meaning(settings: Object) -> tuple[str, str, bool]:
     return settings.get("resourceName", ""), settings.get("deviceType") or "netdevice", bool(settings.get("isRdma"))
 
 
-def wanted_meaning(network: Network) -> tuple[str, str, bool]:
-    return network["resource_name"], network["device_type"], network["rdma"]
+def wanted_meaning(network: AttachedNetwork) -> tuple[str, str, bool]:
+    return network.resource_name, network.device_type, network.rdma
 
 
 @dataclass(frozen=True)
 class Node:
     node: Object
     state: Object | None
+    pool: str | None
 
     @property
     def name(self) -> str:
         return name_of(self.node)
-
-    @property
-    def pool(self) -> str | None:
-        return labels_of(self.node).get(POOL_LABEL)
 
     @property
     def nics(self) -> list[Object]:
@@ -53,8 +48,8 @@ class Node:
     def has(self, selector: Mapping[str, str] | None) -> bool:
         return (selector or {}).items() <= labels_of(self.node).items()
 
-    def serves(self, network: Network) -> bool:
-        return self.pool in network["pools"] or self.has({network["node_label"]: "true"})
+    def serves(self, network: AttachedNetwork) -> bool:
+        return self.pool in network.pools or self.has({network.node_label: "true"})
 
     def nics_on(self, selector: str | None) -> list[Object]:
         return [nic for nic in self.nics if nic.get("netFilter") == selector]
@@ -73,12 +68,17 @@ class Node:
         return (status_of(self.node).get("allocatable") or {}).get(resource, "0")
 
 
-def read_nodes(client: Client, namespace: str) -> list[Node]:
+def read_nodes(platform: Platform, namespace: str) -> list[Node]:
     """Starts from the Nodes, since the state of a removed one stays for half an hour."""
+    client = platform.client
     states = {name_of(state): state for state in client.find(NODE_STATE, namespace)}
-    return [Node(node, states.get(name_of(node))) for node in client.find(NODE) if not is_terminating(node)]
+    return [
+        Node(node, states.get(name_of(node)), platform.pool_of(node))
+        for node in client.find(NODE)
+        if not is_terminating(node)
+    ]
 
 
-def has_nodes(network: Network, nodes: list[Node]) -> bool:
+def has_nodes(network: AttachedNetwork, nodes: list[Node]) -> bool:
     """Whether the network has nodes, or is going to."""
-    return any(pool["nodes"] for pool in network["pools"].values()) or any(node.serves(network) for node in nodes)
+    return any(pool.nodes for pool in network.pools.values()) or any(node.serves(network) for node in nodes)

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 
-from ..._core.grace import Fault, wait
+from ..._core.grace import stuck, wait
 from ..._core.plan import Change
 from ..._core.task import Task
+from ..._core.waiting import Missing
 from ..._kube.client import ApiError, Client
 from ..._model.resources import NODE
 from ..._olm.placement import repelled_everywhere
@@ -14,21 +15,23 @@ from ..._olm.status import pod_trouble
 from .placement import ADD_A_WORKER, NO_WEBHOOK
 
 
-def write(task: Task, client: Client, namespace: str, changes: Iterable[Change | None]) -> None:
-    """The client's own patience is short next to the pull of the webhook's image."""
-    wanted = [change for change in changes if change]
+def write(task: Task, client: Client, namespace: str, changes: Sequence[Change]) -> None:
+    """The client's own retry timeout is short next to the pull of the webhook's image."""
 
-    def attempt() -> list[str]:
-        for change in wanted:
+    def attempt() -> list[Missing]:
+        for change in changes:
             try:
                 change.apply()
             except ApiError as error:
                 not_served_yet = error.status == 404 and change.action == "create"
                 if not not_served_yet and "failed calling webhook" not in error.message:
                     raise
-                missing = [f"{change}: {error.message}", *pod_trouble(client, namespace, "app=operator-webhook")]
+                missing: list[Missing] = [
+                    f"{change}: {error.message}",
+                    *pod_trouble(client, namespace, "app=operator-webhook"),
+                ]
                 tainted = None if not_served_yet else repelled_everywhere(client.find(NODE))
-                return [*missing, Fault(f"{tainted}, {NO_WEBHOOK}. {ADD_A_WORKER}")] if tainted else missing
+                return [*missing, stuck(f"{tainted}, {NO_WEBHOOK}. {ADD_A_WORKER}")] if tainted else missing
         return []
 
     wait(task, "the SR-IOV operator to accept writes", attempt)

@@ -4,18 +4,21 @@ from __future__ import annotations
 
 import copy
 
-from ..._core.task import Task
+from ..._core.problems import Problems
 from ..._kube.client import ApiError, Client
 from ..._kube.dry_run import dry_run, is_refusal, refusal_text
 from ..._model.objects import Object, is_terminating, labels_of, name_of
 from ..._model.pods import has_ended
+from ..._model.quota.manifests import is_in_force
+from ..._model.quota.projects import ProjectSpec
 from ..._model.resources import LIMIT_RANGE, POD, RESOURCE_QUOTA, RUNTIME_CLASS, SERVICE_ACCOUNT, Resource
-from ..._model.workload.answers import Findings
+from ..._model.workload.answers import Answers, report_findings
 from ..._model.workload.policy import OVER_QUOTA, Policy
 from ..._model.workload.predict import predict
+from ..._model.workload.spec import WorkloadSpec
 from ..._model.workload.templates import Template, account_of, dig, is_core, title_of
-from ..quota.stage import converge_projects
-from .state import WorkloadState
+from ..base import Context
+from .state import WorkloadState, read_runtimes
 
 # It creates most pods, and has no security context constraint of its own, so OpenShift goes by the pod's account.
 _CONTROLLER = "system:serviceaccount:kube-system:replicaset-controller"
@@ -33,18 +36,19 @@ _REMEDIATIONS = {
 }
 
 
-def predict_live(task: Task, guest: Client, all_found: list[WorkloadState], pending: dict[str, str]) -> None:
+def predict_live(task: Context, all_found: list[WorkloadState], pending: dict[str, str]) -> None:
     """`pending` says, by workload, what has yet to be written before the server's answer would mean anything."""
-    by_name = {found.workload["name"]: found for found in all_found}
+    guest = task.client
+    by_name = {found.workload.name: found for found in all_found}
     policies: dict[str, Policy] = {}
     pending = dict(pending)
-    for name in dict.fromkeys(found.workload["namespace"] for found in all_found):
-        tenants = [found for found in all_found if found.workload["namespace"] == name]
-        project = tenants[0].workload["project"]
+    for name in dict.fromkeys(found.workload.namespace for found in all_found):
+        tenants = [found for found in all_found if found.workload.namespace == name]
+        project = tenants[0].workload.project
         settled = not any(found.changing or found.missing for found in tenants)
-        if task.check_mode and project and not settled and not _is_in_force(task, guest, project):
+        if task.check_mode and project and not settled and not _is_in_force(guest, project, tenants[0].namespace):
             policies[name] = Policy.of_project(project)
-            pending.update({found.workload["name"]: f"the policy of project {name} is applied" for found in tenants})
+            pending.update({found.workload.name: f"the policy of project {name} is applied" for found in tenants})
         elif tenants[0].namespace:
             # A quota that was lowered under running pods refuses nothing until they change.
             quotas = [] if settled else _quotas(guest, name)
@@ -53,23 +57,42 @@ def predict_live(task: Task, guest: Client, all_found: list[WorkloadState], pend
         else:
             policies[name] = Policy()
 
-    def admit(workload: Object, template: Template, findings: Findings) -> None:
-        found = by_name[workload["name"]]
-        witness = None if found.changing or found.missing else _witness(template, found.pods)
-        if witness:
+    def admit(workload: WorkloadSpec, template: Template, findings: Answers) -> None:
+        found = by_name[workload.name]
+        running = None if found.changing or found.missing else _running_pod(template, found.pods)
+        if running:
             # These tie one pod to its node and its revision, and say nothing about the template.
             own = {key: template.spec.get(key) for key in ("nodeName", "affinity", "topologySpreadConstraints")}
-            template.pod["spec"], template.admitted = {**copy.deepcopy(witness["spec"]), **own}, True
+            template.pod["spec"], template.admitted = {**copy.deepcopy(running["spec"]), **own}, True
             return
         if any(item.live and item.rolls and title_of(item.manifest) == template.title for item in found.items):
             template.replaces = _running_spec(template, found.pods)
-        awaited = pending.get(workload["name"]) or (task.check_mode and _awaited(guest, found, template))
+        awaited = pending.get(workload.name) or (task.check_mode and _awaited(guest, found, template))
         if awaited:
             findings.add("unknown", "admitted", "dry_run", template.title, f"admission is unknown until {awaited}")
         else:
-            _ask(guest, workload["namespace"], template, findings)
+            _ask(guest, workload.namespace, template, findings)
 
-    predict([found.workload for found in all_found], policies, admit)
+    workloads = [found.workload for found in all_found]
+    for found, prediction in zip(
+        all_found, predict(workloads, policies, admit, read_runtimes(task.platform, workloads))
+    ):
+        found.prediction = prediction
+
+
+def report_predictions(all_found: list[WorkloadState], problems: Problems) -> None:
+    for found in all_found:
+        if found.prediction:
+            report_findings(found.workload, found.prediction, problems)
+
+
+def admission_is(found: WorkloadState, answer: str) -> bool:
+    return bool(found.prediction and found.prediction["admitted"] == answer)
+
+
+def _is_in_force(guest: Client, project: ProjectSpec, namespace: Object | None) -> bool:
+    quotas, limit_ranges = (guest.find(kind, project.namespace) for kind in (RESOURCE_QUOTA, LIMIT_RANGE))
+    return is_in_force(project, namespace, quotas, limit_ranges)
 
 
 def _quotas(guest: Client, namespace: str) -> list[Object]:
@@ -94,11 +117,7 @@ def needed_first(manifest: Object) -> str | None:
     return f"{title_of(manifest)} is applied" if manifest["kind"] in _NEEDED_FIRST else None
 
 
-def _is_in_force(task: Task, guest: Client, project: Object) -> bool:
-    return bool(converge_projects(Task(task.params, check_mode=True, waiter=task.waiter), guest, [project])["ready"])
-
-
-def _witness(template: Template, pods: list[Object]) -> Object | None:
+def _running_pod(template: Template, pods: list[Object]) -> Object | None:
     """A pod that runs from this template has been admitted, and shows what admission made of it."""
     labels, owner = template.pod["metadata"]["labels"], name_of(template.owner)
     bare = is_core(template.owner, "Pod")
@@ -117,12 +136,10 @@ def _witness(template: Template, pods: list[Object]) -> Object | None:
 def _awaited(guest: Client, found: WorkloadState, template: Template) -> str | None:
     """What an earlier stage of a deploy brings, in a check that runs before that stage."""
     runtime_class = template.spec.get("runtimeClassName")
-    planned = runtime_class and runtime_class == found.workload["plan"].get("runtime_class")
+    planned = runtime_class and runtime_class == found.workload.plan.get("runtime_class")
     if planned and not guest.get(RUNTIME_CLASS, str(runtime_class)):
         return f"RuntimeClass {runtime_class} exists"
-    if account_of(template.spec) == "default" and not guest.get(
-        SERVICE_ACCOUNT, "default", found.workload["namespace"]
-    ):
+    if account_of(template.spec) == "default" and not guest.get(SERVICE_ACCOUNT, "default", found.workload.namespace):
         return "the namespace has its default account"
     return None
 
@@ -140,7 +157,7 @@ def persistent_refusal(guest: Client, namespace: str, template: Template) -> str
     return None
 
 
-def _ask(guest: Client, namespace: str, template: Template, findings: Findings) -> None:
+def _ask(guest: Client, namespace: str, template: Template, findings: Answers) -> None:
     account = account_of(template.spec)
     try:
         pod = _as_account(guest, namespace, template)

@@ -2,37 +2,48 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
+from ..._core.plan import Plan
 from ..._core.problems import Problems, ValidationError
-from ..._core.task import Task
-from ..._kube.connection import connect
-from ..._model.workload.entries import predict_offline, workloads_of_module
+from ..._core.task import Params
+from ..._model.workload.entries import predict_offline
+from ..._model.workload.manifests import masked
 from ..._model.workload.predict import prediction_lines
-from .stage import plan_workloads
-from .state import read_workloads
+from ..base import Context
+from .stage import Workloads
 
 
-def check(task: Task) -> dict[str, Any]:
-    workloads = workloads_of_module(task.params, task.problems)
-    task.problems.raise_errors()
-    problems = Problems(warnings=task.problems.warnings)
-    if task.params["admission"]:
-        guest = connect(task.params)
-        trial = Task({**task.params, "allow_disruption": True}, check_mode=True, problems=problems, waiter=task.waiter)
-        trial.preflight = True  # what would stop a real run is an error
-        plan_workloads(trial, guest, read_workloads(guest, workloads))
+def check(ctx: Context, params: Params) -> Mapping[str, Any]:
+    spec = Workloads.parse(ctx, params)
+    ctx.problems.raise_errors()
+    problems = Problems(warnings=ctx.problems.warnings)
+    if params["admission"]:
+        # As in a preflight, what would stop a real run is an error.
+        trial = replace(ctx, check_mode=True, preflight=True, allow_disruption=True, plan=Plan(problems=problems))
+        stage = Workloads(trial, spec)
+        stage.read()
+        stage.plan()
+        predicted = [(found.workload, found.prediction) for found in stage.found if found.prediction]
     else:
-        predict_offline(workloads, problems)
+        predicted = list(zip(spec.workloads, predict_offline(spec.workloads, problems)))
     result = {
         "passed": not problems.errors,
         "workloads": [
-            {key: workload[key] for key in ("name", "namespace", "pool", "manifests", "prediction")}
-            for workload in workloads
+            {
+                "name": workload.name,
+                "namespace": workload.namespace,
+                "pool": workload.pool,
+                "manifests": list(map(masked, workload.manifests)),
+                "prediction": prediction,
+            }
+            for workload, prediction in predicted
         ],
-        "summary": [line for workload in workloads for line in prediction_lines(workload)],
+        "summary": [line for pair in predicted for line in prediction_lines(*pair)],
     }
-    if problems.errors and task.params["fail_on_errors"]:
+    if problems.errors and params["fail_on_errors"]:
         refusal = ValidationError(problems.errors)
         refusal.result.update(result)
         raise refusal

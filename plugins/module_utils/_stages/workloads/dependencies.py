@@ -23,6 +23,7 @@ from ..._model.workload.references import (
     mounted_and_read,
 )
 from ..._model.workload.templates import Template, templates_of, title_of
+from .admission import admission_is
 from .state import Item, WorkloadState
 from .status import lacks
 
@@ -38,7 +39,7 @@ def check_dependencies(task: Task, guest: Client, all_found: list[WorkloadState]
         # Pods that run have what they needed, and a CronJob's are not waited for.
         starts = item.rolls or lacks(item, found.pods)
         for template, reason, mend, certain in faults:
-            where, text = found.workload["where"], f"{template.title} {reason}"
+            where, text = found.workload.where, f"{template.title} {reason}"
             if certain and starts and template.replicas != 0 and item.manifest["kind"] != "CronJob":
                 # Alone in check mode, the module cannot know what the tasks before it would have created.
                 task.refuse_at_write(where, text, mend)
@@ -62,10 +63,10 @@ class _Sources:
 
     def faults(self, found: WorkloadState, item: Item) -> Iterator[tuple[Template, str, str, bool]]:
         """Each with its reason, its remediation, and whether it is certain to keep a new pod from starting."""
-        namespace = found.workload["namespace"]
+        namespace = found.workload.namespace
         for template in templates_of([item.manifest]):
             references = list(mounted_and_read(template, namespace))
-            if found.workload["prediction"]["admitted"] == "unknown":
+            if admission_is(found, "unknown"):
                 references += looked_up_at_admission(template, namespace)
             try:
                 references += attachments(template, namespace)
@@ -119,7 +120,7 @@ class _Sources:
 
 def _made_on_the_way(found: WorkloadState, check_mode: bool) -> Iterator[str]:
     """What the pool's plan promises, and the Secrets that OpenShift's service CA makes for Services."""
-    plan, namespace = found.workload["plan"], found.workload["namespace"]
+    plan, namespace = found.workload.plan, found.workload.namespace
     yield f"RuntimeClass {plan.get('runtime_class')}"
     for network in plan.get("networks") or [] if check_mode else []:
         yield from (f"{ATTACHMENT.kind} {one['namespace']}/{one['name']}" for one in network.get("attachments") or [])
@@ -138,7 +139,7 @@ def _isolated(reference: Reference, found: WorkloadState) -> tuple[str, str, boo
         pod["status"].get("phase") == "Running" and f"{reference.namespace}/{reference.name}" in _attached(pod)
         for pod in found.pods
     )
-    return reason, f"Give the network an attachment in {found.workload['namespace']}", not runs
+    return reason, f"Give the network an attachment in {found.workload.namespace}", not runs
 
 
 def _attached(pod: Object) -> str:

@@ -12,10 +12,19 @@ from ..._core.plan import Change
 from ..._core.problems import suggest
 from ..._core.task import Task
 from ..._core.words import some
-from ..._kube.client import FIELD_MANAGER, ApiError, Client
+from ..._kube.client import ApiError, Client
 from ..._kube.dry_run import dry_run, is_refusal, refusal_text
 from ..._kube.edits import plan_edit
-from ..._model.objects import Object, annotations_of, describe, is_terminating, labels_of, merge_patch, name_of
+from ..._model.objects import (
+    FIELD_MANAGER,
+    Object,
+    annotations_of,
+    describe,
+    is_terminating,
+    labels_of,
+    merge_patch,
+    name_of,
+)
 from ..._model.pods import all_containers, has_ended
 from ..._model.resources import NAMESPACE, POD, Resource
 from ..._model.workload.digest import by_meaning, digest_of, stamped
@@ -64,16 +73,15 @@ class ObjectPlanner:
             manifest = keeping_pull_secret(manifest, live)
         if pod_of(manifest) and dig(live, "spec", "replicas") == 0 and "replicas" not in manifest["spec"]:
             reason = f"{title_of(manifest)} has been scaled to 0, and stays so since its manifest has no replicas"
-            self.task.problems.warn(self.workload["where"], self.workload["name"], reason, "Give replicas")
+            self.task.problems.warn(self.workload.where, self.workload.name, reason, "Give replicas")
         changes = [] if same and _holds(live, manifest) else self._update(resource, item, manifest)
         return changes + [self._unblock(item, pod) for pod in _blocking_pods(item, self.found.pods)]
 
     def plan_record(self, item: Item) -> None:
         """Only a Job that was seen complete is recorded, so one that failed, or was deleted early, runs again."""
-        # The cluster does not differ from the site for want of the record.
-        if not expires(item.manifest) or self.task.params.get("purpose") == "verify":
+        if not expires(item.manifest):
             return
-        digest, name = digest_of(item.manifest), self.workload["namespace"]
+        digest, name = digest_of(item.manifest), self.workload.namespace
         if digest in completed_jobs(self.found.namespace, self.workload) or dig(item.manifest, "spec", "suspend"):
             return
 
@@ -95,9 +103,9 @@ class ObjectPlanner:
         """`why` is given where stopping its pods, or losing its data, needs consent."""
         running = _running_pods(live, self.found.pods)
         if why and running:
-            self.task.disrupts(self.workload["where"], f"{title_of(live)} {why}, which stops {', '.join(running)}")
+            self.task.disrupts(self.workload.where, f"{title_of(live)} {why}, which stops {', '.join(running)}")
         if why and resource.kind in ("PersistentVolumeClaim", "PersistentVolume", "CustomResourceDefinition"):
-            self.task.disrupts(self.workload["where"], f"{title_of(live)} {why}, and its data would go with it")
+            self.task.disrupts(self.workload.where, f"{title_of(live)} {why}, and its data would go with it")
         name, namespace = name_of(live), live["metadata"].get("namespace")
         return self.task.plan.add(
             describe(resource, live), masked(live), None, lambda: self.guest.delete(resource, name, namespace)
@@ -125,7 +133,7 @@ class ObjectPlanner:
 
     def _refuse(self, manifest: Object, reason: str, mend: str) -> None:
         self.found.changing = True
-        self.task.problems.error(self.workload["where"], self.workload["name"], f"{title_of(manifest)}: {reason}", mend)
+        self.task.problems.error(self.workload.where, self.workload.name, f"{title_of(manifest)}: {reason}", mend)
 
     def _plan_unknown_kind(self, manifest: Object) -> list[Change]:
         reason = f"{title_of(manifest)}: the cluster has no such kind in {manifest['apiVersion']}"
@@ -133,7 +141,7 @@ class ObjectPlanner:
         mend = suggest(manifest["kind"], served) if served else "Check its apiVersion, or install its operator first"
         # In check mode, the stage that installs the API may not have run.
         tell = self.task.problems.warn if self.task.check_mode and not served else self.task.problems.error
-        tell(self.workload["where"], self.workload["name"], reason, mend)
+        tell(self.workload.where, self.workload.name, reason, mend)
         return [self.task.plan.add(title_of(manifest), None, masked(manifest), lambda: None)]
 
     def _validate(self, resource: Resource, manifest: Object) -> None:
@@ -177,7 +185,7 @@ class ObjectPlanner:
         """The pods for which Kubernetes keeps a deleted claim."""
         return [
             name_of(pod)
-            for pod in self.guest.find(POD, self.workload["namespace"])
+            for pod in self.guest.find(POD, self.workload.namespace)
             if pod["spec"].get("nodeName") and not is_terminating(pod)
             if any(dig(one, "persistentVolumeClaim", "claimName") == claim for one in pod["spec"].get("volumes", []))
         ]
@@ -212,9 +220,9 @@ class ObjectPlanner:
 
         def write() -> None:
             self._wait("the new revision", unseen)
-            now = self.guest.get(POD, name_of(pod), self.workload["namespace"])
+            now = self.guest.get(POD, name_of(pod), self.workload.namespace)
             if now and now["metadata"]["uid"] == pod["metadata"]["uid"]:
-                self.guest.delete(POD, name_of(pod), self.workload["namespace"])
+                self.guest.delete(POD, name_of(pod), self.workload.namespace)
 
         return self.task.plan.add(describe(POD, pod), masked(pod), None, write)
 
@@ -242,7 +250,7 @@ class ObjectPlanner:
         change = plan_edit(self.task.plan, self.guest, POD, live, restore)
         if change and dig(change.after, "spec") != live["spec"] and _running_pods(live, []):
             reason = f"{title_of(live)} was given another image by hand, and restoring it restarts the container"
-            self.task.disrupts(self.workload["where"], reason)
+            self.task.disrupts(self.workload.where, reason)
         return [change] if change else []
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from functools import partial
 from typing import Any
 
@@ -13,47 +14,60 @@ from ..._kube.edits import plan_delete, plan_edit
 from ..._model.objects import Object, describe, is_terminating, labels_of, name_of
 from ..._model.quota.labels import TIER
 from ..._model.resources import NAMESPACE
-from ..._model.workload.entries import Workload
 from ..._model.workload.namespaces import leave, read_record
 from ..._model.workload.ownership import goes_with
+from ..._model.workload.spec import WorkloadSpec
 from ..._model.workload.templates import pod_of
 from .objects import DEFAULT_TIMEOUT, ObjectPlanner
+from .stage import Workloads
 from .state import WorkloadState, read_workloads
 from .status import summary
 
 
-def remove_workloads(task: Task, guest: Client, workloads: list[Workload]) -> dict[str, Any]:
-    """Goes by the marks, so the manifests may have changed since, or be gone."""
-    emptied = [Workload(workload) for workload in workloads]
-    for workload in emptied:
-        workload.unmasked = []
-    all_found = read_workloads(guest, emptied)
-    recorded = [found for found in all_found if found.workload["name"] in read_record(found.namespace)["workloads"]]
-    for found in (found for found in all_found if found.pods and found not in recorded):
-        reason = f"has pods, and is not removed, since namespace {found.workload['namespace']} has no record of it"
-        mend = "Deploy it once more, which writes the record, and then remove it"
-        task.problems.warn(found.workload["where"], found.workload["name"], reason, mend)
-    for found in recorded:
-        planner = ObjectPlanner(task, guest, found)
-        for resource, live in sorted(found.strays, key=lambda stray: not pod_of(stray[1])):
-            if not is_terminating(live):
-                planner.remove(resource, live)
-    timeout = task.timeout(DEFAULT_TIMEOUT)
-    if task.may_write() and recorded:
-        task.plan.apply()
-        task.waiter.until("the workloads to go", lambda: _left(read_workloads(guest, emptied)), timeout, 0.5)
-    namespaces = {name_of(found.namespace): found.namespace for found in recorded if found.namespace}
-    going = [name for name, namespace in namespaces.items() if _plan_namespace(task, guest, namespace, workloads)]
-    if task.may_write() and recorded:
-        task.plan.apply()
-        task.waiter.until(
-            "namespaces to go",
-            lambda: [f"{name} is terminating" for name in going if guest.get(NAMESPACE, name)],
-            timeout,
-        )
-        all_found = read_workloads(guest, emptied)
-    done = not (task.check_mode and recorded)
-    return {"ready": not recorded, "workloads": [summary(found, done or found not in recorded) for found in all_found]}
+class WorkloadRemoval(Workloads):
+    """Goes by the ownership labels, so the manifests may have changed since, or be gone."""
+
+    def plan(self) -> None:
+        ctx = self.ctx
+        self._recorded = [one for one in self.found if one.workload.name in read_record(one.namespace)["workloads"]]
+        self._missing = [found.workload.name for found in self._recorded]
+        for found in (found for found in self.found if found.pods and found not in self._recorded):
+            reason = f"has pods, and is not removed, since namespace {found.workload.namespace} has no record of it"
+            remediation = "Deploy it once more, which writes the record, and then remove it"
+            ctx.problems.warn(found.workload.where, found.workload.name, reason, remediation)
+        for found in self._recorded:
+            planner = ObjectPlanner(ctx, ctx.client, found)
+            for resource, live in sorted(found.strays, key=lambda stray: not pod_of(stray[1])):
+                if not is_terminating(live):
+                    planner.remove(resource, live)
+        if self._recorded:
+            ctx.plan.phase(ctx.plan.changes, then=self._wait_for_objects)
+            ctx.plan_later(self._plan_namespaces)
+
+    def _wait_for_objects(self) -> None:
+        def observe() -> list[str]:
+            self.found = read_workloads(self.ctx.client, self.spec.workloads)
+            return _left(self.found)
+
+        self.ctx.waiter.until("the workloads to go", observe, self.ctx.timeout(DEFAULT_TIMEOUT), 0.5)
+
+    def _plan_namespaces(self) -> None:
+        ctx, guest = self.ctx, self.ctx.client
+        namespaces = {name_of(found.namespace): found.namespace for found in self._recorded if found.namespace}
+        going = [name for name, live in namespaces.items() if _plan_namespace(ctx, guest, live, self.spec.workloads)]
+
+        def observe() -> list[str]:
+            return [f"{name} is terminating" for name in going if guest.get(NAMESPACE, name)]
+
+        gone = partial(ctx.waiter.until, "namespaces to go", observe, ctx.timeout(DEFAULT_TIMEOUT))
+        ctx.plan.phase(ctx.plan.changes, then=gone)
+
+    def result(self) -> Mapping[str, Any]:
+        staying = self._recorded if self.ctx.check_mode else []
+        return {"workloads": [summary(found, found not in staying) for found in self.found]}
+
+    def result_of_failure(self) -> Mapping[str, Any]:
+        return {}
 
 
 def _left(all_found: list[WorkloadState]) -> list[str]:
@@ -61,10 +75,10 @@ def _left(all_found: list[WorkloadState]) -> list[str]:
     return objects + [f"pod {name_of(pod)} is still there" for found in all_found for pod in found.pods]
 
 
-def _plan_namespace(task: Task, guest: Client, namespace: Object, workloads: list[Workload]) -> bool:
+def _plan_namespace(task: Task, guest: Client, namespace: Object, workloads: list[WorkloadSpec]) -> bool:
     """True if the namespace is deleted: it was made for workloads, and holds nothing once they have gone."""
     name, record = name_of(namespace), read_record(namespace)
-    names = [workload["name"] for workload in workloads if workload["namespace"] == name]
+    names = [workload.name for workload in workloads if workload.namespace == name]
     if record["created"] and set(record["workloads"]) <= set(names) and TIER not in labels_of(namespace):
         if is_terminating(namespace):
             return True

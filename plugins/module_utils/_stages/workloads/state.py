@@ -6,12 +6,14 @@ from dataclasses import dataclass, field
 
 from ..._core.plan import Change, in_parallel
 from ..._kube.client import ApiError, Client
-from ..._model.objects import Object, labels_of, name_of
-from ..._model.resources import NAMESPACE, NODE, POD, POOL_LABEL, Resource
-from ..._model.workload.entries import Workload
+from ..._model.objects import Object, name_of
+from ..._model.resources import NAMESPACE, NODE, POD, Resource
+from ..._model.workload.answers import Prediction
 from ..._model.workload.namespaces import recorded_kinds
 from ..._model.workload.ownership import WORKLOAD_LABEL, owner_selector
+from ..._model.workload.spec import WorkloadSpec
 from ..._model.workload.templates import dig, is_core, templates_of
+from ..._platform.base import Platform
 
 
 @dataclass
@@ -35,53 +37,51 @@ class Item:
 class WorkloadState:
     """`strays` are ours and in no manifest. `changing` is set once it is known that the cluster differs."""
 
-    workload: Workload
+    workload: WorkloadSpec
     namespace: Object | None
     items: list[Item]
     strays: list[tuple[Resource, Object]]
     pods: list[Object]
     changing: bool = False
     missing: list[str] = field(default_factory=list)
+    prediction: Prediction | None = None
 
 
-def read_workloads(guest: Client, workloads: list[Workload]) -> list[WorkloadState]:
-    names = list(dict.fromkeys(workload["namespace"] for workload in workloads))
+def read_workloads(guest: Client, workloads: list[WorkloadSpec]) -> list[WorkloadState]:
+    names = list(dict.fromkeys(workload.namespace for workload in workloads))
     namespaces = dict(zip(names, in_parallel(lambda name: guest.get(NAMESPACE, name), names)))
-    return in_parallel(lambda workload: _found(guest, workload, namespaces[workload["namespace"]]), workloads)
+    return in_parallel(lambda workload: _found(guest, workload, namespaces[workload.namespace]), workloads)
 
 
-def own_pods(guest: Client, workload: Object) -> list[Object]:
-    return guest.find(POD, workload["namespace"], labels=f"{WORKLOAD_LABEL}={workload['name']}")
+def own_pods(guest: Client, workload: WorkloadSpec) -> list[Object]:
+    return guest.find(POD, workload.namespace, labels=f"{WORKLOAD_LABEL}={workload.name}")
 
 
-def note_runtimes(guest: Client, workloads: list[Workload]) -> None:
-    """Sets `runtimes`, the versions on the pool's nodes, where CRI-O's annotations have to be judged by them."""
-    annotated = [
-        workload
+def read_runtimes(platform: Platform, workloads: list[WorkloadSpec]) -> dict[str, list[str]]:
+    """By pool, the versions on its nodes, where CRI-O's annotations have to be judged by them."""
+    pools = {
+        workload.pool
         for workload in workloads
-        if any(".crio.io" in key for template in templates_of(workload["manifests"]) for key in template.annotations)
-    ]
-    pools = ",".join(sorted({workload["pool"] for workload in annotated}))
+        if any(".crio.io" in key for template in templates_of(workload.manifests) for key in template.annotations)
+    }
     try:
-        nodes = guest.find(NODE, labels=f"{POOL_LABEL} in ({pools})") if pools else []
+        nodes = platform.client.find(NODE, labels=platform.select_pools(sorted(pools))) if pools else []
     except ApiError as error:
         if error.status != 403:
             raise
         nodes = []
-    for workload in annotated:
-        own = (node for node in nodes if labels_of(node)[POOL_LABEL] == workload["pool"])
-        versions = {dig(node, "status", "nodeInfo", "containerRuntimeVersion") for node in own}
-        workload["runtimes"] = sorted(filter(None, versions))
+    versions = {(platform.pool_of(node), dig(node, "status", "nodeInfo", "containerRuntimeVersion")) for node in nodes}
+    return {pool: sorted(version for own, version in versions if own == pool and version) for pool in pools}
 
 
-def _found(guest: Client, workload: Workload, namespace: Object | None) -> WorkloadState:
-    items = [_item(guest, workload, one) for one in workload.unmasked if not is_core(one, "Namespace")]
+def _found(guest: Client, workload: WorkloadSpec, namespace: Object | None) -> WorkloadState:
+    items = [_item(guest, workload, one) for one in workload.manifests if not is_core(one, "Namespace")]
     wanted = {item.live["metadata"]["uid"] for item in items if item.live}
     kinds = filter(None, (guest.discover(*kind) for kind in recorded_kinds(namespace, workload)))
     owned = {
         live["metadata"]["uid"]: (resource, live)
         for resource in kinds
-        for live in guest.find(resource, workload["namespace"], labels=owner_selector(workload))
+        for live in guest.find(resource, workload.namespace, labels=owner_selector(workload))
         # A controller copies labels to what it makes, and removes that itself.
         if not any(owner.get("controller") for owner in live["metadata"].get("ownerReferences") or [])
     }
@@ -90,13 +90,13 @@ def _found(guest: Client, workload: Workload, namespace: Object | None) -> Workl
     return WorkloadState(workload, namespace, items, strays, pods)
 
 
-def _item(guest: Client, workload: Object, manifest: Object) -> Item:
+def _item(guest: Client, workload: WorkloadSpec, manifest: Object) -> Item:
     resource = guest.discover(manifest["apiVersion"], manifest["kind"])
     if resource and not resource.namespaced:
         metadata = {key: value for key, value in manifest["metadata"].items() if key != "namespace"}
         manifest = {**manifest, "metadata": metadata}
     elif resource:
-        manifest = {**manifest, "metadata": {**manifest["metadata"], "namespace": workload["namespace"]}}
+        manifest = {**manifest, "metadata": {**manifest["metadata"], "namespace": workload.namespace}}
     item = Item(manifest, resource)
     item.live = item.read(guest)
     return item

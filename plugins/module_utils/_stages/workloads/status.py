@@ -104,7 +104,7 @@ def _cause(holder: Object) -> str:
 
 def own_events(guest: Client, found: WorkloadState, fields: str) -> list[Object]:
     """The events about the workload's objects and pods."""
-    namespace, selector = found.workload["namespace"], f"{WORKLOAD_LABEL}={found.workload['name']}"
+    namespace, selector = found.workload.namespace, f"{WORKLOAD_LABEL}={found.workload.name}"
     ours = [
         *found.pods,
         *(item.live for item in found.items if item.live),
@@ -124,7 +124,10 @@ def warning_events(guest: Client, found: WorkloadState) -> list[str]:
 
 def summary(found: WorkloadState, ready: bool) -> Object:
     return {
-        **{key: found.workload[key] for key in ("name", "namespace", "pool", "prediction")},
+        "name": found.workload.name,
+        "namespace": found.workload.namespace,
+        "pool": found.workload.pool,
+        "prediction": found.prediction,
         "ready": ready,
         "missing": found.missing,
         "pods": [

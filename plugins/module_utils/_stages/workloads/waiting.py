@@ -72,7 +72,7 @@ class _Watch:
         return self._lines()
 
     def _lines(self) -> list[str]:
-        return [f"{self._found.workload['name']}: {line}" for line in self._found.missing]
+        return [f"{self._found.workload.name}: {line}" for line in self._found.missing]
 
     def _read(self, item: Item) -> None:
         last, item.live = item.live, item.read(self._guest)
@@ -81,7 +81,7 @@ class _Watch:
 
     def _refusals(self) -> Iterator[str]:
         """A controller's FailedCreate may be old, since it backs off for up to 17 minutes. So the server is asked."""
-        found, namespace = self._found, self._found.workload["namespace"]
+        found, namespace = self._found, self._found.workload.namespace
         stuck = [item for item in found.items if item.live and lacks(item, found.pods) and not _is_maturing(item.live)]
         if not stuck or any(map(_is_in_flux, self._guest.find(POD, namespace))):
             return

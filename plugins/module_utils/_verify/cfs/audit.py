@@ -8,14 +8,13 @@ from typing import Any
 
 from ..._core.problems import Failure
 from ..._core.table import table
-from ..._core.task import Task
+from ..._core.task import Params
 from ..._core.words import some
-from ..._kube.connection import connect
-from ..._model.objects import labels_of
-from ..._model.resources import POOL_LABEL
 from ..._node.files import open_tree
 from ..._node.kubelet import given_config
-from ..._node.selection import check_namespaces, find_nodes, no_node, node_selector
+from ..._node.selection import check_namespaces, find_nodes, no_node
+from ..._stages.base import Context
+from ..selection import node_selector
 from .containers import check_pods
 from .pinning import parse_version
 from .rules import VERDICTS
@@ -27,23 +26,23 @@ _API_OPTIONS = ("node_selector", "pools")
 _LONGEST_SAMPLE = 600
 
 
-def audit(task: Task) -> dict[str, Any]:
-    seconds = task.params["sample_seconds"]
+def audit(task: Context, params: Params) -> dict[str, Any]:
+    seconds = params["sample_seconds"]
     if not 0 <= seconds <= _LONGEST_SAMPLE:
         task.problems.error("sample_seconds", seconds, f"must be from 0 to {_LONGEST_SAMPLE}")
-    check_namespaces(task.params["namespaces"], task.problems)
-    on_node = any(task.params[name] is not None for name in _FILE_OPTIONS)
-    scans = [_on_node(task)] if on_node else _through_api(task)
+    check_namespaces(params["namespaces"], task.problems)
+    on_node = any(params[name] is not None for name in _FILE_OPTIONS)
+    scans = [_on_node(task, params)] if on_node else _through_api(task, params)
     if seconds:
         finish_samples(scans, seconds, task.waiter)
     for scan in scans:
         if scan.unreachable:
             task.problems.warn(f"node {scan.name}", None, scan.unreachable, "Its containers were not judged")
-    return conclude(scans, task.params["fail_on"], task.params["containers_elsewhere"] if on_node else 0)
+    return conclude(scans, params["fail_on"], params["containers_elsewhere"] if on_node else 0)
 
 
-def _on_node(task: Task) -> NodeScan:
-    params, problems = task.params, task.problems
+def _on_node(task: Context, params: Params) -> NodeScan:
+    problems = task.problems
     for name in _API_OPTIONS:
         if params[name]:
             problems.error(name, None, "is for the API source", f"Leave out either it, or {', '.join(_FILE_OPTIONS)}")
@@ -60,15 +59,14 @@ def _on_node(task: Task) -> NodeScan:
     return scan_files(files, chosen, config, version, problems, sample=bool(params["sample_seconds"]))
 
 
-def _through_api(task: Task) -> list[NodeScan]:
-    params = task.params
-    selector = node_selector(params["node_selector"], params["pools"], task.problems)
+def _through_api(task: Context, params: Params) -> list[NodeScan]:
+    selector = node_selector(task.platform, params["node_selector"], params["pools"], task.problems)
     task.problems.raise_errors()
-    client = connect(params)
+    client = task.client
     nodes = find_nodes(client, selector)
     if not nodes:
         raise Failure(f"Nothing could be judged: {no_node(selector)}.", **_result([]))
-    for pool in sorted(set(params["pools"] or ()) - {labels_of(node).get(POOL_LABEL) for node in nodes}):
+    for pool in sorted(set(params["pools"] or ()) - set(map(task.platform.pool_of, nodes))):
         task.problems.warn("pools", pool, "has no node to audit")
     return scan_cluster(client, nodes, params["namespaces"], sample=bool(params["sample_seconds"]))
 

@@ -1,32 +1,27 @@
-"""Reads, plans and then writes a site's pools."""
+"""Plans the writes for one NodePool: those that start its rollout, and those that follow it."""
 
 from __future__ import annotations
 
 import copy
-from typing import Any
 
-from ..._core.plan import Change, in_parallel
+from ..._core.plan import Change
 from ..._core.task import Task
 from ..._kube.edits import plan_edit
 from ..._model.objects import Object, describe, name_of
 from ..._model.profile.compare import differences
 from ..._model.resources import NODE_POOL
-from ..._openstack.session import Cloud
-from ..._stages.pools.resolve import resolve_pools
+from ..impact import Impact
 from ..labels import plan_node_labels, taint_id
 from ..probe import NodeProbe
 from ..target import Target
 from .conditions import config_hash, machines_named
-from .disruption import Impact, assess, check_disruption
-from .evictions import Evictions
-from .feasibility import check_cloud, check_cluster, check_ports_without_cloud, check_quota
-from .gates import check_gates
+from .disruption import assess
 from .ownership import PauseAnnotation, PoolAnnotation, RolloutAnnotation
 from .ports import check_ports, needs_servers
-from .rollout import PAUSE_SECONDS, Rollout, timestamp, wait_for
+from .rollout import PAUSE_SECONDS, Rollout, timestamp
 from .rounds import check_cpus_come_back, present_nodes_can_compute, renders_without_nodes
 from .spec import bounds, edit_pool, edit_references, empty_pool, set_size, size_of, wanted_size
-from .state import Cluster, PoolsState
+from .state import PoolsState
 from .storage import Storage, decide_storage, note_digest, plan_holder, plan_let_go
 from .teardown import plan_runtime_class
 from .view import View
@@ -34,43 +29,7 @@ from .view import View
 _MOST_PREVIOUS = 4
 
 
-def converge_pools(task: Task, cluster: Cluster, cloud: Cloud | None, pools: list[dict[str, Any]]) -> dict[str, Any]:
-    """In check mode, the flavors and networks that the site defines need not exist yet."""
-    observed = PoolsState.read(cluster)
-    targets = resolve_pools(pools, task.problems, cloud, observed)
-    check_cluster(cluster, targets, task.problems)
-    check_gates(cluster, targets, task.problems)
-    if cloud:
-        check_cloud(cloud, observed, targets, task.problems, made_later=task.check_mode)
-    elif targets:
-        check_ports_without_cloud(targets, task.problems)
-        task.problems.warn("openstack", None, "is not given, so flavors, images, networks and quota are not checked")
-    view, probe = View(cluster, cloud, task.waiter.now), NodeProbe(cluster.guest, task.waiter.now)
-    works = [_plan_pool(task, observed, view, probe, target) for target in targets]
-    Evictions(task, cluster.guest, [(work.target, work.impact) for work in works]).fill_in()
-    for work in works:
-        check_disruption(task, work.target, work.impact, work.storage)
-    if cloud:
-        check_quota(
-            cloud, targets, {work.target.name for work in works if work.impact.effect == "replace"}, task.problems
-        )
-    result = {"pools": [target.plan() for target in targets], "impacts": [work.impact.as_dict() for work in works]}
-    if task.check_mode:
-        for work in works:
-            _plan_growth(task, work)
-            _plan_finish(task, observed, work)
-        ready = not task.plan.changes and not task.problems.errors and all(w.is_finished() for w in works)
-        return {**result, "ready": ready}
-    task.problems.raise_errors()
-    task.plan.apply()
-    wait_for(task, view, works)
-    observed = PoolsState.read(cluster)
-    in_parallel(Change.apply, [change for work in works for change in _plan_finish(task, observed, work)])
-    task.plan.apply()
-    return {**result, "ready": True}
-
-
-def _plan_pool(task: Task, observed: PoolsState, view: View, probe: NodeProbe, target: Target) -> Rollout:
+def plan_pool(task: Task, observed: PoolsState, view: View, probe: NodeProbe, target: Target) -> Rollout:
     """The order matters: a ConfigMap exists before a pool lists it, and is edited only once the pool has its mark."""
     storage = decide_storage(observed, target, task.problems)
     cluster, management = observed.cluster, observed.cluster.management
@@ -173,36 +132,34 @@ def _rollout_mark(view: View, target: Target, live: Object, storage: Storage) ->
     return mark
 
 
-def _plan_growth(task: Task, work: Rollout) -> None:
+def plan_growth(task: Task, rollout: Rollout) -> None:
     """For the diff only: the wait makes this write, when the present nodes are tuned."""
-    live, wanted = work.target.live, wanted_size(work.target)
-    if live and work.size != wanted:
-        task.plan.add(f"size of {describe(NODE_POOL, live)}", work.size, wanted, list)
+    live, wanted = rollout.target.live, wanted_size(rollout.target)
+    if live and rollout.size != wanted:
+        task.plan.add(f"size of {describe(NODE_POOL, live)}", rollout.size, wanted, list)
 
 
-def _plan_finish(task: Task, observed: PoolsState, work: Rollout) -> list[Change]:
+def plan_finish(task: Task, observed: PoolsState, rollout: Rollout) -> list[Change]:
     """What follows the wait. Returns the changes to nodes, which come first and do not depend on each other."""
-    target, cluster = work.target, observed.cluster
+    target, cluster = rollout.target, observed.cluster
     live, pool = observed.pools.get(target.name), target.pool
     if live is None:
         return []
     ours = PoolAnnotation.read(live) or PoolAnnotation()
-    all_go = task.check_mode and (work.impact.effect == "replace" or not work.impact.nodes_after)
+    all_go = task.check_mode and (rollout.impact.effect == "replace" or not rollout.impact.nodes_after)
     nodes = [] if all_go else observed.nodes.get(target.name, [])
-    on_nodes = plan_node_labels(
-        task.plan, cluster.guest, nodes, pool["labels"], ours.labels, pool["taints"], ours.taints
-    )
+    on_nodes = plan_node_labels(task.plan, cluster.guest, nodes, pool.labels, ours.labels, pool.taints, ours.taints)
     for earlier in (RolloutAnnotation.read(live) or RolloutAnnotation()).previous:
         plan_runtime_class(task.plan, cluster, earlier, keep=target.tuning.profile if target.tuning else None)
-    for dropped in work.storage.dropped:
-        leaving = {target.name} if name_of(dropped) in work.storage.detached else set()
+    for dropped in rollout.storage.dropped:
+        leaving = {target.name} if name_of(dropped) in rollout.storage.detached else set()
         plan_let_go(task.plan, observed, dropped, leaving)
 
     def tidy(item: Object) -> None:
         mark = PoolAnnotation.read(item)
         if mark:
-            mark.labels = [key for key in mark.labels if key in pool["labels"]]
-            mark.taints = [name for name in mark.taints if name in map(taint_id, pool["taints"])]
+            mark.labels = [key for key in mark.labels if key in pool.labels]
+            mark.taints = [name for name in mark.taints if name in map(taint_id, pool.taints)]
             mark.write(item)
         RolloutAnnotation.erase(item)
         if task.check_mode:  # for the diff only: in a real run the wait has ended the pause

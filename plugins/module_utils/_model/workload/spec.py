@@ -1,0 +1,24 @@
+"""A workload of the site, once it has been checked."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+from ..objects import Object
+from ..quota.projects import ProjectSpec
+
+
+@dataclass(frozen=True)
+class WorkloadSpec:
+    """What is to be removed has no manifests, and may have an empty plan."""
+
+    name: str
+    namespace: str
+    pool: str
+    where: str
+    plan: Object  # a PoolPlan, though one that a user hands in may lack keys
+    pinned: bool | list[str] | None = None
+    project: ProjectSpec | None = None
+    injector: bool = True  # whether the SR-IOV operator's resources injector runs
+    # With the values of Secrets, so `masked` comes before any is shown.
+    manifests: list[Object] = field(default_factory=list, repr=False)

@@ -1,0 +1,64 @@
+"""What a change does to one pool's nodes, for the preview."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from .._core.words import counted, some
+
+_VERBS = {"replace": "replaces", "reboot": "reboots", "evict": "evicts pods from"}
+_WHOLE_POOL = {
+    "create": "is created with {}",
+    "delete": "is deleted with its {}",
+    "release": "is released, and keeps its {}",
+}
+_MOST_NAMED = 10
+
+
+@dataclass
+class Impact:
+    pool: str
+    effect: str = "none"  # or create, live, replace, reboot, evict; in a teardown delete or release
+    nodes: int = 0
+    causes: list[str] = field(default_factory=list)
+    live: list[str] = field(default_factory=list)
+    ineffective: list[str] = field(default_factory=list)
+    rounds: int = 0  # how often each of `nodes` is replaced or rebooted
+    nodes_before: int = 0
+    nodes_after: int = 0
+    evicted: list[str] = field(default_factory=list)
+    stranded: list[str] = field(default_factory=list)
+    new_machines: bool = False
+    ports_in_vain: bool = False
+
+    @property
+    def disruptive(self) -> bool:
+        return self.effect in ("replace", "reboot", "evict")
+
+    def __str__(self) -> str:
+        nodes, resized = counted(self.nodes, "node"), self.nodes_before != self.nodes_after
+        parts, live = [], self.live
+        if self.effect in _WHOLE_POOL:
+            parts.append(_WHOLE_POOL[self.effect].format(counted(max(self.nodes_before, self.nodes_after), "node")))
+        elif resized:
+            parts.append(f"{self.nodes_before} -> {self.nodes_after} nodes")
+            live = [name for name in live if name != "replicas"]
+        if self.disruptive:
+            twice = " twice" if self.rounds == 2 else ""
+            parts.append(f"{_VERBS[self.effect]} {nodes}{twice} because of {', '.join(self.causes)}")
+        # Cluster API chooses the machines that go when a pool shrinks.
+        evicts = "evicts" if self.disruptive or not self.nodes_after else "may evict"
+        for words, names, most in (
+            ("applies live:", live, len(live)),
+            ("would not take effect on the present nodes of an InPlace pool:", self.ineffective, len(self.ineffective)),
+            (evicts, self.evicted, _MOST_NAMED),
+            ("no node to return to:", self.stranded, _MOST_NAMED),
+        ):
+            if names:
+                parts.append(f"{words} {some(names, most)}")
+        return f"{self.pool}: {'; '.join(parts) or 'no change'}"
+
+    def as_dict(self) -> dict[str, Any]:
+        public = {name: value for name, value in vars(self).items() if name not in ("new_machines", "ports_in_vain")}
+        return {**public, "summary": str(self)}
