@@ -12,9 +12,9 @@
       ansible.builtin.include_role:
         name: cnf.tuning.plan
       vars:
-        _cnf_print_faults: true
+        _cnf_print_errors: true
 
-    - name: Fail on the faults
+    - name: Fail on the errors
       ansible.builtin.fail:
         msg: The site was refused for the reasons above.
       when: plan_result.summary is not defined

@@ -15,7 +15,7 @@ bugfixes:
     and the annotation ``dra-resource-management`` before OpenShift 4.22.
   - >-
     perfprofile, nodepool - a new CPU frequency, or kubelet settings that the operator renders as before, apply live and
-    need no consent.
+    need no ``allow_disruption``.
   - perfprofile, workload_check - huge pages from ``additional_kernel_args`` count in what a node offers.
   - node_verify - a saved OpenShift tree's ``systemReserved`` is read from ``/etc/node-sizing.env``.
   - node_verify - NUMA nodes or online CPUs that could not be read no longer let a check pass.

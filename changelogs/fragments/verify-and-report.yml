@@ -1,7 +1,7 @@
 ---
 minor_changes:
   - With ``--check``, ``deploy_cnf.yml`` and ``teardown_cnf.yml`` end with a short list of what is created, updated and
-    deleted. Diffs leave out ownership marks, and a real teardown ends with a summary.
+    deleted. Diffs leave out ownership records, and a real teardown ends with a summary.
   - site_report - the report has the OpenShift version and the networks, names each drifted field, and keeps the last
     passing report beside a failed one. The module returns ``unproven``.
   - site_check - new options ``preview`` and ``role_variables``, and new return values ``differences`` and ``role_variables``.

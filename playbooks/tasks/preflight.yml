@@ -16,7 +16,7 @@
     purpose: "{{ _cnf_purpose }}"
     preview: "{{ _cnf_purpose != 'verify' }}"
   vars:
-    _cnf_print_faults: true
+    _cnf_print_errors: true
     _cnf_roles:
       - preflight
       - openstack_flavor

@@ -7,4 +7,4 @@ from ..plugin_utils._progress import ProgressAction
 
 
 class ActionModule(ProgressAction):
-    """Prints the faults of a site."""
+    """Prints the errors of a site."""

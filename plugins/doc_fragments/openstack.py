@@ -21,7 +21,7 @@ options:
   cluster:
     description:
       - The hosted cluster on whose behalf the task acts. No cluster is contacted.
-      - What the task manages is marked with it, and stays until the last cluster that marked it has left.
+      - What the task manages is tagged with it, and stays until the last cluster that tagged it has left.
     type: dict
     required: true
     suboptions:
@@ -35,13 +35,13 @@ options:
         default: clusters
   state:
     description:
-      - V(absent) takes the cluster's mark off. With the last mark goes what the collection created or added, unless
+      - V(absent) takes the cluster's tag off. With the last tag goes what the collection created or added, unless
         it is still in use. What existed before is never deleted.
     type: str
     choices: [present, absent]
     default: present
   purge:
-    description: With O(state=absent), also cover what carries the cluster's mark and is not listed, as after a rename.
+    description: With O(state=absent), also cover what carries the cluster's tag and is not listed, as after a rename.
     type: bool
     default: false
   keep:

@@ -54,7 +54,7 @@ options:
       - A YAML or JSON file, of at most 1 MiB, on the host that runs the module.
       - It may hold a profile, a tuning ConfigMap (also one nested in another), a C(List), or several documents.
         Among several profiles, O(name) chooses.
-      - What HyperShift would reject is mended with a warning if its meaning is clear, and refused if not.
+      - What HyperShift would reject is normalized with a warning if its meaning is clear, and refused if not.
     type: path
   definition:
     description: The same as O(src), as a mapping, a list or text.
@@ -310,7 +310,7 @@ changes:
   type: list
   elements: str
 problems:
-  description: Each fault in the input, as C(variable), C(value), C(reason) and C(mend).
+  description: Each error in the input, as C(variable), C(value), C(reason) and C(mend).
   returned: when the input is refused
   type: list
   elements: dict

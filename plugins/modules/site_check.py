@@ -8,8 +8,8 @@ DOCUMENTATION = r"""
 module: site_check
 short_description: Check a whole site against its cloud and clusters, without writing
 description:
-  - Validates every variable of a site, reads what exists, and rehearses each stage of a playbook.
-    It reports all faults at once, each with the variable, the value, the reason and the mend.
+  - Validates every variable of a site, reads what exists, and makes a dry run of each stage of a playbook.
+    It reports all errors at once, each with the variable, the value, the reason and the remediation.
 version_added: 1.0.0
 author:
   - The cnf.tuning maintainers
@@ -23,7 +23,7 @@ extends_documentation_fragment:
 options:
   purpose:
     description:
-      - What is rehearsed.
+      - The playbook of which to make a dry run.
       - With V(verify), whatever would stop a deploy of a valid site is returned in RV(drift) and fails nothing.
     type: str
     choices: [deploy, verify, teardown]

@@ -11,7 +11,7 @@ description:
   - Takes any manifests with a pod template, and answers for a pool before anything is applied.
   - Admission is the server's own dry run, made as the pod's ServiceAccount, with the quota of all replicas.
   - The QoS class, exclusive CPUs, SMT and NUMA alignment, the fit on a node and CRI-O's annotations follow from the
-    pool's plan. Each no comes with a mend.
+    pool's plan. Each no comes with a remediation.
 version_added: 1.0.0
 author:
   - The cnf.tuning maintainers

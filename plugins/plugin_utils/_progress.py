@@ -40,8 +40,8 @@ class ProgressAction(NormalAction):
             finally:
                 finished.set()
                 follower.join()
-        # Ansible prints a failed task's faults up to three times, so our playbooks have them printed here instead.
-        if result.get("failed") and (task_vars or {}).get("_cnf_print_faults"):
+        # Ansible prints a failed task's errors up to three times, so our playbooks have them printed here instead.
+        if result.get("failed") and (task_vars or {}).get("_cnf_print_errors"):
             for line in str(result.get("msg")).splitlines():
                 say(line)
         return result

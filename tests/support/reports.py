@@ -78,9 +78,9 @@ def large():
     flavor = {"name": "nfv.128", "vcpus": 128, "ram": 262144, "disk": 100, "threads_per_core": 2, "numa_nodes": 2}
     pages = [{"size": "1G", "count": 32, "node": number} for number in (0, 1)]
     pool = plan({"reserved_count": 8, "hugepages": pages}, flavor=flavor, replicas=200, networks=["n3"] * 4)
-    blind = {"check": "kernel_args", "status": "unknown", "expected": "9 arguments", "found": "no tuned pod"}
+    unreadable = {"check": "kernel_args", "status": "unknown", "expected": "9 arguments", "found": "no tuned pod"}
     faults = {
-        7: [blind],
+        7: [unreadable],
         **{number: [{**SHORT_OF_PAGES, "expected": "32", "found": "31"}] for number in range(20, 200, 30)},
     }
     nodes = [

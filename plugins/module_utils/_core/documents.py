@@ -98,8 +98,8 @@ def dump_document(document: Any) -> str:
     return yaml.dump(json.loads(json.dumps(document)), Dumper=dumper, sort_keys=True, width=MAX_BYTES)
 
 
-def _refuse(where: str, value: Any, reason: str, mend: str = "") -> NoReturn:
-    raise ValidationError([invalid(where, value, reason, mend)]) from None
+def _refuse(where: str, value: Any, reason: str, remediation: str = "") -> NoReturn:
+    raise ValidationError([invalid(where, value, reason, remediation)]) from None
 
 
 def _check_expansion(yaml: Any, events: Any, where: str) -> None:

@@ -1,4 +1,4 @@
-"""Checks a mapping from the site file against an argument spec, and reports every fault under its full path."""
+"""Checks a mapping from the site file against an argument spec, and reports every error under its full path."""
 
 from __future__ import annotations
 
@@ -17,7 +17,7 @@ Spec = Mapping[str, Mapping[str, Any]]
 
 
 def check_options(spec: Spec, given: Any, where: str, problems: Problems) -> dict[str, Any] | None:
-    """`given` with types converted and every option present (None if unset), or None if it has a fault.
+    """`given` with types converted and every option present (None if unset), or None if it has an error.
 
     Understands an argument spec's type, elements, options, required, default and choices, and a size's `unit`.
     """
@@ -42,7 +42,7 @@ def check_options(spec: Spec, given: Any, where: str, problems: Problems) -> dic
 def check_entries(
     spec: Spec, given: Any, where: str, problems: Problems, key: str = "name"
 ) -> list[tuple[str, dict[str, Any]]]:
-    """The path and checked options of each faultless entry in a list whose entries are told apart by `key`."""
+    """The path and checked options of each valid entry in a list whose entries are told apart by `key`."""
     if given is None:
         return []
     if not isinstance(given, list):
@@ -70,8 +70,8 @@ def _check_value(rule: Mapping[str, Any], value: Any, where: str, problems: Prob
     try:
         value = _convert(kind, value)
     except TypeError:
-        reason, mend = _EXPECTED[kind]
-        problems.error(where, value, reason, _in_unit(value, rule["unit"], where) if "unit" in rule else mend)
+        reason, remediation = _EXPECTED[kind]
+        problems.error(where, value, reason, _in_unit(value, rule["unit"], where) if "unit" in rule else remediation)
         return None
     if "choices" in rule and value not in rule["choices"]:
         problems.error(where, value, "is not one of the choices", suggest(value, map(str, rule["choices"])))

@@ -10,7 +10,7 @@ from typing import Any
 
 from .words import counted, some
 
-# The tier and its limits are stored under the same prefix as the ownership marks, but they decide what is admitted.
+# The tier and its limits are stored under the same prefix as the ownership records, but they decide what is admitted.
 _OWNERSHIP = re.compile(r"cnf\.tuning/(?!tier$|max-)|cnf_tuning:")
 _NAMES_SHOWN = {"create": 6, "update": 6, "delete": 40}
 _LONGEST_VALUE = 160
@@ -35,17 +35,17 @@ def count_changes(changes: int) -> str:
 
 
 def without_ownership(before: Any, after: Any) -> tuple[Any, Any]:
-    """Both sides without ownership marks, unless those are all that changes, as in an adoption."""
-    sides = _unmarked(before), _unmarked(after)
+    """Both sides without ownership records, unless those are all that changes, as in an adoption."""
+    sides = _without_ownership(before), _without_ownership(after)
     return (before, after) if sides[0] == sides[1] or (after and not sides[1]) or (before and not sides[0]) else sides
 
 
-def _unmarked(value: Any) -> Any:
+def _without_ownership(value: Any) -> Any:
     if isinstance(value, list):
-        return [_unmarked(item) for item in value if not (isinstance(item, str) and _OWNERSHIP.match(item))]
+        return [_without_ownership(item) for item in value if not (isinstance(item, str) and _OWNERSHIP.match(item))]
     if not isinstance(value, Mapping):
         return value
-    kept = {key: _unmarked(item) for key, item in value.items() if not _OWNERSHIP.match(str(key))}
+    kept = {key: _without_ownership(item) for key, item in value.items() if not _OWNERSHIP.match(str(key))}
     return {key: item for key, item in kept.items() if item or item == value[key]}
 
 

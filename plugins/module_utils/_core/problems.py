@@ -92,7 +92,7 @@ def closest(word: Any, known: Iterable[str], cutoff: float = 0.6) -> str | None:
 
 
 def suggest(word: Any, known: Iterable[str]) -> str:
-    """A mend for a name that is not among the known ones."""
+    """A remediation for a name that is not among the known ones."""
     names = sorted(known)
     match = closest(word, names)
     if match:

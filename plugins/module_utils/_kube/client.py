@@ -1,4 +1,4 @@
-"""A small Kubernetes client on plain dictionaries, which rides out the faults of a busy or restarting server."""
+"""A small Kubernetes client on plain dictionaries, which rides out the errors of a busy or restarting server."""
 
 from __future__ import annotations
 
@@ -33,7 +33,7 @@ class Transport(Protocol):
     named_proxy: str | None  # by an option or the kubeconfig, whether or not no_proxy exempts this host
 
     def send(self, method: str, target: str, body: bytes | None, headers: list[tuple[str, str]]) -> Response:
-        """One attempt. Raises ConnectionError for a fault that may pass, and Failure for one that will not."""
+        """One attempt. Raises ConnectionError for an error that may pass, and Failure for one that will not."""
 
     def websocket(self, target: str, protocols: list[str], timeout: float) -> Any:
         """An open connection of websocket-client."""

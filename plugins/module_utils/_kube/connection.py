@@ -71,8 +71,8 @@ def connect(params: Mapping[str, Any]) -> Client:
 
 def required_cluster(params: Mapping[str, Any]) -> Mapping[str, Any]:
     if not params.get("hosted_cluster"):
-        mend = "Name the HostedCluster, as in cnf_cluster: {name: demo, namespace: clusters}"
-        raise ValidationError([invalid("hosted_cluster", None, "is required", mend)])
+        remediation = "Name the HostedCluster, as in cnf_cluster: {name: demo, namespace: clusters}"
+        raise ValidationError([invalid("hosted_cluster", None, "is required", remediation)])
     return params["hosted_cluster"]
 
 
@@ -89,9 +89,9 @@ def read_hosted_cluster(management: Client, cluster: Mapping[str, Any], where: s
     except ApiError:
         others = []
     reason = f"{management.transport.host} has no such HostedCluster in the namespace '{cluster['namespace']}'"
-    mend = "Check the namespace, and that the kubeconfig is the management cluster's"
+    remediation = "Check the namespace, and that the kubeconfig is the management cluster's"
     raise ValidationError(
-        [invalid(f"{where}.name", cluster["name"], reason, suggest(cluster["name"], others) if others else mend)]
+        [invalid(f"{where}.name", cluster["name"], reason, suggest(cluster["name"], others) if others else remediation)]
     )
 
 

@@ -31,7 +31,7 @@ def read_kubeconfig(options: Mapping[str, Any], folder: str) -> dict[str, Any]:
 def _self_contained(source: Any, context: str | None, folder: str) -> dict[str, Any] | None:
     """The usual kubeconfig, with a server and an embedded token or key, spares each task the library's slow import.
 
-    Anything else, a fault included, gives None and is left to the library.
+    Anything else, an error included, gives None and is left to the library.
     """
     yaml = library("yaml")
     try:

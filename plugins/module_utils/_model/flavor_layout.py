@@ -49,11 +49,11 @@ class Specs:
     def of(cls, flavor: Mapping[str, Any], where: str, problems: Problems) -> Specs:
         return cls(flavor["vcpus"], flavor["ram"], as_text(flavor.get("extra_specs")), where, problems)
 
-    def error(self, key: str, reason: str, mend: str = "") -> None:
-        self.problems.error(f"{self.where}.extra_specs.{key}", self.values.get(key), reason, mend)
+    def error(self, key: str, reason: str, remediation: str = "") -> None:
+        self.problems.error(f"{self.where}.extra_specs.{key}", self.values.get(key), reason, remediation)
 
-    def warn(self, key: str, reason: str, mend: str = "") -> None:
-        self.problems.warn(f"{self.where}.extra_specs.{key}", self.values.get(key), reason, mend)
+    def warn(self, key: str, reason: str, remediation: str = "") -> None:
+        self.problems.warn(f"{self.where}.extra_specs.{key}", self.values.get(key), reason, remediation)
 
     def has_sizes(self) -> bool:
         if not 1 <= self.vcpus <= MAX_CPUS:

@@ -92,8 +92,8 @@ def _check_masks(specs: Specs) -> None:
         if cpus is not None and not cpus:
             specs.error(key, "leaves no real-time vCPU")
         elif cpus and len(cpus) == specs.vcpus and "hw:emulator_threads_policy" not in specs.values:
-            mend = "Set hw:emulator_threads_policy, or leave a vCPU out with hw:cpu_realtime_mask=^0"
-            specs.error("hw:cpu_realtime", "leaves the emulator's threads no vCPU to run on", mend)
+            remediation = "Set hw:emulator_threads_policy, or leave a vCPU out with hw:cpu_realtime_mask=^0"
+            specs.error("hw:cpu_realtime", "leaves the emulator's threads no vCPU to run on", remediation)
     dedicated = specs.cpus("hw:cpu_dedicated_mask", from_all=True)
     if dedicated is not None and len(dedicated) in (0, specs.vcpus):
         specs.error("hw:cpu_dedicated_mask", "must leave at least one dedicated and one shared vCPU")
@@ -114,14 +114,16 @@ def _check_mixed_cells(specs: Specs, cells: list[Cell]) -> None:
 
 
 def _check_pages(specs: Specs, cells: list[Cell]) -> None:
-    key, mend = "hw:mem_page_size", "Write 1GB, 2MB, large, small or any"
+    key, remediation = "hw:mem_page_size", "Write 1GB, 2MB, large, small or any"
     if key not in specs.values:
         return
     size = _page_kib(specs.values[key])
     if size is None:
-        specs.error(key, "is not a page size in Nova's spelling", mend)
+        specs.error(key, "is not a page size in Nova's spelling", remediation)
     elif size not in _HOST_PAGES_KIB:
-        specs.error(key, f"means {size} KiB (a bare number is KiB, and 'b' is bits), which no x86 host has", mend)
+        specs.error(
+            key, f"means {size} KiB (a bare number is KiB, and 'b' is bits), which no x86 host has", remediation
+        )
     else:
         for memory in sorted({cell.memory_mib for cell in cells if cell.memory_mib * 1024 % size}):
             reason = f"a NUMA node's {memory} MiB is not a multiple of the page size, so no host is valid"
@@ -145,5 +147,5 @@ def _check_shape(specs: Specs, shape: Shape, cells: list[Cell]) -> None:
             specs.warn(f"hw:cpu_{part}", f"is ignored: Nova lays {specs.vcpus} vCPUs out as {layout}")
     cores = [core for cell in cells for core in {cpu // shape.threads for cpu in cell.cpus}]
     if len(cores) > len(set(cores)):
-        mend = f"Give each node whole cores, which are runs of {shape.threads} vCPUs"
-        specs.warn("hw:numa_nodes", "puts the threads of one core on different NUMA nodes", mend)
+        remediation = f"Give each node whole cores, which are runs of {shape.threads} vCPUs"
+        specs.warn("hw:numa_nodes", "puts the threads of one core on different NUMA nodes", remediation)

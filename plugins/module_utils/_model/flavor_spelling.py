@@ -36,7 +36,7 @@ _KEYS = (
     *("hw:mem_encryption_model", "hw:pmem", "hw:redirected_usb_ports", "hw:serial_port_count", "hw:sound_model"),
     *("hw:tpm_secret_security", "hw:usb_model", "pci_passthrough:alias"),
 )
-# Namespaces whose keys are not listed here. `cnf_tuning` holds this collection's ownership marks.
+# Namespaces whose keys are not listed here. `cnf_tuning` holds this collection's ownership records.
 _OPEN = (_AGGREGATE, "accel", "capabilities", "cnf_tuning", "hw_rng", "hw_video", "quota", "vmware")
 _GROUPED = re.compile(r"(resources|trait)(?:[1-9][0-9]*|_[A-Za-z0-9_-]*)?")
 
@@ -84,8 +84,8 @@ def _check_unknown(specs: Specs, key: str, aggregate_metadata: Mapping[str, str]
     if key in aggregate_metadata:
         return
     if meant or meant_namespace:
-        mend = f"Write '{meant or f'{meant_namespace}:{name}'}' if that is what you meant"
-        specs.error(key, "is not a key that Nova knows, so it would have no effect", mend)
+        remediation = f"Write '{meant or f'{meant_namespace}:{name}'}' if that is what you meant"
+        specs.error(key, "is not a key that Nova knows, so it would have no effect", remediation)
     elif namespace == "hw":
         specs.warn(key, "is not a key that Nova knows", "Leave it out, unless your cloud's vendor defines it")
     elif not colon:

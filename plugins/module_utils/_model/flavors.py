@@ -82,8 +82,8 @@ def check_flavor_entry(given: Any, where: str, problems: Problems) -> FlavorSpec
     if defined:
         for key in SIZES:
             if options[key] is None or options[key] < 1:
-                mend = "Give vcpus, ram (MiB) and disk (GiB), or only the name of a flavor that exists"
-                problems.error(f"{where}.{key}", options[key], "must be at least 1", mend)
+                remediation = "Give vcpus, ram (MiB) and disk (GiB), or only the name of a flavor that exists"
+                problems.error(f"{where}.{key}", options[key], "must be at least 1", remediation)
     flavor = FlavorSpec(
         name=options["name"],
         where=where,

@@ -18,9 +18,9 @@ _LABEL_TEXT = re.compile(r"[A-Za-z0-9](?:[-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?")
 def check_name(name: str, where: str, problems: Problems, dots: bool = False, longest: int = 63) -> bool:
     valid = len(name) <= longest and bool(_SUBDOMAIN.fullmatch(name)) and (dots or "." not in name)
     if not valid:
-        marks = "'-' or '.'" if dots else "'-'"
-        mend = f"Use at most {longest} lower-case letters, digits and inner {marks}"
-        problems.error(where, name, "is not a valid Kubernetes name", mend)
+        punctuation = "'-' or '.'" if dots else "'-'"
+        remediation = f"Use at most {longest} lower-case letters, digits and inner {punctuation}"
+        problems.error(where, name, "is not a valid Kubernetes name", remediation)
     return valid
 
 

@@ -116,8 +116,8 @@ def _check_definition(network: dict[str, Any], problems: Problems) -> None:
     path = network["where"]
     if not network["defined"]:
         if any(network[key] is not None for key in _DEFINING):
-            mend = f"Give it, or leave out {', '.join(_DEFINING)} to use a network that exists"
-            problems.error(f"{path}.physical_network", None, "is required to define a network", mend)
+            remediation = f"Give it, or leave out {', '.join(_DEFINING)} to use a network that exists"
+            problems.error(f"{path}.physical_network", None, "is required to define a network", remediation)
         return
     network["port_security"] = bool(network["port_security"])
     network["dhcp"] = bool(network["dhcp"])

@@ -18,7 +18,7 @@ _SERVER_METADATA = ("managedFields", "resourceVersion", "uid", "generation", "cr
 
 
 def new_object(resource: Resource, name: str, namespace: str | None = None, **content: Any) -> Object:
-    """A manifest that is marked as ours."""
+    """A manifest that is labelled as ours."""
     metadata = {"name": name, **({"namespace": namespace} if namespace else {}), "labels": {MANAGED_LABEL: "true"}}
     return {"apiVersion": resource.api_version, "kind": resource.kind, "metadata": metadata, **content}
 

@@ -78,8 +78,10 @@ def check_operator(options: Mapping[str, Any], problems: Problems) -> Operator:
         if options.get(key) is not None and not re.fullmatch(r"\S{1,512}", options[key]):
             problems.error(prefix + key, options[key], "must have 1 to 512 characters, and no space")
     if csv is not None and re.fullmatch(r"v?[0-9][-+.0-9]*", csv):
-        mend = "Give the whole name, as the catalog's PackageManifest lists it"
-        problems.error(f"{prefix}starting_csv", csv, "is a version, not the name of a ClusterServiceVersion", mend)
+        remediation = "Give the whole name, as the catalog's PackageManifest lists it"
+        problems.error(
+            f"{prefix}starting_csv", csv, "is a version, not the name of a ClusterServiceVersion", remediation
+        )
     elif csv is not None:
         check_name(csv, f"{prefix}starting_csv", problems, dots=True, longest=253)
     if csv and not operator.pin:

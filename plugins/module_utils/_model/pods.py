@@ -51,12 +51,12 @@ def pod_total(spec: Object, side: str) -> Amounts:
     """The most that the pod needs at one time, with its overhead."""
     running: Amounts = {}
     peak: Amounts = {}
-    lasting = long_running_containers(spec)
+    long_running = long_running_containers(spec)
     for container in all_containers(spec):
         for name, amount in amounts(container, side).items():
             now = running.get(name, Fraction(0)) + amount
             peak[name] = max(peak.get(name, Fraction(0)), now)
-            if container in lasting:
+            if container in long_running:
                 running[name] = now
     stated = (spec.get("resources") or {}).get(side) or {}
     peak.update({name: amount for name, amount in amounts(spec, side).items() if name in stated or name not in peak})

@@ -15,11 +15,11 @@ class Check:
     status: str  # ok, warning, failed or unknown
     expected: str
     found: str
-    mend: str | None = None
+    mend: str | None = None  # the remediation, under its key in results
 
 
-def outcome(name: str, holds: bool, expected: object, found: object, mend: str) -> Check:
-    return Check(name, "ok" if holds else "failed", str(expected), str(found), None if holds else mend)
+def outcome(name: str, holds: bool, expected: object, found: object, remediation: str) -> Check:
+    return Check(name, "ok" if holds else "failed", str(expected), str(found), None if holds else remediation)
 
 
 @dataclass(frozen=True)
@@ -27,10 +27,10 @@ class Unreadable:
     """Why a part of a node could not be read."""
 
     reason: str
-    mend: str
+    remediation: str
 
     def check(self, name: str, expected: object) -> Check:
-        return Check(name, "unknown", str(expected), self.reason, self.mend)
+        return Check(name, "unknown", str(expected), self.reason, self.remediation)
 
 
 def worst(checks: Iterable[Check]) -> str:

@@ -57,8 +57,8 @@ def _ready(evidence: Evidence) -> Iterator[Check]:
         found = "Ready" if holds else f"not Ready: {ready.get('message') or ready.get('reason') or 'no report'}"
         yield outcome("ready", holds, "Ready", found, "Look at the node's conditions and its kubelet's journal")
         if (evidence.node.get("spec") or {}).get("unschedulable"):
-            mend = f"Unless it is being drained, run: oc adm uncordon {evidence.name}"
-            yield Check("schedulable", "warning", "a node that takes new pods", "a cordoned node", mend)
+            remediation = f"Unless it is being drained, run: oc adm uncordon {evidence.name}"
+            yield Check("schedulable", "warning", "a node that takes new pods", "a cordoned node", remediation)
 
 
 def _command_line(expected: Expected, evidence: Evidence) -> Iterator[Check]:
@@ -74,9 +74,9 @@ def _command_line(expected: Expected, evidence: Evidence) -> Iterator[Check]:
     if in_doubt and compare_cmdline(expected.kernel_args, booted, online=_EVERY_CPU)[0]:
         yield evidence.lacking(ONLINE).check("kernel_args", " ".join(expected.kernel_args))
         return
-    faults = [f"{word} {' '.join(arguments)}" for word, arguments in (("lacks", missing), ("has", stale)) if arguments]
+    errors = [f"{word} {' '.join(arguments)}" for word, arguments in (("lacks", missing), ("has", stale)) if arguments]
     wanted = " ".join(missing) or (f"no {' '.join(stale)}" if stale else " ".join(expected.kernel_args))
-    yield outcome("kernel_args", not faults, wanted, "; ".join(faults) or "all of them", ROLL_OUT)
+    yield outcome("kernel_args", not errors, wanted, "; ".join(errors) or "all of them", ROLL_OUT)
 
 
 def _kernel(expected: Expected, evidence: Evidence) -> Iterator[Check]:
@@ -103,14 +103,14 @@ def _labels(expected: Expected, evidence: Evidence) -> Iterator[Check]:
 
 
 def _resources(expected: Expected, evidence: Evidence) -> Iterator[Check]:
-    mend = "Look at the node's SriovNetworkNodeState and ports. A VF whose subnet has a gateway is passed over"
+    remediation = "Look at the node's SriovNetworkNodeState and ports. A VF whose subnet has a gateway is passed over"
     for resource, count in expected.resources.items():
         name, wanted = f"allocatable.{resource}", f"at least {count}"
         if evidence.node is None:
             yield _NO_NODE.check(name, wanted)
         else:
             found = _allocatable(evidence).get(resource, "0")
-            yield outcome(name, parse_quantity(found) >= parse_quantity(count), wanted, found, mend)
+            yield outcome(name, parse_quantity(found) >= parse_quantity(count), wanted, found, remediation)
 
 
 def _allocatable(evidence: Evidence) -> dict[str, str]:

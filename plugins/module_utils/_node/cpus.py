@@ -72,8 +72,8 @@ def check_memory(expected: Expected, evidence: Evidence, real: Topology | None) 
         found = _total_mib(evidence.files.get("/proc/meminfo", "")) or sum(real.memory_mib.values() if real else ())
         wanted = f"about {planned} MiB"
         if found:
-            mend = "Replace the node, so that it gets the pool's flavor"
-            yield outcome("topology.memory", found >= planned * _LEAST_MEMORY, wanted, f"{found} MiB", mend)
+            remediation = "Replace the node, so that it gets the pool's flavor"
+            yield outcome("topology.memory", found >= planned * _LEAST_MEMORY, wanted, f"{found} MiB", remediation)
         else:
             yield evidence.lacking("/proc/meminfo").check("topology.memory", wanted)
 

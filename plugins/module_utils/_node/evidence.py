@@ -56,7 +56,7 @@ class Evidence:
     pods: dict[str, Object] = field(default_factory=dict)  # by the kubelet's UID
     no_pods: Unreadable | None = None
     given_pods: bool = True  # False where the caller chose to give none
-    how_to_read: str = _AS_ROOT  # the mend for a single file that is missing
+    how_to_read: str = _AS_ROOT  # the remediation for a single file that is missing
 
     def lacking(self, what: str) -> Unreadable:
         return self.no_files or Unreadable(f"{what} could not be read", self.how_to_read)
@@ -105,14 +105,14 @@ def from_api(client: Client, node: Object, tuned_pod: Object | Unreadable | None
         config = Unreadable(str(failure), REACH_KUBELET)
     evidence = Evidence(name, config, node, how_to_read=_IN_TUNED_POD)
     if not isinstance(tuned_pod, dict):
-        mend = f"Look at the DaemonSet tuned in {TUNING_NAMESPACE}, or verify over SSH"
-        evidence.no_files = tuned_pod or Unreadable("the node has no tuned pod to read its files in", mend)
+        remediation = f"Look at the DaemonSet tuned in {TUNING_NAMESPACE}, or verify over SSH"
+        evidence.no_files = tuned_pod or Unreadable("the node has no tuned pod to read its files in", remediation)
         return evidence
     try:
         evidence.files = read_files(client, tuned_pod, [*GLOBS, _REMOTE_STATE])
     except Failure as failure:
-        mend = f"Check that the tuned pod runs, and that the user may exec in {TUNING_NAMESPACE}"
-        evidence.no_files = Unreadable(str(failure), mend)
+        remediation = f"Check that the tuned pod runs, and that the user may exec in {TUNING_NAMESPACE}"
+        evidence.no_files = Unreadable(str(failure), remediation)
     evidence.state = parse_state(evidence.files.get(_REMOTE_STATE))
     try:
         if evidence.files and (evidence.state is None or evidence.state.entries):

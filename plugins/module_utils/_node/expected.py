@@ -17,7 +17,7 @@ from .._model.profile.fields import Manifest, cpus_of, value_of, written
 from .._model.profile.kernel_args import expected_args
 from .._model.profile.kubelet import expected_kubelet
 from .._model.profile.pages import pages_of, size_kib
-from .._model.profile.schema import mend
+from .._model.profile.schema import remediation
 from .._model.profile.topology import Topology
 
 EXPECTATIONS: dict[str, dict[str, Any]] = {
@@ -128,7 +128,7 @@ def _profile(given: Manifest | None, where: str, problems: Problems) -> Manifest
     if written(given, "spec.cpu") is None:
         problems.error(where, None, "is not a PerformanceProfile with spec.cpu", "cnf.tuning.perfprofile returns one")
         return None
-    return mend(Draft("", problems, source=where), "", given)
+    return remediation(Draft("", problems, source=where), "", given)
 
 
 def _topology(given: Any, where: str, problems: Problems) -> Topology | None:

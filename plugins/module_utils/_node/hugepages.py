@@ -53,8 +53,12 @@ def check_pages(expected: Expected, evidence: Evidence, pages: Pages) -> Iterato
             if node in real:
                 yield _counted(f"{name}.node{node}", count, real[node])
             else:
-                mend = "Give the flavor that NUMA node and a CPU model with this page size, or change the profile"
-                yield outcome(f"{name}.node{node}", not count, count, f"NUMA node {node} has no such pages", mend)
+                remediation = (
+                    "Give the flavor that NUMA node and a CPU model with this page size, or change the profile"
+                )
+                yield outcome(
+                    f"{name}.node{node}", not count, count, f"NUMA node {node} has no such pages", remediation
+                )
         others = [count for node, count in real.items() if node not in placed]
         if total is not None and not placed:
             yield _counted(name, total, sum(others))
@@ -74,5 +78,5 @@ def _advertised(name: str, size: int, count: int, node: Mapping[str, Any]) -> Ch
     resource = f"hugepages-{format_quantity(size * 1024, binary=True)}"
     found = (node.get("status", {}).get("capacity") or {}).get(resource, "0")
     wanted = format_quantity(count * size * 1024, binary=True)
-    mend = "Restart the kubelet, which counts huge pages only when it starts"
-    return outcome(f"{name}.capacity", parse_quantity(found) == parse_quantity(wanted), wanted, found, mend)
+    remediation = "Restart the kubelet, which counts huge pages only when it starts"
+    return outcome(f"{name}.capacity", parse_quantity(found) == parse_quantity(wanted), wanted, found, remediation)

@@ -43,8 +43,8 @@ def check_irqs(expected: Expected, evidence: Evidence, ignored: Sequence[str]) -
     shielded = expected.irq_free | (online - expected.irq_cpus if expected.irq_cpus else frozenset())
     asking = _asking_containers(evidence)
     if evidence.no_pods or (asking and evidence.state is None):
-        blind = evidence.no_pods or evidence.lacking(STATE_FILE)
-        yield blind.check("irq.pods", _FOR_PODS)
+        unreadable = evidence.no_pods or evidence.lacking(STATE_FILE)
+        yield unreadable.check("irq.pods", _FOR_PODS)
     entries = evidence.state.entries if evidence.state else {}
     if entries and not evidence.given_pods:
         found = "pinned containers, but no pods were given to tell which of them ask"
@@ -55,14 +55,14 @@ def check_irqs(expected: Expected, evidence: Evidence, ignored: Sequence[str]) -
     found = format_cpus(default & online)
     if not shielded:
         # Without globallyDisableIrqLoadBalancing, interrupts may use any CPU that no pod has asked to keep clear.
-        mend = f"Look for what else writes {_DEFAULT}"
+        remediation = f"Look for what else writes {_DEFAULT}"
         holds = bool(default & (expected.reserved or expected.irq_cpus))
         wanted = f"some of {format_cpus(expected.reserved or expected.irq_cpus)}"
-        yield outcome("irq.default_affinity", holds, wanted, found, mend)
+        yield outcome("irq.default_affinity", holds, wanted, found, remediation)
         return
     wanted = f"none of {format_cpus(shielded)}"
-    mend = "Check that tuned has applied the profile, and that CRI-O acts on irq-load-balancing.crio.io"
-    yield outcome("irq.default_affinity", not default & shielded, wanted, found, mend)
+    remediation = "Check that tuned has applied the profile, and that CRI-O acts on irq-load-balancing.crio.io"
+    yield outcome("irq.default_affinity", not default & shielded, wanted, found, remediation)
     yield _placement(evidence, shielded, [*IMMOVABLE, *ignored])
 
 

@@ -19,7 +19,7 @@ TUNED_SELECTOR = "openshift-app=tuned"
 HOST_ROOT = "/host"  # where the tuned pod mounts the node's root; /proc and /sys are the node's own there
 REACH_KUBELET = "Check that the node is Ready, and that the user may get nodes/proxy"
 
-_KUBELET_PATIENCE = 3
+_KUBELET_RETRY_TIMEOUT = 3
 _EXEC_SECONDS = 40
 _EXEC_PAUSES = (0.2, 0.5, 1.5)
 _STDOUT, _STDERR, _STATUS = 1, 2, 3
@@ -32,7 +32,7 @@ _Answer = TypeVar("_Answer")
 def read_kubelet(client: Client, node_name: str, endpoint: str) -> bytes:
     """The body of one of the kubelet's endpoints, such as `metrics/cadvisor`."""
     path = f"{NODE.path(node_name)}/proxy/{endpoint}"
-    retry_timeout = min(client.retry_timeout, _KUBELET_PATIENCE)
+    retry_timeout = min(client.retry_timeout, _KUBELET_RETRY_TIMEOUT)
     return _past_an_outage(client, lambda: client.request("GET", path, retry_timeout=retry_timeout))
 
 
@@ -77,7 +77,7 @@ def read_files(client: Client, pod: Object, globs: Iterable[str]) -> dict[str, s
 
 
 def _past_an_outage(client: Client, read: Callable[[], _Answer]) -> _Answer:
-    """A kubelet gets a few seconds, but an API server that is away or busy gets the client's whole patience."""
+    """A kubelet gets a few seconds, but an API server that is away or busy gets the client's whole retry timeout."""
     try:
         return read()
     except ApiError as error:
@@ -88,7 +88,7 @@ def _past_an_outage(client: Client, read: Callable[[], _Answer]) -> _Answer:
 
 
 def _exec_with_retries(client: Client, path: str, query: str) -> str:
-    deadline = time.monotonic() + min(client.retry_timeout, _KUBELET_PATIENCE)
+    deadline = time.monotonic() + min(client.retry_timeout, _KUBELET_RETRY_TIMEOUT)
     for pause in _EXEC_PAUSES:
         try:
             return _exec(client, path, query)

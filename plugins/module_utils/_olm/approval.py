@@ -27,8 +27,8 @@ def objection(found: Installation, plan: Object) -> Missing | None:
     if not wanted:
         return subject
     if wanted not in versions_in(plan):
-        mend = "To reach a later version, pin each one on the way in turn"
-        return stuck(f"{subject}, but {wanted} is wanted. {mend}")
+        remediation = "To reach a later version, pin each one on the way in turn"
+        return stuck(f"{subject}, but {wanted} is wanted. {remediation}")
     if not found.operator.pin and status.get("installedCSV") not in (None, "", wanted):
         return stuck(f"{subject}, and is an upgrade. Set starting_csv to approve it")
     # OLM makes one plan for all the Subscriptions of a namespace.

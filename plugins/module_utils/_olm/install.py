@@ -104,8 +104,8 @@ class Install:
         if change and not self._task.check_mode:
             change.apply()
 
-    def _error(self, key: str, reason: str, mend: str) -> None:
-        self._task.problems.error(self._operator.prefix + key, getattr(self._operator, key), reason, mend)
+    def _error(self, key: str, reason: str, remediation: str) -> None:
+        self._task.problems.error(self._operator.prefix + key, getattr(self._operator, key), reason, remediation)
 
     def _create(self, resource: Resource, name: str, namespace: str, spec: Object) -> Change:
         return plan_create(self._task.plan, self._client, resource, new_object(resource, name, namespace, spec=spec))

@@ -25,15 +25,15 @@ def plan_namespace_removal(task: Task, client: Client, namespace: Object | None)
     """A project's namespace goes with its tier."""
     if namespace is None or not is_ours(namespace) or is_terminating(namespace) or TIER in labels_of(namespace):
         return None
-    name, doomed = name_of(namespace), planned_deletions(task)
-    if describe(NAMESPACE, namespace) in doomed:
+    name, deleted = name_of(namespace), planned_deletions(task)
+    if describe(NAMESPACE, namespace) in deleted:
         return None
 
     def stays(item: Object) -> bool:
         """What has an owner goes with it, or is counted through it."""
         if item["kind"] in _LITTER or item["metadata"].get("ownerReferences") or is_terminating(item):
             return False
-        gone = f"{item['kind']} {name}/{name_of(item)}" in doomed or goes_with(item, task.earlier)
+        gone = f"{item['kind']} {name}/{name_of(item)}" in deleted or goes_with(item, task.earlier)
         return not gone and (is_ours(item) or is_content(item))
 
     reasons = reasons_to_keep(client, [name], stays)[name]

@@ -17,7 +17,7 @@ def default_selector(nodes: Iterable[Object]) -> dict[str, str]:
 
 
 def repelling(node: Object, tolerations: Sequence[Object] = ()) -> list[str]:
-    """The lasting taints that keep a new pod off the node. Those under kubernetes.io come and go with its state."""
+    """The permanent taints that keep a new pod off the node. Those under kubernetes.io come and go with its state."""
     return [
         f"{taint['key']}:{taint['effect']}"
         for taint in node.get("spec", {}).get("taints") or []

@@ -101,17 +101,17 @@ class Removal:
         plan_delete(self._task.plan, self._client, resource, item)
 
     def _plan_operator(self) -> None:
-        """The Subscription goes first, or OLM installs again. The mark tells a rerun whose CSV is left."""
+        """The Subscription goes first, or OLM installs again. The annotation tells a rerun whose CSV is left."""
         found = self._found
         self._crds = [name_of(crd) for crd in _brought_crds(self._client, found)]
 
-        def mark(csv: Object) -> None:
-            marks = {REMOVING: found.operator.package, BROUGHT: ",".join(self._crds)}
-            csv["metadata"]["annotations"] = {**annotations_of(csv), **marks}
+        def annotate(csv: Object) -> None:
+            annotations = {REMOVING: found.operator.package, BROUGHT: ",".join(self._crds)}
+            csv["metadata"]["annotations"] = {**annotations_of(csv), **annotations}
 
         if found.subscription:
             for csv in found.own_csvs:
-                plan_edit(self._task.plan, self._client, CSV, csv, mark)
+                plan_edit(self._task.plan, self._client, CSV, csv, annotate)
             self._delete(SUBSCRIPTION, found.subscription)
         for name in self._crds:
             self._delete(CRD, {"metadata": {"name": name}})

@@ -69,8 +69,8 @@ def _region(given: Any, where: str) -> Any:
         if given not in known.get_cloud_names():
             if not known.config_filename:
                 raise Failure(f"{where} = '{given}': no clouds.yaml was found. Set OS_CLIENT_CONFIG_FILE.")
-            mend = suggest(given, set(known.get_cloud_names()) - {"defaults"})
-            raise Failure(f"{where} = '{given}': is not a cloud in {known.config_filename}. {mend}.")
+            remediation = suggest(given, set(known.get_cloud_names()) - {"defaults"})
+            raise Failure(f"{where} = '{given}': is not a cloud in {known.config_filename}. {remediation}.")
         return known.get_one(given)
     except Failure:
         raise

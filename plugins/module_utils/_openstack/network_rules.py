@@ -101,9 +101,9 @@ def check_existing(cloud: Cloud, network: NetworkSpec, problems: Problems) -> No
     if found is None:
         key = "id" if network.id else "name"
         share = "Have it shared with the project, or define it with a physical_network"
-        mend = cloud.ask_admin if network.defined else share
+        remediation = cloud.ask_admin if network.defined else share
         problems.error(
-            f"{where}.{key}", getattr(network, key), "is not a network that the cluster's project can use", mend
+            f"{where}.{key}", getattr(network, key), "is not a network that the cluster's project can use", remediation
         )
         return
     subnets = cloud.project.find("network", "/subnets", "subnets", {"network_id": found["id"]})

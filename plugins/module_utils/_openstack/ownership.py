@@ -1,6 +1,6 @@
 """Who uses a flavor, an aggregate or a network, and what this collection added to it.
 
-Stored format (docs/openstack.md): users' clouds hold these marks. Each is an extra spec, a metadata key or a tag of
+Stored format (docs/openstack.md): users' clouds hold these tags. Each is an extra spec, a metadata key or a tag of
 its own, so that no run rewrites what another has written.
 """
 
@@ -18,36 +18,36 @@ _SHORT_DIGEST = re.compile(r"[0-9a-f]{8}")
 _PLAIN = re.compile(r"[A-Za-z0-9_:. -]+")
 
 
-def _mark(kind: str, subject: str) -> str:
+def _tag(kind: str, subject: str) -> str:
     return f"{PREFIX}{kind}:{spelt(subject)}"
 
 
 def spelt(subject: str, longest: int = 220) -> str:
-    """How a subject appears in a mark: as it is if Nova and Neutron allow that, and else as a digest."""
+    """How a subject appears in a tag: as it is if Nova and Neutron allow that, and else as a digest."""
     fits = len(subject) <= longest and _PLAIN.fullmatch(subject)
     return subject if fits else hashlib.sha256(subject.encode()).hexdigest()[:32]
 
 
 def holder_of(project_id: str, owner: str) -> str:
-    """A cluster's name in marks. Clusters of different projects may have the same namespace and name."""
+    """A cluster's name in tags. Clusters of different projects may have the same namespace and name."""
     return f"{project_id}:{spelt(owner.replace('/', ':'), longest=150)}"
 
 
 def user(holder: str) -> str:
-    return _mark("user", holder)
+    return _tag("user", holder)
 
 
 def leaving(holder: str) -> str:
-    return _mark("leaving", holder)
+    return _tag("leaving", holder)
 
 
 def added(kind: str, subject: str) -> str:
     """Written before or with the thing that it records, and removed after it, so that a kill orphans nothing."""
-    return _mark(f"added:{kind}", subject)
+    return _tag(f"added:{kind}", subject)
 
 
 def description(holder: str) -> str:
-    """The one mark that can be made in the request that creates a flavor, a network or a subnet."""
+    """The one tag that can be made in the request that creates a flavor, a network or a subnet."""
     return _DESCRIPTION + holder
 
 
@@ -75,9 +75,9 @@ def tag_project(project_id: str) -> str:
 
 
 class Tags:
-    """The marks among a resource's keys or tags, from the standpoint of one holder.
+    """The tags among a resource's keys or tags, from the standpoint of one holder.
 
-    `spelling` gives a holder as new marks have it. A mark in an earlier spelling counts for the same holder.
+    `spelling` gives a holder as new tags have it. A tag in an earlier spelling counts for the same holder.
     """
 
     def __init__(self, keys: Iterable[str], holder: str, spelling: Callable[[str], str] = spelt) -> None:
@@ -92,7 +92,7 @@ class Tags:
 
     def _subjects(self, kind: str) -> set[str]:
         start = f"{PREFIX}{kind}:"
-        return {mark[len(start) :] for mark in self.all if mark.startswith(start)}
+        return {tag[len(start) :] for tag in self.all if tag.startswith(start)}
 
     def added(self, kind: str) -> set[str]:
         return self._subjects(f"added:{kind}")

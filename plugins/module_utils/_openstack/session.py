@@ -77,8 +77,10 @@ class Cloud:
         except RequestError as error:
             if error.status != 403:
                 raise
-            mend = "Give it the admin role, or leave it out to use what exists"
-            raise Failure(f"{self.admin_variable} is no administrator of the {service} service. {mend}.") from None
+            remediation = "Give it the admin role, or leave it out to use what exists"
+            raise Failure(
+                f"{self.admin_variable} is no administrator of the {service} service. {remediation}."
+            ) from None
 
     def forget(self) -> None:
         self._read.clear()
@@ -88,15 +90,15 @@ class Cloud:
             self._read[key] = read()
         return self._read[key]
 
-    def _only(self, found: list[Object], kind: str, name: str, mend: str) -> Object | None:
+    def _only(self, found: list[Object], kind: str, name: str, remediation: str) -> Object | None:
         named = [each for each in found if each["name"] == name]
         if len(named) > 1:
             ids = ", ".join(sorted(each["id"] for each in named))
-            raise Failure(f"The cluster's project sees {len(named)} {kind}s named '{name}': {ids}. {mend}.")
+            raise Failure(f"The cluster's project sees {len(named)} {kind}s named '{name}': {ids}. {remediation}.")
         return named[0] if named else None
 
     def flavors(self) -> list[Object]:
-        """As Nova gives them, marks included."""
+        """As Nova gives them, tags included."""
         return self._remembered(lambda: self.project.find("compute", "/flavors/detail", "flavors"), "flavors")
 
     def flavor(self, name: str) -> Object | None:

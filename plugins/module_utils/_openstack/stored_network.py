@@ -40,7 +40,7 @@ class StoredNetwork:
         self.path = f"/networks/{self.id}"
         self.tags = tags_of(found, holder)
         self.tagger = Tagger(
-            plan, self.target, self.tags, lambda mark: self._tag("PUT", mark), lambda mark: self._tag("DELETE", mark)
+            plan, self.target, self.tags, lambda name: self._tag("PUT", name), lambda name: self._tag("DELETE", name)
         )
 
     def _tag(self, method: str, tag: str) -> None:

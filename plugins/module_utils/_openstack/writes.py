@@ -17,7 +17,7 @@ from .._core.waiting import RequestError
 from . import ownership
 from .session import Cloud
 
-# How long the one write that a leaving cluster may have under way is waited for. After it, that run sees our mark.
+# How long the one write that a leaving cluster may have under way is waited for. After it, that run sees our tag.
 _LEAVER_SECONDS = 15
 _COLLISIONS = (404, 409)
 _COLLISION_TRIES = 6
@@ -30,7 +30,7 @@ _STALE = "stale"  # another cluster is leaving, and may be about to remove what 
 
 @dataclass
 class Tagger:
-    """Plans changes to the marks on one resource."""
+    """Plans changes to the tags on one resource."""
 
     plan: Plan
     target: str
@@ -38,14 +38,14 @@ class Tagger:
     put: Callable[[str], object]
     drop: Callable[[str], object]
 
-    def add(self, mark: str) -> None:
-        if mark not in self.tags.all:
-            self.plan.add(f"marks of {self.target}", {}, {mark: ownership.VALUE}, self.put, mark)
+    def add(self, tag: str) -> None:
+        if tag not in self.tags.all:
+            self.plan.add(f"ownership of {self.target}", {}, {tag: ownership.VALUE}, self.put, tag)
 
     def remove(self, *unwanted: str) -> None:
-        for mark in unwanted:
-            if mark in self.tags.all:
-                self.plan.add(f"marks of {self.target}", {mark: ownership.VALUE}, {}, self.drop, mark)
+        for tag in unwanted:
+            if tag in self.tags.all:
+                self.plan.add(f"ownership of {self.target}", {tag: ownership.VALUE}, {}, self.drop, tag)
 
     def stay(self) -> None:
         self.remove(*self.tags.leaving)
@@ -56,7 +56,7 @@ class Tagger:
         """`undo` plans what goes with this holder, and says whether that is the whole resource.
 
         The holder says that it is leaving before it acts on who else is there. So of two that leave at once, at least
-        one finds itself the last, and one that joins meanwhile is either seen, or sees this mark and waits.
+        one finds itself the last, and one that joins meanwhile is either seen, or sees this tag and waits.
         """
         start = len(self.plan.changes)
         leaving = next(iter(self.tags.leaving), ownership.leaving(self.tags.holder))

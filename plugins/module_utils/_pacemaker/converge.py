@@ -72,7 +72,7 @@ def _preview(
         raise Failure(f"The cluster {store.doubt(before)}, so a change cannot be simulated. No value was set.")
     if isinstance(store, File):
         store.check_writable()
-    simulate(tools, before)  # so that a fault of the CIB is not put down to the change
+    simulate(tools, before)  # so that an error of the CIB is not put down to the change
     content = apply_to_copy(tools, before, editor)
     after = parse(content, "The changed CIB")
     harm = disruptions(tools, before, after)
@@ -101,13 +101,13 @@ def _refusal(task: Task, harm: list[dict[str, str]], result: dict[str, Any]) -> 
     warn_of(result, task.problems)
     attributes = sorted({name for entry in result["unplaced"] for name in entry["attributes"]})
     if attributes:
-        mend = f"Give the nodes enough {', '.join(attributes)}, or set"
+        remediation = f"Give the nodes enough {', '.join(attributes)}, or set"
     elif any(each["action"] in ("move", "migrate") for each in harm):
-        mend = "If there is room, resource-stickiness keeps resources where they are. Otherwise set"
+        remediation = "If there is room, resource-stickiness keeps resources where they are. Otherwise set"
     else:
-        mend = "A resource restarts when its agent is told to leave a value alone. If that is acceptable, set"
+        remediation = "A resource restarts when its agent is told to leave a value alone. If that is acceptable, set"
     refusal = ValidationError(
-        [invalid("allow_disruption", False, f"the change would {_listed(harm)}", f"{mend} allow_disruption")]
+        [invalid("allow_disruption", False, f"the change would {_listed(harm)}", f"{remediation} allow_disruption")]
     )
     refusal.result.update(disruptions=harm, unplaced=result["unplaced"])
     return refusal

@@ -26,10 +26,10 @@ def some(names: Iterable[str]) -> str:
 
 def find(cib: Cib, capacity: Mapping[str, Mapping[str, int]]) -> list[Finding]:
     """`capacity` is the scheduler's, for the nodes that are meant to have one."""
-    return [*_blind_spots(cib), *_lacking(cib, capacity), *_misread(cib), *_ignored(cib), *_overwritten(cib)]
+    return [*_unknowns(cib), *_lacking(cib, capacity), *_misread(cib), *_ignored(cib), *_overwritten(cib)]
 
 
-def _blind_spots(cib: Cib) -> Iterator[Finding]:
+def _unknowns(cib: Cib) -> Iterator[Finding]:
     if not cib.states:
         yield finding(
             "no_status",
@@ -89,8 +89,8 @@ def _misread(cib: Cib) -> Iterator[Finding]:
         stored += [(node, f"status of node {node}", *pair) for pair in cib.transient(node, UTILIZATION).items()]
     for subject, place, name, value in stored:
         if is_misread(value):
-            mend = "use cpu_factor for fractions" if name == CPU else "write a whole number without a unit"
-            effect = ", and a negative demand adds capacity" if as_read(value) < 0 else f": {mend}"
+            remediation = "use cpu_factor for fractions" if name == CPU else "write a whole number without a unit"
+            effect = ", and a negative demand adds capacity" if as_read(value) < 0 else f": {remediation}"
             message = f"Pacemaker reads {name}='{value}' in the {place} as {as_read(value)}{effect}."
             yield finding("misread", [subject], name, message)
 

@@ -56,8 +56,8 @@ class Planner:
             for target in targets:
                 name = next((by_folded[each.lower()] for each in target.names if each.lower() in by_folded), None)
                 if name is None:
-                    mend = suggest(target.names[0], known)
-                    self.problems.error(target.where, target.names[0], "is not a node of the cluster", mend)
+                    remediation = suggest(target.names[0], known)
+                    self.problems.error(target.where, target.names[0], "is not a node of the cluster", remediation)
                 elif taken.setdefault(name, target) is not target:
                     reason = f"is node {name}, as {taken[name].where} is"
                     self.problems.error(target.where, target.names[0], reason, "Give each node once")
@@ -74,8 +74,8 @@ class Planner:
             name = target.names[0]
             resource = self.cib.resources.get(name)
             if resource is None:
-                mend = suggest(name, self.cib.resources)
-                self.problems.error(target.where, name, "is not a resource of the cluster", mend)
+                remediation = suggest(name, self.cib.resources)
+                self.problems.error(target.where, name, "is not a resource of the cluster", remediation)
                 continue
             holders = [resource] if resource.tag == "template" else list(resource.iter("primitive"))
             if len(holders) != 1 or next(resource.iter("group"), None) is not None:

@@ -82,8 +82,8 @@ def _amounts(given: Mapping[Any, Any], where: str, problems: Problems) -> dict[s
                 where, name, "differs from cpu, which is the name that agents and cpu_factor use", "Write cpu"
             )
         elif value is not None and number is None:
-            mend = "Write CPUs as 2 or 0.5" if name == CPU else "Leave out any unit; agents count memory in MiB"
-            problems.error(path, value, "is not a plain number, and Pacemaker would misread it", mend)
+            remediation = "Write CPUs as 2 or 0.5" if name == CPU else "Leave out any unit; agents count memory in MiB"
+            problems.error(path, value, "is not a plain number, and Pacemaker would misread it", remediation)
         elif number is not None and number < 0:
             problems.error(path, value, "is negative", "Use 0 or more, or null to remove the attribute")
         else:

@@ -44,10 +44,10 @@ class Cluster:
         try:
             return parse(self.tools.live("--query"), self.name)
         except ToolFailure as failure:
-            mend = "Start Pacemaker on this host, or give cib_file"
+            remediation = "Start Pacemaker on this host, or give cib_file"
             if failure.code == _NO_PERMISSION or os.geteuid():
-                mend = f"Run as root (become: true) or as a member of haclient. {mend}"
-            raise Failure(f"Cannot reach the cluster: {failure.detail}. {mend}.") from failure
+                remediation = f"Run as root (become: true) or as a member of haclient. {remediation}"
+            raise Failure(f"Cannot reach the cluster: {failure.detail}. {remediation}.") from failure
 
     def doubt(self, cib: Cib) -> str:
         """Why the status may not show what runs."""

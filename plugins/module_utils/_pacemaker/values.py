@@ -30,7 +30,7 @@ def is_misread(text: str) -> bool:
 
 
 def to_stored(amount: Fraction, attribute: str, cpu_factor: int) -> int:
-    """The integer to store. Raises ValueError with a reason and a mend."""
+    """The integer to store. Raises ValueError with a reason and a remediation."""
     stored = amount * cpu_factor if attribute == CPU else amount
     if stored.denominator != 1:
         if attribute != CPU:

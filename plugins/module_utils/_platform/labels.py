@@ -41,7 +41,7 @@ def plan_node_labels(
     taints: list[Object] | None = None,
     our_taints: Collection[str] = (),
 ) -> list[Change]:
-    def marks(node: Object) -> Object:
+    def present(node: Object) -> Object:
         return {"metadata": {"labels": labels_of(node)}, "spec": {"taints": node["spec"].get("taints") or []}}
 
     def wanted(node: Object) -> Object:
@@ -51,12 +51,12 @@ def plan_node_labels(
         }
 
     def patch_for(node: Object) -> Object:
-        return merge_patch(marks(node), wanted(node))
+        return merge_patch(present(node), wanted(node))
 
     def plan_for(node: Object) -> Change:
         return plan.add(
             f"Node {name_of(node)}",
-            marks(node),
+            present(node),
             wanted(node),
             lambda: guest.update(NODE, node, patch_for, gone_ok=True),
         )

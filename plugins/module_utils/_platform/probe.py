@@ -30,7 +30,7 @@ _REREAD_SECONDS = 120  # what is set at boot changes with the boot id, so this o
 
 
 # How long a failure has to last before it ends a wait.
-BRIEFLY = 8
+SHORT_GRACE = 8
 
 
 @dataclass
@@ -106,7 +106,7 @@ def _expected(tuning: Tuning | None, with_hardware: bool = False) -> Expected:
     if tuning:
         topology = tuning.topology.as_dict() if tuning.topology and with_hardware else None
         given.update(profile=tuning.profile, kernel_args=tuning.kernel_args, kubelet=tuning.kubelet, topology=topology)
-    # Faults are dropped: the wanted tuning has been checked, and an earlier one is only looked for.
+    # Errors are dropped: the wanted tuning has been checked, and an earlier one is only looked for.
     return check_expectations({**given, "pools": None}, Problems())[0]
 
 
@@ -133,19 +133,19 @@ class _Judge:
         """What the node lacks, and for how many seconds that answer holds."""
         checks = verify_node(self._wanted, evidence)["checks"]
         earlier = [verify_node(expected, evidence)["checks"] for expected in self._earlier]
-        faults = [check for check in checks if check["status"] != "ok"]
-        at_boot = [check for check in faults if check["check"].startswith(_SET_AT_BOOT)]
+        errors = [check for check in checks if check["status"] != "ok"]
+        at_boot = [check for check in errors if check["check"].startswith(_SET_AT_BOOT)]
         pending = Pending([_sentence(evidence, check) for check in at_boot] or self._leftovers(evidence))
         if at_boot and all(_fell_short(check, earlier) for check in at_boot):
-            pending.blockers = [blocker(f"{pending.missing[0]}. {at_boot[0]['mend']}", BRIEFLY, "pages")]
-        for check in faults if self._hardware_counts else ():
+            pending.blockers = [blocker(f"{pending.missing[0]}. {at_boot[0]['mend']}", SHORT_GRACE, "pages")]
+        for check in errors if self._hardware_counts else ():
             if check["check"] in _HARDWARE and check["status"] == "failed":
                 pending.missing.append(_sentence(evidence, check))
-                pending.blockers.append(blocker(f"{pending.missing[-1]}. {check['mend']}", BRIEFLY, "hardware"))
+                pending.blockers.append(blocker(f"{pending.missing[-1]}. {check['mend']}", SHORT_GRACE, "hardware"))
         if pending.missing:
-            blind = evidence.no_files or any(check["status"] == "unknown" for check in at_boot)
-            return pending, 0 if blind else _REREAD_SECONDS
-        pending.missing = [_sentence(evidence, check) for check in faults if check["check"] in _SET_LIVE]
+            unreadable = evidence.no_files or any(check["status"] == "unknown" for check in at_boot)
+            return pending, 0 if unreadable else _REREAD_SECONDS
+        pending.missing = [_sentence(evidence, check) for check in errors if check["check"] in _SET_LIVE]
         pending.doubts = [
             f"the node {evidence.name} still has the earlier {part}" for part in _lingering(checks, earlier)
         ]

@@ -23,7 +23,7 @@ _LARGE_UP_TO = 32
 
 
 @dataclass(frozen=True)
-class Annotation:
+class Mark:
     style: str
     letter: str
     words: str
@@ -44,21 +44,21 @@ def cpu_picture(pool: Object, numa_nodes: list[Object], assignments: list[Object
     return tag(f"figure.{size}", tag("div.frames", frames), tag("figcaption", tag("ul.legend", legend)))
 
 
-def _marks(pool: Object, numa_nodes: list[Object], assignments: list[Object]) -> dict[int, Annotation]:
+def _marks(pool: Object, numa_nodes: list[Object], assignments: list[Object]) -> dict[int, Mark]:
     present = sorted(cpu for numa in numa_nodes for core in numa["cores"] for cpu in parse_cpus(core))
-    marks = dict.fromkeys(present, Annotation(*_ROLES["other"]))
-    layers = [(Annotation(*_ROLES[role]), pool["cpus"][role]) for role in _ROLES if role in pool["cpus"]]
-    layers += [(Annotation(*_ROLES["offlined"]), numa["offline"]) for numa in numa_nodes]
+    marks = dict.fromkeys(present, Mark(*_ROLES["other"]))
+    layers = [(Mark(*_ROLES[role]), pool["cpus"][role]) for role in _ROLES if role in pool["cpus"]]
+    layers += [(Mark(*_ROLES["offlined"]), numa["offline"]) for numa in numa_nodes]
     for number, held in enumerate(assignments, 1):
         holder = "/".join(filter(None, (held["namespace"], held["pod"])))
         words = f"held by {holder}, container {held['container']}: {held['cpus']}"
-        layers.append((Annotation("p", f"P{number}", words, held["pod"]), held["cpus"]))
+        layers.append((Mark("p", f"P{number}", words, held["pod"]), held["cpus"]))
     for mark, cpus in layers:
         marks.update({cpu: mark for cpu in parse_cpus(cpus) if cpu in marks})
     return marks
 
 
-def _frame(numa: Object, marks: dict[int, Annotation]) -> Element:
+def _frame(numa: Object, marks: dict[int, Mark]) -> Element:
     def cell(cpu: int) -> Element:
         return tag(f"p.{marks[cpu].style}", cpu, tag("b", marks[cpu].label(len(marks) <= _LARGE_UP_TO)))
 

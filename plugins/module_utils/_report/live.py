@@ -1,4 +1,4 @@
-"""What the report reads from the guest. A fault is recorded and never raised: a failed run needs its report most."""
+"""What the report reads from the guest. An error is recorded and never raised: a failed run needs its report most."""
 
 from __future__ import annotations
 

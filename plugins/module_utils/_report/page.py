@@ -148,9 +148,9 @@ def _cfs(containers: list[Object]) -> list[Element]:
         held = absent if one["effective_millicores"] is None else f"{one['effective_millicores']}m"
         return badge(container_status(one), one["verdict"]), container_title(one), one["node"], limit, held
 
-    faults = [row(one) for one in containers if one["verdict"] != "ok"]
+    errors = [row(one) for one in containers if one["verdict"] != "ok"]
     passed = [row(one) for one in containers if one["verdict"] == "ok"]
-    shown = long_grid(header, faults, _ROWS_SHOWN, "containers") if faults else []
+    shown = long_grid(header, errors, _ROWS_SHOWN, "containers") if errors else []
     title = f"{counted(len(passed), 'container')} passed"
     return [*shown, *([folded(title, grid(header, passed), opened=len(containers) <= 5)] if passed else [])]
 

@@ -97,12 +97,12 @@ def _check_counts(nodes: list[Object]) -> list[Element]:
         worst = min(states, key=lambda state: _ORDER.get(state, 1))
         words = f"{name}: {'passed' if worst == 'ok' else worst} on {states[worst]}"
         chips.append((_ORDER.get(worst, 1), tag("li", badge(worst, words))))
-    faults = [chip for rank, chip in sorted(chips, key=lambda pair: pair[0]) if rank != _ORDER["ok"]]
+    errors = [chip for rank, chip in sorted(chips, key=lambda pair: pair[0]) if rank != _ORDER["ok"]]
     passed = [chip for rank, chip in chips if rank == _ORDER["ok"]]
     title = badge("ok", f"{counted(len(passed), 'check')} passed everywhere")
     return [
         tag("h3", "Node checks"),
-        tag("ul.chips", faults),
+        tag("ul.chips", errors),
         *([folded(title, tag("ul.chips", passed))] if passed else []),
     ]
 
@@ -113,14 +113,14 @@ def _node_card(pool: Object, node: Object, opened: bool) -> Element:
         for name, used, total in _use(pool, [node])
     ]
     title = [badge(node["status"]), tag("strong", node["name"]), meters]
-    faults = [check for check in node["checks"] if check["status"] != "ok"]
+    errors = [check for check in node["checks"] if check["status"] != "ok"]
     passed = [check for check in node["checks"] if check["status"] == "ok"]
     unread = tag("p.note", "Its CPUs could not be read.")
     picture = cpu_picture(pool, node["numa_nodes"], node["assignments"]) if node["numa_nodes"] else unread
     return folded(
         title,
         tag("div.beside", picture, _pages(node)),
-        _checks(faults) if faults else None,
+        _checks(errors) if errors else None,
         folded(f"{counted(len(passed), 'check')} passed", _checks(passed)) if passed else None,
         opened=opened,
         kind="node",

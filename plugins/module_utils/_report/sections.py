@@ -40,8 +40,8 @@ class Section:
     items: list[Object] = field(default_factory=list)
     findings: list[Object] = field(default_factory=list)
 
-    def add(self, severity: str, check: str, subject: Any, message: Any, mend: Any = None) -> None:
-        texts = {"check": check, "subject": subject, "message": message, "mend": mend}
+    def add(self, severity: str, check: str, subject: Any, message: Any, remediation: Any = None) -> None:
+        texts = {"check": check, "subject": subject, "message": message, "mend": remediation}
         self.findings.append({"severity": severity, **{key: str(text or "") for key, text in texts.items()}})
 
     @property
@@ -84,13 +84,13 @@ def _difference(field: str, wanted: str, found: str) -> str:
 def nodes_section(result: Any) -> Section:
     section = _opened(result, "nodes", _NODE_FIELDS, "node")
     for node in section.items:
-        faults = [check for check in node["checks"] or [] if check["status"] != "ok"]
-        for check in faults:
+        errors = [check for check in node["checks"] or [] if check["status"] != "ok"]
+        for check in errors:
             severity = check["status"] if check["status"] in ("failed", "warning") else "unknown"
             message = f"Expected {as_text(check.get('expected'))}, found {as_text(check.get('found'))}"
             message = f"Could not look: {as_text(check.get('found'))}" if severity == "unknown" else message
             section.add(severity, check["check"], node["name"], message, check.get("mend"))
-        if node["status"] != "ok" and not any(check["status"] == node["status"] for check in faults):
+        if node["status"] != "ok" and not any(check["status"] == node["status"] for check in errors):
             section.add("failed" if node["status"] == "failed" else "unknown", "node", node["name"], "Did not pass")
     for found in _listed(result, "findings"):
         if not found.get("node"):
@@ -159,8 +159,8 @@ def quota_section(live: Live) -> Section:
         if not project["quotas"]:
             section.add("failed", "quota", project["namespace"], "Has no quota", "Run deploy_cnf.yml")
         elif not any(quota["hard"] for quota in project["quotas"]):
-            mend = "Verify again. If it stays so, look at the guest's kube-controller-manager"
-            section.add("unknown", "quota", project["namespace"], "None of its quotas is counted yet", mend)
+            remediation = "Verify again. If it stays so, look at the guest's kube-controller-manager"
+            section.add("unknown", "quota", project["namespace"], "None of its quotas is counted yet", remediation)
         for quota in project["quotas"]:
             for key, hard in quota["hard"].items():
                 used = (quota["used"] or {}).get(key)

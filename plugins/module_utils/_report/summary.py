@@ -55,7 +55,7 @@ def _workload_line(workload: Object) -> str:
 
 
 def _finding_lines(found: Object) -> list[str]:
-    """Whole, since a message's end is its remediation. A list of faults keeps its lines."""
+    """Whole, since a message's end is its remediation. A list of errors keeps its lines."""
     first, *others = found["message"].splitlines() or [""]
     lines = [f"{found['severity']}: {some(found['subjects'], _MOST_LINES)}: {found['check']}: {first}", *others]
     if found["mend"] and found["section"] != "drift":

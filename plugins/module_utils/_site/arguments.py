@@ -1,4 +1,4 @@
-"""The module options that carry a site's variables. Lists are raw, so that our checks can report all their faults."""
+"""The module options that carry a site's variables. Lists are raw, so that our checks can report all their errors."""
 
 from __future__ import annotations
 

@@ -44,7 +44,7 @@ def plan_manifests(task: Task, params: Params, targets: list[Target]) -> list[st
 
 
 def manifests_of(task: Task, target: Target, cluster: str, namespace: str) -> list[Object]:
-    """Without our ownership marks: these objects belong to whatever applies them."""
+    """Without our ownership records: these objects belong to whatever applies them."""
     pool = empty_pool(target, cluster, namespace, target.pool.release_image)
     edit_pool(pool, target)
     check_ports_offline(target, task.problems)

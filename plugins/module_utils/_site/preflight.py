@@ -1,4 +1,4 @@
-"""Runs every stage of a playbook in check mode, so that all faults are known before the first write."""
+"""Runs every stage of a playbook in check mode, so that all errors are known before the first write."""
 
 from __future__ import annotations
 

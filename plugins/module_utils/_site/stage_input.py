@@ -56,7 +56,7 @@ class StageInput:
 
 
 def check_role_variables(found: Mapping[str, Any] | None, purpose: str, problems: Problems) -> dict[str, Any]:
-    """The variables without a fault, from what the lookup `_role_variables` found beside a playbook."""
+    """The variables without an error, from what the lookup `_role_variables` found beside a playbook."""
     problems.errors += [
         invalid(one["variable"], one["value"], one["reason"], one["mend"]) for one in (found or {}).get("problems", [])
     ]
@@ -84,8 +84,8 @@ def _check_state(name: str, state: str, purpose: str, problems: Problems) -> Non
             problems.error(name, state, "would make a teardown deploy", "Leave it out")
     elif state == "absent":
         report = problems.error if purpose == "deploy" else problems.warn
-        mend = "Leave it out. To remove something, give the role only that, in a playbook of your own"
-        report(name, state, f"is not for {purpose}_cnf.yml, which removes nothing that the site lists", mend)
+        remediation = "Leave it out. To remove something, give the role only that, in a playbook of your own"
+        report(name, state, f"is not for {purpose}_cnf.yml, which removes nothing that the site lists", remediation)
 
 
 def stage_inputs(params: Mapping[str, Any], given: Mapping[str, Any], problems: Problems) -> dict[str, StageInput]:

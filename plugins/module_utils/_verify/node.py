@@ -73,12 +73,12 @@ def _through_api(task: Context, params: Params, expectations: list[Expected]) ->
 
     reports = in_parallel(one, nodes, PARALLEL_NODES)
     sizes = Counter(report["pool"] for report in reports)
-    mend = "Look at the NodePool's conditions and its Machines, or run deploy_cnf.yml"
+    remediation = "Look at the NodePool's conditions and its Machines, or run deploy_cnf.yml"
     short = [
         {
             "node": None,
             "pool": pool,
-            **vars(outcome("pool_size", False, f"{wanted.least_nodes} nodes", sizes[pool], mend)),
+            **vars(outcome("pool_size", False, f"{wanted.least_nodes} nodes", sizes[pool], remediation)),
         }
         for pool, wanted in by_pool.items()
         if not narrowed and sizes[pool] < wanted.least_nodes
@@ -146,7 +146,7 @@ def _sentence(finding: dict[str, Any]) -> str:
 
 
 def _table(reports: list[dict[str, Any]], findings: list[dict[str, Any]]) -> list[str]:
-    """Long values and mends recur from node to node, so each is printed once, below the rows that point to it."""
+    """Long values and remediations recur from node to node, so each is printed once, below the rows that cite it."""
     notes: dict[str, int] = {}
 
     def cell(text: str, longest: int = _WIDEST_CELL) -> str:
@@ -161,7 +161,7 @@ def _table(reports: list[dict[str, Any]], findings: list[dict[str, Any]]) -> lis
     ]
     counts = ", ".join(f"{count} {status}" for status, count in Counter(one["status"] for one in reports).items())
     return [
-        *(table(["NODE", "POOL", "CHECK", "STATUS", "EXPECTED", "FOUND", "MEND"], rows) if rows else []),
+        *(table(["NODE", "POOL", "CHECK", "STATUS", "EXPECTED", "FOUND", "REMEDIATION"], rows) if rows else []),
         *(f"({number}) {text}" for text, number in notes.items()),
         f"Nodes: {counts or 'none'}. Checks made: {sum(len(report['checks']) for report in reports)}",
     ]

@@ -15,7 +15,7 @@ argument_specs:
         elements: str
         required: true
       node_labels_labels:
-        description: The labels. The default marks the nodes as SR-IOV capable.
+        description: The labels. The default labels the nodes as SR-IOV capable.
         type: dict
       node_labels_state:
         description: V(absent) removes the keys.

@@ -7,7 +7,7 @@ argument_specs:
     author: The cnf.tuning maintainers
     options:
       openstack_flavor_cluster:
-        description: The HostedCluster's C(name) and C(namespace), for the marks. The default is C(cnf_cluster).
+        description: The HostedCluster's C(name) and C(namespace), for the tags. The default is C(cnf_cluster).
         type: dict
       openstack_flavor_openstack:
         description: The project's login and the administrator's. The default is C(cnf_openstack).
@@ -29,7 +29,7 @@ argument_specs:
         choices: [present, absent]
         default: present
       openstack_flavor_purge:
-        description: Whether V(absent) also covers flavors that carry the cluster's mark and are not listed.
+        description: Whether V(absent) also covers flavors that carry the cluster's tag and are not listed.
         type: bool
         default: false
       openstack_flavor_keep:

@@ -19,7 +19,7 @@
     release: "{{ plan_release or omit }}"
     dest: "{{ plan_manifest_dir or omit }}"
   register: plan_result
-  failed_when: plan_result is failed and not _cnf_print_faults | default(false)
+  failed_when: plan_result is failed and not _cnf_print_errors | default(false)
 
 - name: Show the plan
   ansible.builtin.debug:

@@ -3,7 +3,7 @@ argument_specs:
   main:
     short_description: Check a whole site before the first write
     description:
-      - Validates the site, rehearses every stage against the cloud and the clusters, and prints what would happen to each pool.
+      - Validates the site, makes a dry run of every stage against the cloud and the clusters, and prints what would happen to each pool.
     author: The cnf.tuning maintainers
     options:
       preflight_cluster:
@@ -38,7 +38,7 @@ argument_specs:
         description: Whether nodes may be replaced or rebooted. The default is C(cnf_allow_disruption).
         type: bool
       preflight_purpose:
-        description: What is rehearsed. With V(verify), differences are returned as drift and fail nothing.
+        description: The playbook of which to make a dry run. With V(verify), differences are returned as drift and fail nothing.
         type: str
         choices: [deploy, verify, teardown]
         default: deploy

@@ -54,7 +54,7 @@ def test_bare_switch_to_balanced_is_refused(two_guests, check):
     assert "Give the nodes enough cpu, hv_memory" in result["msg"]
 
 
-def test_bare_switch_with_consent_stops_both_guests(two_guests):
+def test_bare_switch_with_allow_disruption_stops_both_guests(two_guests):
     result = change(two_guests, placement_strategy="balanced", allow_disruption=True)
     assert harm(result) == [("stop", "vm1"), ("stop", "vm2")]
     assert [entry["resource"] for entry in result["unplaced"]] == ["vm1", "vm2"]
@@ -95,7 +95,7 @@ def test_same_meaning_is_no_change(saved):
     assert not succeed(MODULE, {"cib_file": str(path), **options})["changed"]
 
 
-def test_a_move_needs_consent_and_stickiness_avoids_it(saved):
+def test_a_move_needs_allow_disruption_and_stickiness_avoids_it(saved):
     options = {"placement_strategy": "balanced", "nodes": entries(n1={"cpu": 2}, n2={"cpu": 16})}
     resources = [primitive(name, {"cpu": 1}) for name in "ab"]
     result = refused(saved(cib(BARE, *resources), running=True), **options)
@@ -111,7 +111,7 @@ def test_a_move_in_the_second_transition_is_seen(saved):
     assert harm(refused(path, nodes=entries(n1={"cpu": 6}, n2={"cpu": 8}))) == [("move", "c")]
 
 
-def test_a_stop_that_was_coming_anyway_needs_no_consent(saved):
+def test_a_stop_that_was_coming_anyway_needs_no_allow_disruption(saved):
     path = saved(cib({"n1": {"cpu": 4}}, primitive("r", {"cpu": 1})), running=True)
     tool(path, "crm_resource", "-r", "r", "--meta", "-p", "target-role", "-v", "Stopped")
     assert change(path, placement_strategy="balanced")["disruptions"] == []

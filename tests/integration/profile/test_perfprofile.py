@@ -107,7 +107,7 @@ def test_absent_leaves_other_peoples_keys(management):
     assert data(management) == {"notes": "keep"}
 
 
-def test_a_rollout_needs_consent(lab, management):
+def test_a_rollout_needs_allow_disruption(lab, management):
     succeed("perfprofile", PLANNED)
     add_pool(management, 2)
     larger = {**PLANNED, "reserved_count": 4}
@@ -124,7 +124,7 @@ def test_a_rollout_needs_consent(lab, management):
 
 
 @pytest.mark.parametrize("replicas", [0, 1])
-def test_filling_a_dangling_reference_needs_consent_only_with_nodes(management, replicas):
+def test_filling_a_dangling_reference_needs_allow_disruption_only_with_nodes(management, replicas):
     add_pool(management, replicas)
     result = (fail if replicas else succeed)("perfprofile", PLANNED)
     assert result["changed"] == (not replicas)

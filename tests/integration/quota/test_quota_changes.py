@@ -85,7 +85,7 @@ def test_removed_keys_go_and_show_in_the_diff(guest):
     assert annotations == {"cnf.tuning/limited": "cpu,memory"}
 
 
-def test_a_tampered_policy_is_mended_and_in_force_on_return(guest):
+def test_a_tampered_policy_is_corrected_and_in_force_on_return(guest):
     wanted = project("tampered", "mixed")
     deploy(wanted)
     guest.patch(
@@ -247,14 +247,14 @@ def test_a_namespace_is_kept_while_an_api_cannot_be_read(lab, guest):
 
 
 def test_the_proof_fails_on_a_leak(lab, guest):
-    def blind(send, method, target, *rest):
+    def unreadable(send, method, target, *rest):
         """Sends the dry-run pods to a namespace with no tier."""
         if "/pods?" in target and method == "POST":
             return send(method, target.replace("leaky", "default"), rest[0].replace(b"leaky", b"default"), rest[1])
         return send(method, target, *rest)
 
     with pytest.raises(Failure, match="leaky admitted the pod 'guaranteed', which is above the quota on pods"):
-        deploy_through(lab, blind, project("leaky", "free"), samples={})
+        deploy_through(lab, unreadable, project("leaky", "free"), samples={})
 
 
 def test_the_manuals_tasks_run(guest, tmp_path):

@@ -60,7 +60,7 @@ def test_a_namespace_keeps_its_labels_for_its_last_workload_and_goes_if_it_was_m
     assert tenant.metadata() == ({"kubernetes.io/metadata.name": tenant.name}, None)
 
 
-def test_replacing_a_running_pod_needs_consent_and_respelling_does_not(lab, tenant):
+def test_replacing_a_running_pod_needs_allow_disruption_and_respelling_does_not(lab, tenant):
     tenant.deploy(entry(pod()))
     uid, mark = tenant.get("Pod", "app")["metadata"]["uid"], lab.requests.mark()
     assert not tenant.deploy(entry(pod(container(cpu="2000m", memory="1024Mi"))))["changed"]
@@ -95,7 +95,7 @@ def test_edits_drift_and_dropped_objects_converge_and_secrets_stay_hidden(lab, t
     assert not any(text in shown for text in ("hunter2", "sesame9", "aHVudGVyMg", "c2VzYW1lOQ"))
 
 
-def test_dropping_a_claim_or_running_pods_from_the_manifests_needs_consent(tenant):
+def test_dropping_a_claim_or_running_pods_from_the_manifests_needs_allow_disruption(tenant):
     size = {"accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": "1Gi"}}}
     tenant.deploy(entry(pod(), deployment(name="old"), simple("PersistentVolumeClaim", "data", spec=size)))
     message = tenant.run(entry(pod()))["msg"]
@@ -192,7 +192,7 @@ def test_a_removal_in_check_mode_is_what_the_run_does(lab, tenant, shared):
     assert done["changes"][-1] == f"{'update' if shared else 'delete'} Namespace {tenant.name}"
 
 
-def test_a_testpmd_that_lacks_a_port_ends_the_wait_and_is_replaced_without_consent(lab, tenant):
+def test_a_testpmd_that_lacks_a_port_ends_the_wait_and_is_replaced_without_allow_disruption(lab, tenant):
     """The kubelet's status for a container that exited as the real testpmd does in test_real_testpmd.py."""
     tenant.deploy(TESTPMD)
     log = "testpmd: No probed ethernet devices\nEAL: Error - exiting with code: 1\n  Cause: Invalid port 1\n"

@@ -45,7 +45,7 @@ def test_passing_faults_are_ridden_out_and_retry_after_is_honoured():
     assert script.time > 7
 
 
-def test_a_lasting_fault_is_reported_when_patience_ends():
+def test_a_persistent_error_is_reported_when_the_retry_timeout_ends():
     script = Script(status(503))
     with pytest.raises(ApiError, match="failed with 503: said 503"):
         script.client.get(CONFIG_MAP, "a", "b")

@@ -98,7 +98,7 @@ def test_bad_input_is_refused_before_any_write(guest, options, said):
     assert run.writes == []
 
 
-def test_an_unresolvable_subscription_ends_early_and_a_mended_one_outlives_its_stale_condition(guest):
+def test_an_unresolvable_subscription_ends_early_and_a_corrected_one_outlives_its_stale_condition(guest):
     guest.api.delete(PACKAGE_MANIFEST, PACKAGE, "openshift-marketplace")
     run = guest.operator(channel="beta", how=FAILS)
     assert "ResolutionFailed (ConstraintsNotSatisfiable: constraints not satisfiable: no operators" in run.error

@@ -42,7 +42,7 @@ def installed_by_hand(**config):
     return guest
 
 
-def test_a_new_device_type_needs_consent_only_while_a_pod_has_the_vf():
+def test_a_new_device_type_needs_allow_disruption_only_while_a_pod_has_the_vf():
     guest = deployed()
     assert guest.sriov(networks=NETDEVICE).result["disruptions"] == []
     add_user(guest)
@@ -56,7 +56,7 @@ def test_a_new_device_type_needs_consent_only_while_a_pod_has_the_vf():
 
 
 @pytest.mark.parametrize("change", [{"resource_name": "user_plane"}, {"id": IDS["n6"]}])
-def test_letting_go_of_a_nic_needs_consent_even_with_no_pod(change):
+def test_letting_go_of_a_nic_needs_allow_disruption_even_with_no_pod(change):
     run = deployed().sriov(networks={"n3": change}, fails=True)
     assert "drains 2 nodes" in run.error
 

@@ -48,7 +48,7 @@ def test_a_network_with_a_new_name_and_the_resource_of_another_does_not_take_tha
     assert "is still offered by our policy cnf-n3" in run.error
 
 
-def test_a_new_network_takes_over_the_policy_of_its_resource_with_consent_and_a_warning():
+def test_a_new_network_takes_over_the_policy_of_its_resource_with_allow_disruption_and_a_warning():
     guest = Guest(1)
     guest.sriov()
     run = guest.sriov(networks={"n6": {"resource_name": "n3"}}, pools={"cnf": (1, ("n6",))}, check=True)

@@ -61,7 +61,7 @@ def hand_made(site, name="a", config_map="by-hand", **spec):
         ),
     ],
 )
-def test_the_plan_says_what_happens_and_disruption_needs_consent(kind, change, summary):
+def test_the_plan_says_what_happens_and_disruption_needs_allow_disruption(kind, change, summary):
     site = deployed(pool(upgrade_type=kind))
     assert site.deploy(pool(**change), check=True)["impacts"][0]["summary"] == summary
     assert site.writes == []

@@ -165,7 +165,7 @@ def test_nodes_that_are_about_to_be_replaced_are_not_listed_as_relabelled():
 
 @pytest.mark.parametrize("denied", [False, True])
 @pytest.mark.parametrize("profile", [{}, {"kubelet_only": True, "hugepages": None}])
-def test_a_deleted_config_map_is_put_back_with_no_consent_and_no_rollout(profile, denied):
+def test_a_deleted_config_map_is_put_back_with_no_allow_disruption_and_no_rollout(profile, denied):
     site, name = deployed(pool(profile=profile), deny_control_plane=denied), "a-kubelet" if profile else "a-tuning"
     before = site.state(), site.world.boots("a")
     site.world.management.delete(CONFIG_MAP, name, "clusters")

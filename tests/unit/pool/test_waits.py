@@ -210,7 +210,7 @@ def test_a_pause_ends_a_wait():
 
 
 @pytest.mark.parametrize("broken", ["${CPU_ISOLATED}", "7-2"])
-def test_a_stored_profile_that_cannot_be_parsed_is_mended(broken):
+def test_a_stored_profile_that_cannot_be_parsed_is_corrected(broken):
     site = deployed()
     site.edit_tuning(site.config_map()["data"]["tuning"].replace("2-7", broken))
     site.world.sleep(60)

@@ -206,7 +206,7 @@ def test_what_is_written_is_read_back(value):
 
 @settings(max_examples=250)
 @given(st.sampled_from([*FIELD_OF.values(), "spec", "spec.cpu", "metadata", "metadata.annotations"]), JSON)
-def test_any_value_in_any_field_is_refused_or_mended_for_good(path, value):
+def test_any_value_in_any_field_is_refused_or_normalized_for_good(path, value):
     holder = given = manifest()
     *parents, last = path.split(".")
     for key in parents:
@@ -216,4 +216,4 @@ def test_any_value_in_any_field_is_refused_or_mended_for_good(path, value):
     if not built.errors:
         again = build(flavor(), definition=documents.dump_document(built.tuning.manifest))
         assert again.tuning == built.tuning
-        assert "mended" not in again.warnings
+        assert "normalized" not in again.warnings

@@ -157,7 +157,7 @@ FREQUENCIES = {"isolated_cpu_freq": 2500000, "reserved_cpu_freq": 2800000}
         ({"kubelet_config": {"systemReserved": {"cpu": "1"}}}, {}, 1),
     ],
 )
-def test_an_edit_needs_consent_only_if_the_operators_output_for_the_node_changes(before, after, boots):
+def test_an_edit_needs_allow_disruption_only_if_the_operators_output_for_the_node_changes(before, after, boots):
     site = deployed(pool(replicas=1, profile=before))
     booted = site.world.boots("a")
     (impact,) = site.deploy(pool(replicas=1, profile=after), allow=bool(boots))["impacts"]

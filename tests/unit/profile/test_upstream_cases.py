@@ -112,7 +112,7 @@ def test_a_real_nodes_command_line_raises_no_alarm(known):
     assert compare_cmdline(build(**options).tuning.kernel_args, node["bootcmdline"], added) == ([], added)
 
 
-MENDED = {
+NORMALIZED = {
     "reserved as a number": {"cpu": {"reserved": "0", "isolated": "1-15"}},
     "space in a list": {"cpu": {"reserved": "0,1", "isolated": "2-15"}},
     "no nodeSelector": {"nodeSelector": {"node-role.kubernetes.io/worker": ""}},
@@ -155,10 +155,10 @@ def test_hypershifts_verdicts(verdict):
         assert len(built.errors.splitlines()) == 1
     elif verdict["accepted"]:
         assert built.tuning.manifest == verdict["manifest"]
-        assert "mended" not in built.warnings
+        assert "normalized" not in built.warnings
     else:
-        assert MENDED[verdict["case"]].items() <= built.spec.items()
-        assert "mended" in built.warnings
+        assert NORMALIZED[verdict["case"]].items() <= built.spec.items()
+        assert "normalized" in built.warnings
         assert not build(definition=built.tuning.manifest).warnings
 
 
@@ -176,8 +176,8 @@ def test_public_profiles(path):
     if number in PROFILE_ERRORS:
         assert all(word in built.errors for word in PROFILE_ERRORS[number])
     elif number in ("03", "04", "05"):
-        assert "mended" in built.warnings
-        assert "mended" not in build(definition=built.tuning.manifest).warnings
+        assert "normalized" in built.warnings
+        assert "normalized" not in build(definition=built.tuning.manifest).warnings
     else:
         given = yaml.safe_load(path.read_text())
         assert built.tuning.manifest == (yaml.safe_load(given["data"]["tuning"]) if number == "16" else given)

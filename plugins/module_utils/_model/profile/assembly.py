@@ -15,27 +15,27 @@ from .kernel_args import additional_args
 from .kubelet import with_text_values
 from .options import FIELD_OF, POWER_MODES, variable
 from .pages import PAGE_KIB, page_totals, pages_of
-from .schema import mend
+from .schema import remediation
 
 _DEVICE_KEYS = {"interface_name": "interfaceName", "vendor_id": "vendorID", "device_id": "deviceID"}
 _OLD_VERSIONS = ("performance.openshift.io/v1", "performance.openshift.io/v1alpha1")
 
 
 def assemble(draft: Draft, options: Mapping[str, Any], imported: Imported | None) -> None:
-    """Fills the draft with every field that was given, mended. CPU sets that have to be planned come later."""
+    """Fills the draft with every field that was given, normalized. CPU sets that have to be planned come later."""
     fields = _fields(draft, options)
     if imported:
         planned = [name for name in ("reserved", "offlined") if options.get(f"{name}_count") is not None]
         replaced = {*fields, *(f"spec.cpu.{name}" for name in planned), *(["spec.cpu.isolated"] if planned else [])}
         draft.source = imported.option
-        draft.manifest = mend(draft, "", imported.document, replaced) or {}
+        draft.manifest = remediation(draft, "", imported.document, replaced) or {}
         _convert(draft, replaced)
     draft.manifest.update(apiVersion=PERFORMANCE_PROFILE.api_version, kind=PERFORMANCE_PROFILE.kind)
     for path, (option, value) in fields.items():
         draft.origins[path] = option
-        mended = mend(draft, path, value)
-        if mended not in (None, [], {}):
-            draft.put(path, mended)
+        normalized = remediation(draft, path, value)
+        if normalized not in (None, [], {}):
+            draft.put(path, normalized)
     _add_metadata(draft, options)
     _choose_default_page_size(draft)
     if options.get("disable_smt") and not disables_smt(additional_args(draft.manifest)):
@@ -66,14 +66,14 @@ def _convert(draft: Draft, replaced: set[str]) -> None:
     irq = "spec.globallyDisableIrqLoadBalancing"
     if version in _OLD_VERSIONS and draft.lacks(irq) and irq not in replaced:
         draft.put(irq, True)
-        reason = f"HyperShift rejects this version; mended to {current}, with {irq}: true, which was its default"
+        reason = f"HyperShift rejects this version; normalized to {current}, with {irq}: true, which was its default"
         draft.warn("apiVersion", reason)
     elif version is None or (version != current and version.lower() in (*_OLD_VERSIONS, current)):
-        draft.warn("apiVersion", f"HyperShift needs {current}; mended")
+        draft.warn("apiVersion", f"HyperShift needs {current}; normalized")
     elif version != current:
         draft.error("apiVersion", "is not a version of PerformanceProfile", f"Write {current}")
     if draft.get("kind") != PERFORMANCE_PROFILE.kind:
-        draft.warn("kind", f"HyperShift needs {PERFORMANCE_PROFILE.kind}; mended")
+        draft.warn("kind", f"HyperShift needs {PERFORMANCE_PROFILE.kind}; normalized")
 
 
 def _add_metadata(draft: Draft, options: Mapping[str, Any]) -> None:
@@ -82,7 +82,7 @@ def _add_metadata(draft: Draft, options: Mapping[str, Any]) -> None:
         if options.get(option):
             path = f"metadata.{option}"
             draft.origins[path] = option
-            draft.put(path, {**(draft.get(path) or {}), **(mend(draft, path, options[option]) or {})})
+            draft.put(path, {**(draft.get(path) or {}), **(remediation(draft, path, options[option]) or {})})
     if options.get("kubelet_config"):
         if KUBELET_ANNOTATION in (options.get("annotations") or {}):
             draft.error("metadata.annotations", "cannot be combined with kubelet_config", value=KUBELET_ANNOTATION)
@@ -99,7 +99,7 @@ def _choose_default_page_size(draft: Draft) -> None:
     if "spec.hugepages.pages" in draft.origins:
         draft.put(path, largest, "hugepages")
     elif len(sizes) == 1:
-        draft.warn(path, f"is missing, which HyperShift rejects; mended to {largest}, the size of the pages")
+        draft.warn(path, f"is missing, which HyperShift rejects; normalized to {largest}, the size of the pages")
         draft.put(path, largest)
     else:
         draft.error(path, "is required with pages", f"Set it to {' or '.join(sizes)}")

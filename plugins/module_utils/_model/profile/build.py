@@ -130,8 +130,10 @@ def build_tuning(
 def _check_release(release: str | None, where: str, problems: Problems) -> Release | None:
     version = parse_release(release)
     if release is not None and (version is None or version < _FIRST_RELEASE):
-        mend = "Write it in quotes, such as '4.20': YAML reads a bare 4.20 as 4.2"
-        problems.error(variable(where, "release"), release, "is not an OpenShift release that has profiles", mend)
+        remediation = "Write it in quotes, such as '4.20': YAML reads a bare 4.20 as 4.2"
+        problems.error(
+            variable(where, "release"), release, "is not an OpenShift release that has profiles", remediation
+        )
         return None
     return version
 
@@ -153,7 +155,7 @@ def _fill_in(draft: Draft, name: str | None, node_selector: Mapping[str, str] | 
     if draft.lacks("spec.nodeSelector") or draft.get("spec.nodeSelector") == {}:
         selector = dict(node_selector or {WORKER_LABEL: ""})
         if draft.source and not node_selector:
-            draft.warn("spec.nodeSelector", f"is missing, which HyperShift rejects; mended to {selector}")
+            draft.warn("spec.nodeSelector", f"is missing, which HyperShift rejects; normalized to {selector}")
         draft.put("spec.nodeSelector", selector, "node_selector")
 
 

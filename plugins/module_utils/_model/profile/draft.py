@@ -36,7 +36,7 @@ class Draft:
             self.origins[path] = option
 
     def lacks(self, path: str) -> bool:
-        """True if the field was not given at all, as opposed to given with a fault."""
+        """True if the field was not given at all, as opposed to given with an error."""
         return self.get(path) is None and not any(f"{path}.".startswith(f"{bad}.") for bad in self.faulty)
 
     def variable(self, path: str) -> str:
@@ -47,8 +47,8 @@ class Draft:
             return variable(self.where, option) + bracket + rest
         return f"{variable(self.where, self.source)}: {path}" if self.source else variable(self.where, path)
 
-    def error(self, path: str, reason: str, mend: str = "", value: Any = None) -> None:
-        self.problems.error(self.variable(path), self.get(path) if value is None else value, reason, mend)
+    def error(self, path: str, reason: str, remediation: str = "", value: Any = None) -> None:
+        self.problems.error(self.variable(path), self.get(path) if value is None else value, reason, remediation)
 
-    def warn(self, path: str, reason: str, mend: str = "", value: Any = None) -> None:
-        self.problems.warn(self.variable(path), self.get(path) if value is None else value, reason, mend)
+    def warn(self, path: str, reason: str, remediation: str = "", value: Any = None) -> None:
+        self.problems.warn(self.variable(path), self.get(path) if value is None else value, reason, remediation)

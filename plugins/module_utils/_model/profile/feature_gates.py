@@ -43,11 +43,11 @@ def missing_gates(
     """`selection` is a FeatureGate's spec."""
     feature_set = written(selection, "featureSet")
     custom = (written(selection, "customNoUpgrade.enabled") or []) if feature_set == "CustomNoUpgrade" else []
-    mend = "Leave it out, or turn the gate on"
+    remediation = "Leave it out, or turn the gate on"
     if hint(profile, "mixedCpus") and feature_set not in _PREVIEWS and _MIXED_CPUS not in custom:
         reason = f"needs the feature gate {_MIXED_CPUS}, without which the Node Tuning Operator ignores it"
-        yield invalid("mixed_cpus", True, reason, mend)
+        yield invalid("mixed_cpus", True, reason, remediation)
     for what, gate in kubelet_gates(kubelet, release).items():
         if gate not in custom:
             reason = f"needs the feature gate {gate}, without which the kubelet does not start"
-            yield invalid(f"kubelet_config.{what}", None, reason, mend)
+            yield invalid(f"kubelet_config.{what}", None, reason, remediation)

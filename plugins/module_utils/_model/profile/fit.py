@@ -57,11 +57,11 @@ def check_pages(draft: Draft, topology: Topology, kubelet: Mapping[str, Any]) ->
         draft.problems.error(draft.variable("metadata.annotations"), None, reason, "Use a larger flavor")
         return
     shortages = list(_shortages(pages_of(draft.manifest), topology, kubelet))
-    for reason, mend in shortages:
-        draft.error(_PAGES, reason, mend)
+    for reason, remediation in shortages:
+        draft.error(_PAGES, reason, remediation)
     # The kernel gives what it can of pages from its arguments, so a profile with too many may well be in service.
-    for reason, mend in () if shortages else _shortages(all_pages(draft.manifest), topology, kubelet):
-        draft.warn("spec.additionalKernelArgs", reason, mend)
+    for reason, remediation in () if shortages else _shortages(all_pages(draft.manifest), topology, kubelet):
+        draft.warn("spec.additionalKernelArgs", reason, remediation)
 
 
 def _shortages(pages: Pages, topology: Topology, kubelet: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
@@ -80,13 +80,13 @@ def _shortages(pages: Pages, topology: Topology, kubelet: Mapping[str, Any]) -> 
 
 
 def _shortage(place: str, wanted: int, memory: int, needed: int) -> Iterator[tuple[str, str]]:
-    mend = f"Ask for at most {max(0, memory - needed)} MiB of huge pages there, or add memory"
+    remediation = f"Ask for at most {max(0, memory - needed)} MiB of huge pages there, or add memory"
     if wanted > memory:
-        yield f"{wanted} MiB of huge pages do not fit the {memory} MiB of memory of {place}", mend
+        yield f"{wanted} MiB of huge pages do not fit the {memory} MiB of memory of {place}", remediation
     elif wanted > memory - needed:
         yield (
             f"the huge pages leave {memory - wanted} MiB of the memory of {place}, and the system needs {needed}",
-            mend,
+            remediation,
         )
 
 

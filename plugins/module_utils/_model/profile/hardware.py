@@ -33,8 +33,8 @@ def read_hardware(
 def _with_flavor(listed: Topology, flavor: Topology, where: str) -> Topology:
     if listed.present != flavor.present:
         reason = f"has CPUs {format_cpus(listed.present)}, but the flavor has {format_cpus(flavor.present)}"
-        mend = "Run 'lscpu -e' on a node of this flavor, or leave topology out"
-        raise ValidationError([invalid(variable(where, "topology"), None, reason, mend)])
+        remediation = "Run 'lscpu -e' on a node of this flavor, or leave topology out"
+        raise ValidationError([invalid(variable(where, "topology"), None, reason, remediation)])
     if listed.nodes == flavor.nodes:
         return Topology(listed.cpus, flavor.memory_mib)
     return Topology(listed.cpus, dict.fromkeys(listed.nodes, sum(flavor.memory_mib.values()) // len(listed.nodes)))

@@ -50,13 +50,13 @@ def import_profile(options: Mapping[str, Any], where: str, problems: Problems) -
     others = ", ".join(sorted({_describe(item.document) for item in found if _kind(item.document) != _PROFILE})[:10])
     if not profiles:
         reason = f"holds no PerformanceProfile{f', only: {others}' if others else ''}"
-        mend = "Give a profile, or a ConfigMap with one under the key 'tuning'"
-        raise ValidationError([invalid(name, options.get("src"), reason, mend)])
+        remediation = "Give a profile, or a ConfigMap with one under the key 'tuning'"
+        raise ValidationError([invalid(name, options.get("src"), reason, remediation)])
     chosen = profiles[0] if len(profiles) == 1 else _choose(profiles, options.get("name"), name)
     if others:
         problems.warn(name, options.get("src"), f"only the PerformanceProfile is used, and not: {others}")
     if len(chosen.wrappers) > 1:
-        reason = "has a ConfigMap inside a ConfigMap, which HyperShift rejects; mended by taking out the profile"
+        reason = "has a ConfigMap inside a ConfigMap, which HyperShift rejects; normalized by taking out the profile"
         problems.warn(name, options.get("src"), reason)
     return chosen
 

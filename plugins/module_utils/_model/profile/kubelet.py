@@ -37,7 +37,7 @@ def expected_kubelet(profile: Any, release: Release | None = None) -> dict[str, 
 
 
 def rendered_kubelet(profile: Any) -> dict[str, Any]:
-    """The fields of the KubeletConfiguration that the operator renders. What has a fault is left out."""
+    """The fields of the KubeletConfiguration that the operator renders. What has an error is left out."""
     try:
         settings = decode(annotated_settings(profile))
     except ValueError:
@@ -129,7 +129,7 @@ def kept_bytes(kubelet: Mapping[str, Any]) -> Fraction:
         (kubelet.get("systemReserved") or {}).get("memory", "1Gi"),  # OpenShift's default
         (kubelet.get("evictionHard") or _DEFAULTS["evictionHard"]).get("memory.available", 0),
     ):
-        with suppress(ValueError):  # a percentage, or a fault that the rules report
+        with suppress(ValueError):  # a percentage, or an error that the rules report
             total += parse_quantity(value)
     return total
 

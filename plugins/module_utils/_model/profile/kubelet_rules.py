@@ -23,7 +23,7 @@ from .kubelet import (
 )
 from .kubelet_delivery import delivered
 from .kubelet_fields import TYPE_OF, decode, field_named, has_its_type
-from .kubelet_values import value_faults
+from .kubelet_values import value_errors
 from .options import variable
 
 _FORCED = (*STATIC_POLICY, "reservedSystemCPUs", "topologyManagerPolicy", "memoryManagerPolicy")
@@ -60,15 +60,15 @@ def check_kubelet(draft: Draft, kubelet_only: bool, release: Release | None) -> 
             f"{where}.{what}", None, f"the kubelet starts with this only if the cluster has the gate {gate} on"
         )
     report = problems.warn if release and release > NEWEST_KNOWN else problems.error
-    faults = list(value_faults(expected))
-    for fault in faults:
+    errors = list(value_errors(expected))
+    for found in errors:
         report(
-            f"{where}.{fault.subject}",
-            fault.value,
-            f"{fault.message}, so the kubelet does not start",
-            fault.remediation,
+            f"{where}.{found.subject}",
+            found.value,
+            f"{found.message}, so the kubelet does not start",
+            found.remediation,
         )
-    if expected.get("memoryManagerPolicy") == "Static" and not faults:
+    if expected.get("memoryManagerPolicy") == "Static" and not errors:
         _check_reserved_memory(given, expected, where, problems)
 
 
@@ -89,21 +89,25 @@ def _check_fields(settings: Mapping[str, Any], where: str, problems: Problems) -
             problems.error(f"{where}.{key}", value, f"{field} must be {TYPE_OF[field]}")
         elif not field and key not in ("apiVersion", "kind"):
             meant = closest(key, TYPE_OF)
-            mend = f"Write '{meant}' if that is what you meant" if meant else "Leave it out"
-            problems.warn(f"{where}.{key}", value, "is not a known field of KubeletConfiguration, and is dropped", mend)
+            remediation = f"Write '{meant}' if that is what you meant" if meant else "Leave it out"
+            problems.warn(
+                f"{where}.{key}", value, "is not a known field of KubeletConfiguration, and is dropped", remediation
+            )
 
 
 def _check_forbidden(given: Mapping[str, Any], release: Release | None, where: str, problems: Problems) -> None:
     reason = "the Machine Config Operator refuses this setting{}, and then no new node can join"
     for field in _FORBIDDEN:
         if given.get(field):
-            mend = "Set the cluster's own feature gates" if field == "featureGates" else "Leave it out"
-            problems.error(f"{where}.{field}", given[field], reason.format(""), mend)
+            remediation = "Set the cluster's own feature gates" if field == "featureGates" else "Leave it out"
+            problems.error(f"{where}.{field}", given[field], reason.format(""), remediation)
     for path in ("failSwapOn", "memorySwap.swapBehavior"):
         if written(given, path) not in (None, ""):
             report = problems.warn if release and release < _SWAP_FORBIDDEN_FROM else problems.error
-            mend = "Leave it out" if release else "Leave it out, or name an earlier release in the option release"
-            report(f"{where}.{path}", written(given, path), reason.format(" from OpenShift 4.21"), mend)
+            remediation = (
+                "Leave it out" if release else "Leave it out, or name an earlier release in the option release"
+            )
+            report(f"{where}.{path}", written(given, path), reason.format(" from OpenShift 4.21"), remediation)
 
 
 def _check_reserved_memory(

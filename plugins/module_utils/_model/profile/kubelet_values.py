@@ -56,8 +56,8 @@ _NAMESPACED_SYSCTL = re.compile(
 )
 
 
-def value_faults(settings: Mapping[str, Any]) -> Iterator[Finding]:
-    """`settings` are decoded. Each fault's variable is its path in them."""
+def value_errors(settings: Mapping[str, Any]) -> Iterator[Finding]:
+    """`settings` are decoded. Each error's variable is its path in them."""
     for field, value in settings.items():
         if field in _CHOICES:
             yield from _unknown(field, [value], _CHOICES[field])
@@ -69,14 +69,14 @@ def value_faults(settings: Mapping[str, Any]) -> Iterator[Finding]:
         elif field in _MEMBERS:
             yield from _unknown(field, value, _MEMBERS[field])
             for name, text in value.items() if isinstance(value, Mapping) else ():
-                if name in _MEMBERS[field] and (reason := _entry_fault(field, name, text)):
+                if name in _MEMBERS[field] and (reason := _entry_error(field, name, text)):
                     yield invalid(f"{field}.{name}", text, reason)
-    if "containerLogMaxSize" in settings and (reason := _amount_fault(settings["containerLogMaxSize"])):
+    if "containerLogMaxSize" in settings and (reason := _amount_error(settings["containerLogMaxSize"])):
         yield invalid("containerLogMaxSize", settings["containerLogMaxSize"], reason)
     for name in settings.get("allowedUnsafeSysctls", ()):
         if not _NAMESPACED_SYSCTL.fullmatch(str(name)):
-            mend = "A pod can have its own net.*, fs.mqueue.*, kernel.shm*, kernel.msg* and kernel.sem"
-            yield invalid("allowedUnsafeSysctls", name, "is not a namespaced sysctl", mend)
+            remediation = "A pod can have its own net.*, fs.mqueue.*, kernel.shm*, kernel.msg* and kernel.sem"
+            yield invalid("allowedUnsafeSysctls", name, "is not a namespaced sysctl", remediation)
     for entry in settings.get("reservedMemory", ()):
         if not all(map(parse_quantity, entry["limits"].values())):
             yield invalid("reservedMemory", entry, "cannot be zero", "Leave that NUMA node out")
@@ -90,7 +90,7 @@ def _unknown(field: str, words: Iterable[Any], known: Iterable[str]) -> Iterator
     return (invalid(field, word, "is unknown", suggest(word, known)) for word in words if word not in tuple(known))
 
 
-def _entry_fault(field: str, name: str, text: str) -> str | None:
+def _entry_error(field: str, name: str, text: str) -> str | None:
     if name == _NUMA_LIMIT:
         return None if re.fullmatch("[0-9]{1,9}", text) and int(text) >= 8 else "must be a whole number from 8 up"
     if field in POLICY_OPTIONS:
@@ -100,10 +100,10 @@ def _entry_fault(field: str, name: str, text: str) -> str | None:
     if field.startswith("eviction") and text.endswith("%"):
         percent = re.fullmatch(r"[0-9]+\.?[0-9]*|\.[0-9]+", text[:-1])
         return None if percent and float(percent[0]) <= 100 else "must be from 0% to 100%"
-    return _amount_fault(text, may_be_zero=field not in ("evictionHard", "evictionSoft"))
+    return _amount_error(text, may_be_zero=field not in ("evictionHard", "evictionSoft"))
 
 
-def _amount_fault(text: str, may_be_zero: bool = True) -> str | None:
+def _amount_error(text: str, may_be_zero: bool = True) -> str | None:
     try:
         amount = parse_quantity(text)
     except ValueError as error:

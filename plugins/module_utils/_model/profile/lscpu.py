@@ -11,7 +11,7 @@ from ..._core.problems import ValidationError, invalid
 from .topology import Cpu, Topology
 
 _INVISIBLE = re.compile(r"\ufeff|\x1b\[[0-9;]*m")  # a byte-order mark, and a terminal's colours
-_MEND = "Give the whole output of 'lscpu -p' or 'lscpu -e' as text, for example with lookup('file', ...)"
+_REMEDIATION = "Give the whole output of 'lscpu -p' or 'lscpu -e' as text, for example with lookup('file', ...)"
 
 
 def topology_from_lscpu(text: str, where: str = "topology") -> Topology:
@@ -20,7 +20,7 @@ def topology_from_lscpu(text: str, where: str = "topology") -> Topology:
     try:
         return Topology(_with_unique_cores(_read_cpus(text)))
     except (ValueError, csv.Error) as error:
-        raise ValidationError([invalid(where, None, str(error), _MEND)]) from None
+        raise ValidationError([invalid(where, None, str(error), _REMEDIATION)]) from None
 
 
 def _read_cpus(text: str) -> list[Cpu]:

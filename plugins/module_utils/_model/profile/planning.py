@@ -25,8 +25,10 @@ def check_request(draft: Draft, options: Mapping[str, Any]) -> bool:
         if options.get(name) is not None and options.get(f"{name}_count") is not None:
             _error(draft, options, f"{name}_count", f"cannot be combined with {name}", "Keep one of the two")
     if options.get("reserved_count") is None and draft.lacks("spec.cpu.reserved"):
-        mend = "Give reserved and isolated; or, with a flavor or a topology, only reserved or reserved_count"
-        draft.error("spec.cpu.reserved", "is required: a profile needs CPU sets, even if only for huge pages", mend)
+        remediation = "Give reserved and isolated; or, with a flavor or a topology, only reserved or reserved_count"
+        draft.error(
+            "spec.cpu.reserved", "is required: a profile needs CPU sets, even if only for huge pages", remediation
+        )
     if options.get("split_reserved_across_numa") and options.get("reserved_count") is None:
         _error(draft, options, "split_reserved_across_numa", "needs reserved_count")
     faulty = any(path in ("", "spec") or path.startswith("spec.cpu") for path in draft.faulty)
@@ -122,10 +124,10 @@ def _reserve(draft: Draft, options: Mapping[str, Any], topology: Topology, free:
             reason += f", with one on each of the {nodes} NUMA nodes"
         near = sorted({count - count % threads, count - count % threads + threads, *([threads * nodes] * split)})
         possible = [str(other) for other in near if other < len(free) and pick_reserved(cores, other, split)]
-        mend = f"Reserve {' or '.join(possible[:2])}" if possible else "Name the CPUs with reserved"
-        _error(draft, options, "reserved_count", reason, mend)
+        remediation = f"Reserve {' or '.join(possible[:2])}" if possible else "Name the CPUs with reserved"
+        _error(draft, options, "reserved_count", reason, remediation)
     return reserved
 
 
-def _error(draft: Draft, options: Mapping[str, Any], option: str, reason: str, mend: str = "") -> None:
-    draft.problems.error(variable(draft.where, option), options[option], reason, mend)
+def _error(draft: Draft, options: Mapping[str, Any], option: str, reason: str, remediation: str = "") -> None:
+    draft.problems.error(variable(draft.where, option), options[option], reason, remediation)

@@ -63,8 +63,8 @@ def _check_selectors(draft: Draft) -> None:
     selector = draft.get("spec.nodeSelector")
     both_given = draft.get("spec.machineConfigLabel") and draft.get("spec.machineConfigPoolSelector")
     if selector and not both_given and any("/" not in key for key in selector):
-        mend = "Use a key such as node-role.kubernetes.io/worker or hypershift.openshift.io/nodePool"
-        draft.error("spec.nodeSelector", "needs a key of the form domain/role", mend)
+        remediation = "Use a key such as node-role.kubernetes.io/worker or hypershift.openshift.io/nodePool"
+        draft.error("spec.nodeSelector", "needs a key of the form domain/role", remediation)
 
 
 def _check_pages(draft: Draft) -> None:

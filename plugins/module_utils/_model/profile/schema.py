@@ -1,4 +1,4 @@
-"""The fields of PerformanceProfile v2, and the mending of what HyperShift's strict decoder would reject."""
+"""The fields of PerformanceProfile v2, and the normalizing of what HyperShift's strict decoder would reject."""
 
 from __future__ import annotations
 
@@ -49,9 +49,9 @@ def cpu_list(value: Any) -> str:
     if len(text) > MAX_LIST_LENGTH:
         raise ValueError(f"is longer than the limit of {MAX_LIST_LENGTH} characters")
     closed = re.sub(" ?- ?", "-", " ".join(text.split()))
-    mended = re.sub("[ ,]+", ",", closed).strip(",")
-    parse_cpus(mended)
-    return mended
+    normalized = re.sub("[ ,]+", ",", closed).strip(",")
+    parse_cpus(normalized)
+    return normalized
 
 
 def _page_size(value: Any) -> str:
@@ -127,24 +127,24 @@ SCHEMA: dict[str, Any] = {
 }
 
 
-def mend(draft: Draft, path: str, value: Any, replaced: Collection[str] = ()) -> Any:
-    """The field at `path` (the whole manifest for "") in a form that decodes, or None if it has a fault.
+def remediation(draft: Draft, path: str, value: Any, replaced: Collection[str] = ()) -> Any:
+    """The field at `path` (the whole manifest for "") in a form that decodes, or None if it has an error.
 
     Fields in `replaced` are left out unread, since options take their place.
     """
     rule: Any = SCHEMA
     for key in filter(None, path.split(".")):
         rule = rule[key]
-    return _mend(draft, rule, path, value, replaced)
+    return _normalize(draft, rule, path, value, replaced)
 
 
-def _mend(draft: Draft, rule: Any, path: str, value: Any, replaced: Collection[str]) -> Any:
+def _normalize(draft: Draft, rule: Any, path: str, value: Any, replaced: Collection[str]) -> Any:
     try:
         if isinstance(rule, dict):
-            return _mend_mapping(draft, rule, path, value, replaced)
+            return _normalize_mapping(draft, rule, path, value, replaced)
         if isinstance(rule, list):
-            return _mend_list(draft, rule[0], path, value)
-        return _mend_value(draft, rule, path, value)
+            return _normalize_list(draft, rule[0], path, value)
+        return _normalize_value(draft, rule, path, value)
     except ValueError as error:
         # A mapping or a list is not shown: it can be large.
         draft.problems.error(draft.variable(path), None if isinstance(value, (Mapping, list)) else value, str(error))
@@ -152,12 +152,12 @@ def _mend(draft: Draft, rule: Any, path: str, value: Any, replaced: Collection[s
         return None
 
 
-def _mend_mapping(draft: Draft, rule: dict[str, Any], path: str, value: Any, replaced: Collection[str]) -> Any:
+def _normalize_mapping(draft: Draft, rule: dict[str, Any], path: str, value: Any, replaced: Collection[str]) -> Any:
     if not isinstance(value, Mapping):
         raise ValueError(f"must be a mapping with the keys {', '.join(rule)}")
     _check_length(value)
     by_folded = {key.lower(): key for key in rule}
-    mended, seen = {}, set()
+    normalized, seen = {}, set()
     for given, item in value.items():
         key = by_folded.get(str(given).lower())
         inner = f"{path}.{key or given}".lstrip(".")
@@ -169,16 +169,18 @@ def _mend_mapping(draft: Draft, rule: dict[str, Any], path: str, value: Any, rep
             continue
         seen.add(key)
         if key != given:
-            draft.problems.warn(draft.variable(inner), None, f"was spelt '{given}', which HyperShift rejects; mended")
+            draft.problems.warn(
+                draft.variable(inner), None, f"was spelt '{given}', which HyperShift rejects; normalized"
+            )
         if key == "annotations" and isinstance(item, Mapping):
             item = {name: text for name, text in item.items() if name != LAST_APPLIED} or None
-        result = None if item is None else _mend(draft, rule[key], inner, item, replaced)
+        result = None if item is None else _normalize(draft, rule[key], inner, item, replaced)
         if result is not None:
-            mended[key] = result
-    return mended
+            normalized[key] = result
+    return normalized
 
 
-def _mend_list(draft: Draft, rule: Any, path: str, value: Any) -> list[Any]:
+def _normalize_list(draft: Draft, rule: Any, path: str, value: Any) -> list[Any]:
     if not isinstance(value, list):
         raise ValueError("must be a list. Start each entry with '- '")
     _check_length(value)
@@ -186,7 +188,7 @@ def _mend_list(draft: Draft, rule: Any, path: str, value: Any) -> list[Any]:
         raise ValueError(f"is longer than the {MAX_CMDLINE} characters of a kernel command line")
     # A faulty entry stays, empty, so that later messages count entries as the user does.
     return [
-        _mend(draft, rule, f"{path}[{index}]", item, ()) or ({} if isinstance(rule, dict) else "")
+        _normalize(draft, rule, f"{path}[{index}]", item, ()) or ({} if isinstance(rule, dict) else "")
         for index, item in enumerate(value)
     ]
 
@@ -196,7 +198,7 @@ def _check_length(value: Any) -> None:
         raise ValueError(f"has more than the limit of {MAX_ENTRIES} entries")
 
 
-def _mend_value(draft: Draft, rule: Any, path: str, value: Any) -> Any:
+def _normalize_value(draft: Draft, rule: Any, path: str, value: Any) -> Any:
     texts = [*value, *value.values()] if rule is _LABELS and isinstance(value, Mapping) else [value]
     for text in texts:
         if isinstance(text, str):
@@ -204,13 +206,13 @@ def _mend_value(draft: Draft, rule: Any, path: str, value: Any) -> Any:
             if found:
                 raise ValueError(f"holds the unexpanded placeholder {found[0]}. Fill it in, or set it with an option")
     if rule is not _LABELS:
-        mended = rule(value)
+        normalized = rule(value)
     elif isinstance(value, Mapping):
-        mended = check_labels(value, draft.variable(path), draft.problems)
+        normalized = check_labels(value, draft.variable(path), draft.problems)
     else:
         raise ValueError("must be a mapping of labels")
     # An option may take a number, a list or a mapping where the field has text.
     converted = path in draft.origins and not isinstance(value, str)
-    if not converted and (mended != value or isinstance(mended, str) != isinstance(value, str)):
-        draft.warn(path, f"HyperShift rejects this spelling; mended to {json.dumps(mended)[:200]}", value=value)
-    return mended
+    if not converted and (normalized != value or isinstance(normalized, str) != isinstance(value, str)):
+        draft.warn(path, f"HyperShift rejects this spelling; normalized to {json.dumps(normalized)[:200]}", value=value)
+    return normalized

@@ -74,14 +74,14 @@ def check_hard(given: Mapping[Any, Any] | None, where: str, problems: Problems) 
 
 def check_amount(key: str, value: Any, where: str, problems: Problems) -> str | None:
     text = str(value).strip()
-    fault = _fault(key, text)
-    if fault:
-        problems.error(where, value, *fault)
-    return None if fault else text
+    error = _error(key, text)
+    if error:
+        problems.error(where, value, *error)
+    return None if error else text
 
 
 @lru_cache(maxsize=4096)
-def _fault(key: str, text: str) -> tuple[str, str] | None:
+def _error(key: str, text: str) -> tuple[str, str] | None:
     try:
         value = parse_quantity(text)
     except ValueError as error:
@@ -117,20 +117,20 @@ def _check_key(key: str, where: str, problems: Problems) -> str | None:
         return key
     name = key.removeprefix("requests.").removeprefix("limits.")
     domain, _slash, last = key.rpartition("/")
-    mend = ""
+    remediation = ""
     if name.startswith("hugepages-") and "/" not in name:
         size = name.removeprefix("hugepages-")
         if _PAGE_SIZE.fullmatch(size):
             return f"requests.hugepages-{format_quantity(parse_quantity(size), binary=True)}"
-        mend = "Spell the page size as nodes do, such as requests.hugepages-1Gi or requests.hugepages-2Mi"
+        remediation = "Spell the page size as nodes do, such as requests.hugepages-1Gi or requests.hugepages-2Mi"
     elif domain.endswith(_STORAGE_CLASS):
         if last in ("requests.storage", "persistentvolumeclaims") and is_label_key(key):
             return key
-        mend = "A storage class has the keys requests.storage and persistentvolumeclaims"
+        remediation = "A storage class has the keys requests.storage and persistentvolumeclaims"
     elif domain and is_label_key(key):
         if domain == "count" or key.endswith(DEVICE_CLASS_SUFFIX):
             return key
         # The server accepts a device under any prefix, and counts it only under this one.
         return f"requests.{name}"
-    problems.error(f"{where}.{key}", None, "is not a ResourceQuota key", mend or suggest(key, _PLAIN))
+    problems.error(f"{where}.{key}", None, "is not a ResourceQuota key", remediation or suggest(key, _PLAIN))
     return None

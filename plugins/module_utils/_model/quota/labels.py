@@ -30,17 +30,17 @@ def rules(project: ProjectSpec) -> dict[str, str]:
     return {key: value for key, value in found.items() if value}
 
 
-def mark(namespace: Object, project: ProjectSpec) -> None:
+def label_project(namespace: Object, project: ProjectSpec) -> None:
     """Edits a Namespace so that it has the project's tier, rules and choice of overcommit."""
     wanted, present = rules(project), annotations_of(namespace)
     _set(namespace, "labels", TIER, project.tier)
     for key in RULES:
         if not _same_rule(key, present.get(key), wanted.get(key)):
             _set(namespace, "annotations", key, wanted.get(key))
-    mark_overcommit(namespace, project)
+    label_overcommit(namespace, project)
 
 
-def unmark(namespace: Object) -> None:
+def unlabel_project(namespace: Object) -> None:
     _set(namespace, "labels", TIER, None)
     for key in RULES:
         _set(namespace, "annotations", key, None)
@@ -48,7 +48,7 @@ def unmark(namespace: Object) -> None:
         opt_out(namespace)
 
 
-def mark_overcommit(namespace: Object, project: ProjectSpec) -> None:
+def label_overcommit(namespace: Object, project: ProjectSpec) -> None:
     """A project that does not say leaves alone an opt-in that came from elsewhere."""
     ours = annotations_of(namespace).get(OPTED_IN_BY) == "project"
     if project.overcommit:

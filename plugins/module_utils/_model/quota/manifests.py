@@ -9,7 +9,7 @@ from ..objects import Object, describe, is_ours, new_object
 from ..resources import LIMIT_RANGE, NAMESPACE, RESOURCE_QUOTA
 from .amounts import POD_SCOPED, same_amounts
 from .arithmetic import USUAL_FLOOR
-from .labels import mark
+from .labels import label_project
 from .projects import BEST_EFFORT_TIERS, ProjectSpec, ShortLived, limited
 
 _NO_PODS = {"pods": "0"}
@@ -17,7 +17,7 @@ _NO_PODS = {"pods": "0"}
 
 def namespace_for(project: ProjectSpec) -> Object:
     namespace = new_object(NAMESPACE, project.namespace)
-    mark(namespace, project)
+    label_project(namespace, project)
     return namespace
 
 
@@ -114,7 +114,7 @@ def is_in_force(
     if namespace is None or uncounted(quotas):
         return False
     labelled = copy.deepcopy(namespace)
-    mark(labelled, project)
+    label_project(labelled, project)
     stored = {scopes_of(quota): hard_of(quota) for quota in quotas if is_ours(quota)}
     wanted = {scopes_of(quota): hard_of(quota) for quota in quotas_for(project)}
     limits = [limit for item in limit_ranges if is_ours(item) for limit in item["spec"].get("limits") or []]

@@ -109,5 +109,5 @@ def _advise(settings: OverrideSettings, problems: Problems) -> None:
         problems.warn(f"{prefix}memory_request_to_limit_percent", memory, reason)
     if CPU_LIMIT in percents and CPU_REQUEST not in percents:
         reason = "can put a CPU limit below the pod's own request, which makes the pod invalid"
-        mend = "Set cpu_request_to_limit_percent too"
-        problems.warn(f"{prefix}limit_cpu_to_memory_percent", percents[CPU_LIMIT], reason, mend)
+        remediation = "Set cpu_request_to_limit_percent too"
+        problems.warn(f"{prefix}limit_cpu_to_memory_percent", percents[CPU_LIMIT], reason, remediation)

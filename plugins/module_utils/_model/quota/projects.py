@@ -241,6 +241,6 @@ def _advise_on_deadline(project: ProjectSpec, problems: Problems) -> None:
     refused = [entry for entry in _OPENSHIFT_DEADLINES if seconds < entry[1]]
     if refused:
         pods = " and ".join(f"{what} ({default} s)" for what, default, _field in refused)
-        mend = f"If the project has any, set {' and '.join(entry[2] for entry in refused)} to at most {seconds}"
+        remediation = f"If the project has any, set {' and '.join(entry[2] for entry in refused)} to at most {seconds}"
         where = f"{project.where}.short_lived.max_deadline_seconds"
-        problems.warn(where, seconds, f"refuses the pods of OpenShift's {pods} at their default deadline", mend)
+        problems.warn(where, seconds, f"refuses the pods of OpenShift's {pods} at their default deadline", remediation)

@@ -16,7 +16,7 @@ from .projects import ProjectSpec
 
 Report = Callable[[str, Any, str, str], None]
 
-_MEND = "Change the percents or the LimitRange, or opt the namespace out"
+_REMEDIATION = "Change the percents or the LimitRange, or opt the namespace out"
 _TYPICAL = {"cpu": "1", "memory": "1Gi"}
 
 
@@ -43,7 +43,9 @@ def check_limits(
 ) -> None:
     found = rejections(percents, limits)
     if found:
-        refuse(where, None, f"with these ratios a LimitRange in {namespace} would reject pods: {found[0]}", _MEND)
+        refuse(
+            where, None, f"with these ratios a LimitRange in {namespace} would reject pods: {found[0]}", _REMEDIATION
+        )
         return
     for name, field, percent, ratio in _ratio_bounds(percents, limits):
         if percent < 100 and parse_quantity(ratio) * percent == 100:
@@ -67,10 +69,10 @@ def rejections(percents: Mapping[str, int], limits: Sequence[Object]) -> list[st
         fitted = _clamped(size, limits)
         samples[label] = {"limits": fitted, "requests": fitted}
     for index, (label, sample) in enumerate(samples.items()):
-        if sample["limits"] and not any(_faults(sample, limits, True)):
+        if sample["limits"] and not any(_errors(sample, limits, True)):
             # A tenant's own request may end up above a new limit anywhere; only a default is the range's doing.
             after = overridden(sample, percents, *bounds(limits))
-            found += [f"{label} gets {fault}" for fault in _faults(after, limits, index == 0)]
+            found += [f"{label} gets {error}" for error in _errors(after, limits, index == 0)]
     return found
 
 
@@ -98,7 +100,7 @@ def _default_container(limits: Sequence[Object]) -> Object:
     return {"limits": _tightest(limits, "default", min), "requests": _tightest(limits, "defaultRequest", min)}
 
 
-def _faults(resources: Object, limits: Sequence[Object], whole: bool) -> Iterator[str]:
+def _errors(resources: Object, limits: Sequence[Object], whole: bool) -> Iterator[str]:
     least, most = _tightest(limits, "min", max), _tightest(limits, "max", min)
     ratios = _tightest(limits, "maxLimitRequestRatio", min)
     for name in COMPUTE:

@@ -39,19 +39,21 @@ def check_annotations(
     runtimes: Sequence[str],
 ) -> None:
     """`runtimes` are the versions that the pool's nodes report, such as `cri-o://1.33.4-2.rhaos4.20.el9`."""
-    faults = list(_faults(template, plan, exclusive))
+    errors = list(_errors(template, plan, exclusive))
     versions = [re.match(r"cri-o://([0-9]+)\.([0-9]+)\.([0-9]+)", runtime) for runtime in runtimes]
     oldest = min((tuple(map(int, one.groups())) for one in versions if one), default=None) if all(versions) else None
-    for what, least, mend in _recent(template):
+    for what, least, remediation in _recent(template):
         needs = f"{what} needs CRI-O {_dotted(least)} or later"
         if oldest is None:
             reason = f"{needs}, and the version on the nodes of {plan['name']} is not known"
-            findings.add("warning", "pinned", "crio_annotation", template.title, reason, mend)
+            findings.add("warning", "pinned", "crio_annotation", template.title, reason, remediation)
             findings.add("unknown", "pinned", "crio_annotation", template.title, f"{what} may do nothing")
         elif oldest < least:
-            faults.append((f"{needs}, and will do nothing on the {_dotted(oldest)} of {plan['name']}", mend))
-    for reason, mend in faults:
-        findings.add("error" if expected else "warning", "pinned", "crio_annotation", template.title, reason, mend)
+            errors.append((f"{needs}, and will do nothing on the {_dotted(oldest)} of {plan['name']}", remediation))
+    for reason, remediation in errors:
+        findings.add(
+            "error" if expected else "warning", "pinned", "crio_annotation", template.title, reason, remediation
+        )
     for key in crio_annotations(template):
         if template.annotations[key] == "true" and _VALUES[key.partition("/")[0]][1] == "disable":
             reason = f"{key}: 'true' is deprecated, and means disable"
@@ -74,7 +76,7 @@ def _recent(template: Template) -> Iterator[tuple[str, tuple[int, ...], str]]:
             yield f"{key}: housekeeping", _HOUSEKEEPING, "Write disable"
 
 
-def _faults(template: Template, plan: Object, exclusive: dict[str, int]) -> Iterator[tuple[str, str]]:
+def _errors(template: Template, plan: Object, exclusive: dict[str, int]) -> Iterator[tuple[str, str]]:
     keys, wanted = crio_annotations(template), plan.get("runtime_class")
     for key in template.owner["metadata"].get("annotations", {}):
         if key.partition("/")[0] in _VALUES and key not in template.annotations:
@@ -84,15 +86,15 @@ def _faults(template: Template, plan: Object, exclusive: dict[str, int]) -> Iter
         if meant:
             yield f"CRI-O does not know {key}", f"Write {meant}"
     if keys and (not wanted or template.spec.get("runtimeClassName") != wanted):
-        mend = f"Set runtimeClassName: {wanted}" if wanted else "Give the pool a profile"
-        yield f"{', '.join(keys)} will do nothing without the pool's runtime class", mend
+        remediation = f"Set runtimeClassName: {wanted}" if wanted else "Give the pool a profile"
+        yield f"{', '.join(keys)} will do nothing without the pool's runtime class", remediation
     if keys and not exclusive:
         yield f"{', '.join(keys)} will do nothing, since no container has exclusive CPUs", "Pin one, or remove them"
     for key in keys:
-        yield from _key_faults(key, template, plan, exclusive)
+        yield from _key_errors(key, template, plan, exclusive)
 
 
-def _key_faults(key: str, template: Template, plan: Object, exclusive: dict[str, int]) -> Iterator[tuple[str, str]]:
+def _key_errors(key: str, template: Template, plan: Object, exclusive: dict[str, int]) -> Iterator[tuple[str, str]]:
     name, _slash, container = key.partition("/")
     pattern, words = _VALUES[name]
     known = [found["name"] for found in all_containers(template.spec)]

@@ -62,8 +62,8 @@ class PoolRoom:
         count = template.count(nodes)
         if count > per_node * nodes:
             reason = f"wants {count} at once, but a node takes {per_node} (for its {scarcest}) and {pool} has {nodes}"
-            mend = f"Give the pool {counted(math.ceil(count / per_node), 'node')}, or run fewer or smaller pods"
-            findings.add("error", "scheduled", "replicas", template.title, reason, mend)
+            remediation = f"Give the pool {counted(math.ceil(count / per_node), 'node')}, or run fewer or smaller pods"
+            findings.add("error", "scheduled", "replicas", template.title, reason, remediation)
         return count <= per_node * nodes
 
 
@@ -79,7 +79,7 @@ def _fits_a_node(template: Template, need: Amounts, shape: NodeShape, findings: 
         elif amount > offered:
             has = format_amount(name, offered)
             reason = f"a pod needs {format_amount(name, amount)} of {name}, and a node of {shape.pool} offers {has}"
-            findings.add("error", "scheduled", check, template.title, reason, _mend(check, name, offered, shape))
+            findings.add("error", "scheduled", check, template.title, reason, _normalize(check, name, offered, shape))
             fits = False
     exclusive = exclusive_cpus(template.spec, shape)
     usable = sum(part["cpu"] for part in shape.numa.values())
@@ -90,7 +90,7 @@ def _fits_a_node(template: Template, need: Amounts, shape: NodeShape, findings: 
     return fits
 
 
-def _mend(check: str, name: str, offered: Fraction, shape: NodeShape) -> str:
+def _normalize(check: str, name: str, offered: Fraction, shape: NodeShape) -> str:
     growth = {"hugepages": "add pages to the pool's profile", "devices": "add a port to the pool's networks"}
     more = growth.get(check, "use a larger flavor")
     if offered:

@@ -1,4 +1,4 @@
-"""Loads a workload's manifests, and makes them what will be applied: marked as ours, and placed on the pool."""
+"""Loads a workload's manifests, and makes them what will be applied: labelled as ours, and placed on the pool."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ from ..names import LAST_APPLIED
 from ..objects import Object, name_of, shown
 from .ownership import WORKLOAD_LABEL, owner_labels
 from .spec import WorkloadSpec
-from .templates import dig, is_core, pod_of, shape_faults, text_faults, title_of
+from .templates import dig, is_core, pod_of, shape_errors, text_errors, title_of
 
 HIDDEN = "(hidden)"
 _MOST_OBJECTS = 500
@@ -54,7 +54,7 @@ def load_manifests(entry: WorkloadSpec, src: list[str] | None, definition: Any, 
 
 
 def prepare_manifests(documents: list[Any], entry: WorkloadSpec, problems: Problems) -> list[Object]:
-    """The faultless ones. No message shows a document, since it may be a Secret."""
+    """The valid ones. No message shows a document, since it may be a Secret."""
     prepared = []
     for number, document in enumerate(map(_without_nulls, documents), 1):
         identity = (dig(document, "apiVersion"), dig(document, "kind"), dig(document, "metadata", "name"))
@@ -67,10 +67,10 @@ def prepare_manifests(documents: list[Any], entry: WorkloadSpec, problems: Probl
             reason = f"{title_of(document)} is left out, since Helm installs no '{hooks}' hook either"
             problems.warn(entry.where, entry.name, reason, "Take it out of the manifests")
             continue
-        faults = list(dict.fromkeys(_faults(document, entry)))
-        for fault in faults:
-            problems.error(entry.where, entry.name, f"{title_of(document)}: {fault}")
-        if not faults:
+        errors = list(dict.fromkeys(_errors(document, entry)))
+        for error in errors:
+            problems.error(entry.where, entry.name, f"{title_of(document)}: {error}")
+        if not errors:
             prepared.append(_prepared(document, entry))
     return prepared
 
@@ -100,7 +100,7 @@ def _without_nulls(value: Any) -> Any:
     return [_without_nulls(item) for item in value] if isinstance(value, list) else value
 
 
-def _faults(manifest: Object, entry: WorkloadSpec) -> Iterator[str]:
+def _errors(manifest: Object, entry: WorkloadSpec) -> Iterator[str]:
     namespace = name_of(manifest) if is_core(manifest, "Namespace") else manifest["metadata"].get("namespace")
     if namespace not in (None, "", entry.namespace):
         yield f"belongs to the namespace {namespace}, not to {entry.namespace}. Give it a workload of its own"
@@ -109,17 +109,17 @@ def _faults(manifest: Object, entry: WorkloadSpec) -> Iterator[str]:
         yield "its kind must be spelt as Kubernetes does, as in ConfigMap or Deployment"
     # The groups of custom kinds have a dot.
     if "." not in manifest["apiVersion"] and closest(manifest["kind"], ["Secret"], _NEARLY):
-        yield from _secret_faults(manifest)
+        yield from _secret_errors(manifest)
     pod = pod_of(manifest)
     if pod is not manifest:
-        yield from text_faults(manifest["metadata"], "its")
+        yield from text_errors(manifest["metadata"], "its")
     if pod:
-        yield from shape_faults(manifest, pod)
+        yield from shape_errors(manifest, pod)
     elif manifest["kind"] in _NEEDS_POD and manifest["apiVersion"] in ("apps/v1", "batch/v1"):
         yield "has no pod template with containers. Check its indentation and letter case"
 
 
-def _secret_faults(secret: Object) -> Iterator[str]:
+def _secret_errors(secret: Object) -> Iterator[str]:
     """Values are hidden only where a Secret keeps them, so one that is miswritten must get no further."""
     if not is_core(secret, "Secret"):
         yield "a Secret has apiVersion: v1 and kind: Secret"

@@ -28,7 +28,7 @@ _MOST_NUMA_NODES = 8  # the topology manager's own limit
 class Request(NamedTuple):
     who: str
     need: Amounts
-    lasting: bool = True
+    long_running: bool = True
     held: bool = False  # to the NUMA node of an init container
 
 
@@ -77,7 +77,7 @@ class NumaNodes:
             if nodes is None:
                 return request._replace(held=bool(held))
             _take(cpus, [source[at] for source in (reusable, self._free) for at in nodes])
-            if request.lasting:
+            if request.long_running:
                 _take(memory, [self._free[at] for at in nodes])
                 self._memory_sets.update([nodes] if memory else [])
             else:
@@ -117,8 +117,8 @@ def to_align(spec: Object, shape: NodeShape) -> list[Request]:
         }
         requests = [Request("the pod", pod_total(reduced, "requests"))]
     else:
-        lasting = long_running_containers(spec)
-        requests = [Request(f"container {one['name']}", need(one), one in lasting) for one in all_containers(spec)]
+        long_running = long_running_containers(spec)
+        requests = [Request(f"container {one['name']}", need(one), one in long_running) for one in all_containers(spec)]
     return [request for request in requests if request.need]
 
 

@@ -1,4 +1,4 @@
-"""The marks on a workload's objects, pods and namespace. They are a stored format."""
+"""The ownership labels and annotations on a workload's objects, pods and namespace. They are a stored format."""
 
 from __future__ import annotations
 

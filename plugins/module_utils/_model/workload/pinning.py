@@ -74,9 +74,9 @@ def check_pinning(template: Template, shape: NodeShape, expected: set[str], find
     exclusive = exclusive_cpus(template.spec, shape)
     unmet = expected - exclusive.keys()
     if unmet or not exclusive:
-        for check, reason, mend in _obstacles(template.spec, shape, unmet):
-            mend = f"{mend}, {_OR_UNPINNED}" if unmet else mend
-            findings.add("error" if unmet else "info", "pinned", check, template.title, reason, mend)
+        for check, reason, remediation in _obstacles(template.spec, shape, unmet):
+            remediation = f"{remediation}, {_OR_UNPINNED}" if unmet else remediation
+            findings.add("error" if unmet else "info", "pinned", check, template.title, reason, remediation)
     for name, count in exclusive.items():
         _check_threads(template.title, name, count, shape, findings)
 
@@ -119,10 +119,12 @@ def _check_threads(subject: str, name: str, count: int, shape: NodeShape, findin
     if not threads or not count % threads:
         return
     below = count - count % threads
-    mend = "Ask for " + " or ".join(str(number) for number in (below, below + threads) if number) + " CPUs"
+    remediation = "Ask for " + " or ".join(str(number) for number in (below, below + threads) if number) + " CPUs"
     asked = f"container {name} asks for {counted(count, 'CPU')} on cores of {threads} threads"
     if shape.whole_cores_only:
         reason = f"{asked}, so the kubelet will refuse the pod with SMTAlignmentError"
-        findings.add("error", "pinned", "smt_alignment", subject, reason, mend)
+        findings.add("error", "pinned", "smt_alignment", subject, reason, remediation)
     else:
-        findings.add("warning", "pinned", "smt_alignment", subject, f"{asked}, so it shares a core with others", mend)
+        findings.add(
+            "warning", "pinned", "smt_alignment", subject, f"{asked}, so it shares a core with others", remediation
+        )

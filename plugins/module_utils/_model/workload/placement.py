@@ -72,14 +72,14 @@ def _unreadable(value: Any, form: Any, path: str) -> Iterator[str]:
 
 
 def check_placement(template: Template, rules: Object, plan: Object, shape: NodeShape, findings: Answers) -> None:
-    def judge(what: str, terms: list[list[Object]], mend: str) -> None:
+    def judge(what: str, terms: list[list[Object]], remediation: str) -> None:
         """A node must meet all the requirements of any one term."""
         verdicts = [[(each, _verdict(each, shape.labels)) for each in term] for term in terms]
         possible = [term for term in verdicts if term and all(verdict is not False for _each, verdict in term)]
         if not possible:
             unmet = [_unmet(each, shape) for term in verdicts for each, verdict in term if verdict is False]
             reason = f"its {what} {'; or it '.join(unmet) or 'has no requirement, so it matches no node'}"
-            findings.add("error", "scheduled", "placement", template.title, reason, mend)
+            findings.add("error", "scheduled", "placement", template.title, reason, remediation)
         elif not any(all(verdict for _each, verdict in term) for term in possible):
             key = next(each["key"] for each, verdict in possible[0] if verdict is None)
             reason = f"its {what} depends on the label {key}, which the site does not give to pool {shape.pool}"
@@ -97,8 +97,8 @@ def check_placement(template: Template, rules: Object, plan: Object, shape: Node
         judge("runtime class", [selector], "Set the profile's node_selector")
     elif str(runtime_class).startswith("performance-"):
         reason = f"its runtime class, {runtime_class}, is not that of pool {shape.pool}"
-        mend = f"Set runtimeClassName: {wanted}" if wanted else "Give the pool a profile"
-        findings.add("error", "scheduled", "runtime_class", template.title, reason, mend)
+        remediation = f"Set runtimeClassName: {wanted}" if wanted else "Give the pool a profile"
+        findings.add("error", "scheduled", "runtime_class", template.title, reason, remediation)
     elif runtime_class and not template.admitted:
         reason = f"the node selector and overhead of its runtime class, {runtime_class}, are not known"
         findings.add("unknown", "scheduled", "runtime_class", template.title, reason)

@@ -15,7 +15,7 @@ from ..quota.projects import ProjectSpec
 from .answers import Answers
 from .placement import PREFERRED, REQUIRED
 from .references import each
-from .surge import MEND, needs_a_spare_place
+from .surge import REMEDIATION, needs_a_spare_place
 from .templates import Template, dig
 
 OVER_QUOTA = "exceeded quota"  # the server's words
@@ -61,12 +61,12 @@ class Policy:
 
     def check(self, template: Template, pods: int, findings: Answers) -> None:
         for container in all_containers(template.spec):
-            for check, reason, mend in (*_invalid(container), *self._out_of_range(container)):
+            for check, reason, remediation in (*_invalid(container), *self._out_of_range(container)):
                 findings.add(
-                    "error", "admitted", check, template.title, f"container {container['name']} {reason}", mend
+                    "error", "admitted", check, template.title, f"container {container['name']} {reason}", remediation
                 )
-        for reason, mend in (*self._ungranted(template.spec), *self._over_quota(template, pods)):
-            findings.add("error", "admitted", "quota", template.title, reason, mend)
+        for reason, remediation in (*self._ungranted(template.spec), *self._over_quota(template, pods)):
+            findings.add("error", "admitted", "quota", template.title, reason, remediation)
         if needs_a_spare_place(template.owner, pods):
             self._surging.append((template, pods, findings))
 
@@ -85,8 +85,10 @@ class Policy:
                             f"{format_amount(key, new)} of {key} for one more pod, and quota {name_of(quota)} is full"
                         )
                         enough = taken + new - (freed if stuck and freed < 0 else 0)
-                        mend = f"{MEND}, or raise {key} to {format_amount(key, enough)}"
-                        findings.add("error" if stuck else "warning", "admitted", "surge", template.title, reason, mend)
+                        remediation = f"{REMEDIATION}, or raise {key} to {format_amount(key, enough)}"
+                        findings.add(
+                            "error" if stuck else "warning", "admitted", "surge", template.title, reason, remediation
+                        )
 
     def _out_of_range(self, container: Object) -> Iterator[tuple[str, str, str]]:
         requests, limits = amounts(container, "requests"), amounts(container, "limits")

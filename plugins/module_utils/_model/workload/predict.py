@@ -102,6 +102,6 @@ def prediction_lines(entry: WorkloadSpec, prediction: Prediction) -> list[str]:
         lines.append(f"  {pod['replicas']} x {pod['owner']}: {pod['qos_class']}; exclusive CPUs: {exclusive}{room}")
         lines.append(f"    each requests {requests}")
     for found in prediction["findings"]:
-        mend = f" {found['mend']}." if found["mend"] else ""
-        lines.append(f"  {found['severity']}: {found['subject']}: {found['reason']}.{mend}")
+        remediation = f" {found['mend']}." if found["mend"] else ""
+        lines.append(f"  {found['severity']}: {found['subject']}: {found['reason']}.{remediation}")
     return lines

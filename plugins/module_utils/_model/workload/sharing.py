@@ -12,7 +12,7 @@ from .answers import Answers
 from .node import NodeShape
 from .packing import Group, Node, Packer, TooManyPods, attracts
 from .peers import HOSTNAME, Peer, host_ports, is_decidable
-from .surge import MEND, needs_a_spare_place
+from .surge import REMEDIATION, needs_a_spare_place
 from .templates import dig
 
 _PLATFORM_MILLICORES = 500
@@ -26,8 +26,8 @@ class Tenant:
     rules: Object
     findings: Answers
 
-    def add(self, severity: Severity, check: str, reason: str, mend: str = "") -> None:
-        self.findings.add(severity, "scheduled", check, self.group.template.title, reason, mend)
+    def add(self, severity: Severity, check: str, reason: str, remediation: str = "") -> None:
+        self.findings.add(severity, "scheduled", check, self.group.template.title, reason, remediation)
 
     @property
     def ends(self) -> bool:
@@ -36,23 +36,25 @@ class Tenant:
 
 
 def check_sharing(tenants: list[Tenant], shape: NodeShape, nodes: int) -> None:
-    """A fault goes to the first template that does not fit beside those before it."""
+    """An error goes to the first template that does not fit beside those before it."""
     tenants = [tenant for tenant in tenants if _check_peers(tenant, tenants, shape)]
-    lasting = sorted((one for one in tenants if not one.ends), key=lambda tenant: bool(tenant.group.peer.attracted))
-    packer, judged, groups = Packer(shape, nodes), [], [tenant.group for tenant in lasting]
+    long_running = sorted(
+        (one for one in tenants if not one.ends), key=lambda tenant: bool(tenant.group.peer.attracted)
+    )
+    packer, judged, groups = Packer(shape, nodes), [], [tenant.group for tenant in long_running]
     try:
         placed = packer.as_scheduled(groups)
         if placed is None:
             groups, placed = [], packer.as_scheduled([])
-            for tenant in lasting:
+            for tenant in long_running:
                 together = [*groups, tenant.group]
                 if _within_totals(tenant, together, shape, nodes):
                     trial = packer.as_scheduled(together)
                     if trial or _may_find_a_place(tenant, packer.can_be_arranged(together), shape):
                         groups, placed = together, trial
                 judged.append(tenant)
-        judged = [*lasting]
-        _warn_of_full_nodes(lasting, placed or [])
+        judged = [*long_running]
+        _warn_of_full_nodes(long_running, placed or [])
         for tenant in tenants:
             if placed and tenant.group in groups:
                 _check_surge(tenant, shape, packer, groups, placed)
@@ -117,16 +119,16 @@ def _within_totals(tenant: Tenant, groups: list[Group], shape: NodeShape, nodes:
 
 
 def _may_find_a_place(tenant: Tenant, can_be_arranged: bool, shape: NodeShape) -> bool:
-    mend = f"Give {shape.pool} more nodes, or run fewer or smaller pods"
+    remediation = f"Give {shape.pool} more nodes, or run fewer or smaller pods"
     if can_be_arranged:
         reason = "whether it finds a node depends on where the scheduler and the kubelet put the pods before it"
-        tenant.add("unknown", "packing", reason, mend)
+        tenant.add("unknown", "packing", reason, remediation)
     else:
         reason = (
             f"does not fit beside the pods before it, however they are shared out over the nodes of {shape.pool}, "
             "with their requests, host ports and anti-affinity"
         )
-        tenant.add("error", "packing", reason, mend)
+        tenant.add("error", "packing", reason, remediation)
     return can_be_arranged
 
 
@@ -140,9 +142,9 @@ def _check_surge(tenant: Tenant, shape: NodeShape, packer: Packer, groups: list[
     reason = "fills the pool, so a rolling update will wait for ever for room for one more pod"
     certain = template.replaces and _same_size(template.replaces, template.spec, shape)
     if certain and not packer.can_be_arranged([*groups, extra]):
-        tenant.add("error", "surge", f"this update would never start: it {reason}", MEND)
+        tenant.add("error", "surge", f"this update would never start: it {reason}", REMEDIATION)
     else:
-        tenant.add("warning", "surge", reason, MEND)
+        tenant.add("warning", "surge", reason, REMEDIATION)
 
 
 def _same_size(old: Object, new: Object, shape: NodeShape) -> bool:

@@ -7,7 +7,7 @@ from typing import Any
 from ..objects import Object
 from .templates import dig
 
-MEND = "Set maxUnavailable: 1, or Recreate"
+REMEDIATION = "Set maxUnavailable: 1, or Recreate"
 
 
 def needs_a_spare_place(owner: Object, replicas: int) -> bool:

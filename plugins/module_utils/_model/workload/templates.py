@@ -81,7 +81,7 @@ def _replicas(manifest: Object) -> Any:
     return spec.get("replicas", 1)
 
 
-def shape_faults(manifest: Object, pod: Object) -> Iterator[str]:
+def shape_errors(manifest: Object, pod: Object) -> Iterator[str]:
     spec = pod.get("spec")
     if not isinstance(spec, dict) or not spec.get("containers"):
         yield "its pod has no containers"
@@ -94,19 +94,19 @@ def shape_faults(manifest: Object, pod: Object) -> Iterator[str]:
     yield from shapes
     if shapes:
         return
-    yield from text_faults(pod.get("metadata", {}), "its pod's")
-    yield from _resource_faults(spec, "its pod")
-    yield from _resource_faults({"resources": {"requests": spec.get("overhead", {})}}, "its overhead")
+    yield from text_errors(pod.get("metadata", {}), "its pod's")
+    yield from _resource_errors(spec, "its pod")
+    yield from _resource_errors({"resources": {"requests": spec.get("overhead", {})}}, "its overhead")
     for container in all_containers(spec):
         if not isinstance(container.get("name"), str):
             yield "a container has no name"
         elif not _lists_mappings(container.get("ports", [])):
             yield f"the ports of container {container['name']} must be a list of mappings"
         else:
-            yield from _resource_faults(container, f"container {container['name']}")
+            yield from _resource_errors(container, f"container {container['name']}")
 
 
-def text_faults(metadata: Any, whose: str) -> Iterator[str]:
+def text_errors(metadata: Any, whose: str) -> Iterator[str]:
     for section in ("labels", "annotations"):
         entries = metadata.get(section, {}) if isinstance(metadata, dict) else None
         if not isinstance(entries, dict):
@@ -121,7 +121,7 @@ def _lists_mappings(value: Any) -> bool:
     return isinstance(value, list) and all(isinstance(item, dict) for item in value)
 
 
-def _resource_faults(holder: Object, whose: str) -> Iterator[str]:
+def _resource_errors(holder: Object, whose: str) -> Iterator[str]:
     resources = holder.get("resources", {})
     for side in ("requests", "limits"):
         given = resources.get(side, {}) if isinstance(resources, dict) else None

@@ -7,11 +7,11 @@ import re
 from ..._core.problems import Finding
 from ..._core.waiting import blocker
 from ..._model.objects import Object, annotations_of, condition, is_terminating, name_of
-from ..probe import BRIEFLY
+from ..probe import SHORT_GRACE
 from .feasibility import paused_by_a_person
 from .spec import bounds, size_of
 
-PATIENTLY = 180  # for those that upstream also reports while a registry or a new control plane is slow
+LONG_GRACE = 180  # for those that upstream also reports while a registry or a new control plane is slow
 
 _UPDATING = ("UpdatingConfig", "UpdatingVersion", "UpdatingPlatformMachineTemplate")
 _GATES = (
@@ -48,14 +48,14 @@ def blockers(pool: Object) -> list[Finding]:
 
 def _grace(kind: str, state: Object) -> float | None:
     if kind in _UPDATING:
-        return BRIEFLY if state.get("reason") == "InplaceUpgradeFailed" else None
+        return SHORT_GRACE if state.get("reason") == "InplaceUpgradeFailed" else None
     if kind == "ValidGeneratedPayload":
-        return PATIENTLY if not state.get("status") else None
+        return LONG_GRACE if not state.get("status") else None
     if state.get("status") != "False":
         return None
     if kind == "AllMachinesReady":
-        return BRIEFLY if _FAILED_SERVER.search(_words(state)) else None
-    return BRIEFLY if kind == "ValidTuningConfig" else PATIENTLY
+        return SHORT_GRACE if _FAILED_SERVER.search(_words(state)) else None
+    return SHORT_GRACE if kind == "ValidTuningConfig" else LONG_GRACE
 
 
 def machines_named(pool: Object, kind: str) -> set[str]:

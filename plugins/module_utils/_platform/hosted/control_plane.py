@@ -14,7 +14,7 @@ from ..._model.objects import Object, condition, labels_of, name_of
 from ..._model.profile.build import KUBELET_CONFIG, Tuning, describe_tuning
 from ..._model.profile.compare import differences
 from ..._model.resources import CONFIG_MAP
-from ..probe import BRIEFLY
+from ..probe import SHORT_GRACE
 from .cluster import POOL_LABEL, Cluster
 
 _MIRROR = "hypershift.openshift.io/performanceprofile-config"
@@ -66,7 +66,7 @@ class Rendering:
             # Upstream gives this reason for a degraded node of any pool.
             elsewhere = reason == "TunedProfileDegraded" and not any(name in message for name in node_names)
             if state.get("status") == "True" and not elsewhere:
-                return [blocker(f"the profile is Degraded ({reason}: {message})", BRIEFLY, "degraded")]
+                return [blocker(f"the profile is Degraded ({reason}: {message})", SHORT_GRACE, "degraded")]
         return []
 
 

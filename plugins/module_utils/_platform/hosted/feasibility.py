@@ -36,8 +36,8 @@ def check_cluster(cluster: Cluster, targets: list[Target], problems: Problems) -
     for target in targets:
         if target.pool.networks and spec["platform"].get("openstack", {}).get("subnets"):
             reason = f"{subject} sets spec.platform.openstack.subnets, so HyperShift would drop every additional port"
-            mend = "Use a cluster whose machine network HyperShift manages, or leave out the networks"
-            problems.error(f"{target.where}.networks", None, reason, mend)
+            remediation = "Use a cluster whose machine network HyperShift manages, or leave out the networks"
+            problems.error(f"{target.where}.networks", None, reason, remediation)
         if target.tuning and target.tuning.profile and "NodeTuning" in spec.get("capabilities", {}).get("disabled", []):
             reason = f"{subject} has the NodeTuning capability disabled, so a profile would be ignored"
             problems.error(f"{target.where}.profile", None, reason, "Use a KubeletConfig in its place")
@@ -57,8 +57,8 @@ def _check_selector(target: Target, problems: Problems) -> None:
             reason = (
                 f"selects {key}={value}, which the pool's nodes lack, so pods of its RuntimeClass would stay Pending"
             )
-            mend = "Add that label to the pool, or set the profile's node_selector"
-            problems.warn(f"{target.where}.profile", None, reason, mend)
+            remediation = "Add that label to the pool, or set the profile's node_selector"
+            problems.warn(f"{target.where}.profile", None, reason, remediation)
 
 
 def _check_existing(cluster: Cluster, target: Target, live: Object, problems: Problems) -> None:
@@ -109,8 +109,10 @@ def check_cloud(
                 NOT_IN_CLOUD,
             )
         if image and not cloud.has_image(image):
-            mend = "Upload it, or leave out image so that HyperShift uploads the release's own"
-            problems.error(f"{target.where}.image", image, "is not an image that the cluster's project can use", mend)
+            remediation = "Upload it, or leave out image so that HyperShift uploads the release's own"
+            problems.error(
+                f"{target.where}.image", image, "is not an image that the cluster's project can use", remediation
+            )
         attached = {network.name: found[network.name] for network in target.pool.networks}
         for name, stored in attached.items():
             if stored:
@@ -127,8 +129,8 @@ def check_project(cloud: Cloud, observed: PoolsState) -> None:
             f"logs in to the project {cloud.project.project_id}, which has none of the servers of the cluster "
             f"{observed.cluster.namespace}/{observed.cluster.name}"
         )
-        mend = "Log in to the project of the HostedCluster's spec.platform.openstack.identityRef"
-        raise ValidationError([invalid(cloud.project.where, None, reason, mend)])
+        remediation = "Log in to the project of the HostedCluster's spec.platform.openstack.identityRef"
+        raise ValidationError([invalid(cloud.project.where, None, reason, remediation)])
 
 
 def _look_up(cloud: Cloud, network: NetworkSpec, owner: str, made_later: bool, problems: Problems) -> Object | None:
@@ -136,8 +138,8 @@ def _look_up(cloud: Cloud, network: NetworkSpec, owner: str, made_later: bool, p
     found = foreseen(cloud, network, owner) if coming and cloud.has_admin else visible(cloud, network)
     if not found and not coming:
         key, reason = "id" if network.id else "name", "is not a network that the cluster's project can use"
-        mend = "Define it, and run the role openstack_network first"
-        problems.error(f"{network.where}.{key}", getattr(network, key), reason, mend)
+        remediation = "Define it, and run the role openstack_network first"
+        problems.error(f"{network.where}.{key}", getattr(network, key), reason, remediation)
     return found
 
 
@@ -175,12 +177,12 @@ def check_quota(cloud: Cloud, targets: list[Target], replaced: set[str], problem
                 f"the project's quota has {room} {UNITS[unit]} free, and {needed} more are needed "
                 f"({shares}; a rollout's surge included)"
             )
-            mend = (
+            remediation = (
                 f"Raise the quota on {unit}, or ask for fewer or smaller nodes. If Nova counts otherwise, "
                 "allow_over_quota: true on these pools makes this a warning"
             )
             report = problems.warn if all(target.pool.allow_over_quota for target in growing) else problems.error
-            report(largest.pool.flavor.where, largest.pool.flavor.name, reason, mend)
+            report(largest.pool.flavor.where, largest.pool.flavor.name, reason, remediation)
 
 
 def _need(cloud: Cloud, target: Target, replaced: bool) -> Counter[str]:

@@ -18,6 +18,6 @@ def check_gates(cluster: Cluster, targets: list[Target], problems: Problems) -> 
     report = problems.warn if release and release > NEWEST_KNOWN else problems.error
     for target in targets:
         if target.tuning:
-            for fault in missing_gates(selection, target.tuning.profile, target.tuning.kubelet, release):
-                mend = f"{fault.remediation} in the HostedCluster's {_SELECTION}, which cannot be undone"
-                report(f"{target.where}.profile.{fault.subject}", fault.value, fault.message, mend)
+            for error in missing_gates(selection, target.tuning.profile, target.tuning.kubelet, release):
+                remediation = f"{error.remediation} in the HostedCluster's {_SELECTION}, which cannot be undone"
+                report(f"{target.where}.profile.{error.subject}", error.value, error.message, remediation)

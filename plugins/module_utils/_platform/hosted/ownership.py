@@ -101,9 +101,9 @@ class PauseAnnotation(Annotation):
     until: str = ""
 
 
-def claim(item: Object, mark: Annotation) -> None:
+def claim(item: Object, annotation: Annotation) -> None:
     label_as_ours(item)
-    mark.write(item)
+    annotation.write(item)
 
 
 def release(item: Object) -> None:

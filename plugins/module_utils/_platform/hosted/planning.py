@@ -30,7 +30,7 @@ _MOST_PREVIOUS = 4
 
 
 def plan_pool(task: Task, observed: PoolsState, view: View, probe: NodeProbe, target: Target) -> Rollout:
-    """The order matters: a ConfigMap exists before a pool lists it, and is edited only once the pool has its mark."""
+    """A ConfigMap has to exist before a pool lists it, and is edited only once the pool has its annotation."""
     storage = decide_storage(observed, target, task.problems)
     cluster, management = observed.cluster, observed.cluster.management
 
@@ -59,7 +59,7 @@ def plan_pool(task: Task, observed: PoolsState, view: View, probe: NodeProbe, ta
         task.plan.add(describe(NODE_POOL, edited), None, final, lambda: management.create(NODE_POOL, edited))
         return rollout
 
-    mark = _rollout_mark(view, target, target.live, storage)
+    annotation = _rollout_annotation(view, target, target.live, storage)
     pause = _needs_pause(view, target, storage, impact)
     if start_over := _has_only_failed_machines(view, target, target.live):
         impact.effect = "live" if impact.effect == "none" else impact.effect
@@ -72,8 +72,8 @@ def plan_pool(task: Task, observed: PoolsState, view: View, probe: NodeProbe, ta
         elif not _adds_nodes(target, item):
             set_size(item, wanted_size(target))
         rollout.size = size_of(item)
-        if mark:
-            mark.write(item)
+        if annotation:
+            annotation.write(item)
         if pause:
             item["spec"]["pausedUntil"] = until = timestamp(task.waiter.date() + PAUSE_SECONDS)
             PauseAnnotation(until).write(item)
@@ -108,7 +108,7 @@ def _needs_pause(view: View, target: Target, storage: Storage, impact: Impact) -
     )
 
 
-def _rollout_mark(view: View, target: Target, live: Object, storage: Storage) -> RolloutAnnotation | None:
+def _rollout_annotation(view: View, target: Target, live: Object, storage: Storage) -> RolloutAnnotation | None:
     if not storage.differences or not bounds(size_of(live))[1]:
         return None
     earlier = RolloutAnnotation.read(live) or RolloutAnnotation()
@@ -118,18 +118,18 @@ def _rollout_mark(view: View, target: Target, live: Object, storage: Storage) ->
     undone = wanted and any(
         item["kind"] == wanted["kind"] and not differences(item, wanted) for item in earlier.previous
     )
-    mark = RolloutAnnotation(earlier.config_hash, None, previous[-_MOST_PREVIOUS:])
+    annotation = RolloutAnnotation(earlier.config_hash, None, previous[-_MOST_PREVIOUS:])
     if undone and earlier.config_hash in (None, config_hash(live)):
-        mark.config_hash = None
+        annotation.config_hash = None
     elif storage.rolls:
-        mark.config_hash = config_hash(live)
+        annotation.config_hash = config_hash(live)
     elif (
         profile
         and (tuned := view.tuned(profile))
         and any(each.field.startswith("spec") for each in storage.differences)
     ):
-        mark.tuned_generation = tuned["metadata"]["generation"]
-    return mark
+        annotation.tuned_generation = tuned["metadata"]["generation"]
+    return annotation
 
 
 def plan_growth(task: Task, rollout: Rollout) -> None:
@@ -156,11 +156,11 @@ def plan_finish(task: Task, observed: PoolsState, rollout: Rollout) -> list[Chan
         plan_let_go(task.plan, observed, dropped, leaving)
 
     def tidy(item: Object) -> None:
-        mark = PoolAnnotation.read(item)
-        if mark:
-            mark.labels = [key for key in mark.labels if key in pool.labels]
-            mark.taints = [name for name in mark.taints if name in map(taint_id, pool.taints)]
-            mark.write(item)
+        annotation = PoolAnnotation.read(item)
+        if annotation:
+            annotation.labels = [key for key in annotation.labels if key in pool.labels]
+            annotation.taints = [name for name in annotation.taints if name in map(taint_id, pool.taints)]
+            annotation.write(item)
         RolloutAnnotation.erase(item)
         if task.check_mode:  # for the diff only: in a real run the wait has ended the pause
             PauseAnnotation.erase(item)

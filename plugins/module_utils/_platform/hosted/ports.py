@@ -48,17 +48,17 @@ def _unfiltered(network: NetworkSpec, rules: PortRules | None) -> bool | None:
     return True if rules and not rules.port_security else None
 
 
-def edited_ports(present: list[Object], target: Target, mark: PoolAnnotation) -> list[Object]:
+def edited_ports(present: list[Object], target: Target, annotation: PoolAnnotation) -> list[Object]:
     """Present ports keep their order and settings: any difference in the list would replace the nodes.
 
-    Records in `mark` which networks, and which of their policies, are ours.
+    Records in `annotation` which networks, and which of their policies, are ours.
     """
     networks = target.pool.networks
-    managed, unplaced, ports, disabled = {*mark.networks, *_keys(networks)}, list(networks), [], set()
+    managed, unplaced, ports, disabled = {*annotation.networks, *_keys(networks)}, list(networks), [], set()
 
     def place(port: Object, network: NetworkSpec, is_new: bool) -> None:
         rules = target.port_rules.get(network.name)
-        wanted, ours = _unfiltered(network, rules), port_network(port) in mark.unfiltered
+        wanted, ours = _unfiltered(network, rules), port_network(port) in annotation.unfiltered
         # Nodes in service whose ports are as the site wants them are not replaced just to add the policy.
         due = is_new or target.needs_servers or (rules is not None and rules.has_filtered_ports)
         if (wanted and not port.get(POLICY) and due) or (ours and wanted is not False):
@@ -78,7 +78,7 @@ def edited_ports(present: list[Object], target: Target, mark: PoolAnnotation) ->
     for network in unplaced:
         reference = {"id": network.id} if network.id else {"filter": {"name": network.name}}
         place({"network": reference, "vnicType": network.vnic_type}, network, is_new=True)
-    mark.networks, mark.unfiltered = sorted(_keys(networks)), sorted(disabled)
+    annotation.networks, annotation.unfiltered = sorted(_keys(networks)), sorted(disabled)
     return ports
 
 
@@ -104,8 +104,10 @@ def check_ports(target: Target, edited: Object, fewest: int, problems: Problems)
             report(where, name, *unusable(network))
         elif not rules.port_security:
             reason = f"has port security off, so Neutron would refuse the port of a new node of {target.name}"
-            mend = "The next run that adds or replaces a node sets portSecurityPolicy, which replaces all of them"
-            problems.warn(where, name, reason, mend)
+            remediation = (
+                "The next run that adds or replaces a node sets portSecurityPolicy, which replaces all of them"
+            )
+            problems.warn(where, name, reason, remediation)
         elif not rules.owned:
             reason = f"belongs to another project, so port security stays on: {_FILTERING[network.kind]}"
             problems.warn(where, name, reason, "For unfiltered ports, use a network of the cluster's project")
@@ -118,5 +120,5 @@ def check_ports_offline(target: Target, problems: Problems) -> None:
     for network in target.pool.networks:
         if network.port_security is None:
             reason = "is not given, so the port has no portSecurityPolicy, and needs a network with port security on"
-            mend = "Set it to true, or to false for a network of the cluster's project"
-            problems.warn(f"{network.where}.port_security", None, reason, mend)
+            remediation = "Set it to true, or to false for a network of the cluster's project"
+            problems.warn(f"{network.where}.port_security", None, reason, remediation)

@@ -6,7 +6,7 @@ from ..._core.problems import Finding
 from ..._core.waiting import blocker
 from ..._model.objects import Object, condition, name_of
 from ..._model.profile.cmdline import compare_cmdline
-from ..probe import BRIEFLY, DOUBT_SECONDS, NodeProbe, Pending
+from ..probe import DOUBT_SECONDS, SHORT_GRACE, NodeProbe, Pending
 from ..target import Target
 from .conditions import (
     blockers,
@@ -56,7 +56,7 @@ class Readiness:
         profiles = self._view.tuned_profiles(age) if names else {}
         for state in (profiles.get(name, {}) for name in names):
             if (words := degradation(state)) and condition(state, "Applied").get("status") != "True":
-                return [blocker(words, BRIEFLY, "degraded")]
+                return [blocker(words, SHORT_GRACE, "degraded")]
         rendering = self._view.rendering(self._target.name, age)
         return rendering.blockers(names) if rendering else []
 
@@ -116,15 +116,15 @@ class Readiness:
         return self._view.nodes(self._target.name, _FOR_DIAGNOSIS if still else 0)
 
     def _tuned(self, pool: Object, nodes: list[Object]) -> Pending:
-        mark = RolloutAnnotation.read(pool) or RolloutAnnotation()
-        pending = self._probe.read(self._target, nodes, mark.previous)
+        annotation = RolloutAnnotation.read(pool) or RolloutAnnotation()
+        pending = self._probe.read(self._target, nodes, annotation.previous)
         self._untuned_at = pool["metadata"]["resourceVersion"] if self._probe.awaits_a_boot(nodes) else None
         if pending.missing:
             return pending
-        if nodes and mark.config_hash and mark.config_hash == config_hash(pool):
+        if nodes and annotation.config_hash and annotation.config_hash == config_hash(pool):
             pending.doubts.append("HyperShift has not rolled out a new config since the edit")
         if self._profile:
-            self._operator_pending(self._profile, mark, nodes, pending)
+            self._operator_pending(self._profile, annotation, nodes, pending)
         last = self._view.pool_at_last(self._target.name)
         if not last or last["metadata"]["generation"] != pool["metadata"]["generation"]:
             pending.missing.append("the pool changed while its nodes were read")
@@ -134,7 +134,7 @@ class Readiness:
         return pending
 
     def _operator_pending(
-        self, profile: Object, mark: RolloutAnnotation, nodes: list[Object], pending: Pending
+        self, profile: Object, annotation: RolloutAnnotation, nodes: list[Object], pending: Pending
     ) -> None:
         rendering = self._view.rendering(self._target.name)
         if rendering and not rendering.mirrors(profile):
@@ -142,7 +142,7 @@ class Readiness:
         if not nodes:
             return
         tuned, profiles = self._view.tuned(profile), self._view.tuned_profiles()
-        if tuned and tuned["metadata"]["generation"] == mark.tuned_generation:
+        if tuned and tuned["metadata"]["generation"] == annotation.tuned_generation:
             pending.doubts.append("the Node Tuning Operator has not updated the guest's Tuned since the edit")
         degraded = []
         for name in map(name_of, nodes):
@@ -152,7 +152,7 @@ class Readiness:
                 continue
             if tuned and tuned_text(state, profile) not in (None, tuned_text(tuned, profile)):
                 pending.doubts.append(f"the edit has not reached the Profile of the node {name}")
-            elif mark.previous and not pending.doubts and self._holds_older_text(name, state, profile):
+            elif annotation.previous and not pending.doubts and self._holds_older_text(name, state, profile):
                 pending.doubts.append(f"TuneD on the node {name} has not picked up the edit")
             if words := degradation(state):
                 degraded.append(words)

@@ -19,7 +19,7 @@ from ..._model.resources import NODE_POOL
 from ..impact import Impact
 from ..probe import DOUBT_SECONDS, NodeProbe, Pending
 from ..target import Target
-from .conditions import PATIENTLY
+from .conditions import LONG_GRACE
 from .ownership import PauseAnnotation
 from .progress import Progress
 from .readiness import Readiness
@@ -52,7 +52,7 @@ class Rollout:
         self._seen_version = ""
 
     def expect_repair(self) -> None:
-        """Called before a write. A failure that the pool has now may be what the write mends, and may linger."""
+        """Called before a write. A failure that the pool has now may be what the write repairs, and may linger."""
         if self.target.live:
             self._inherited = {error.code for error in self._readiness.failures(self.target.live)}
 
@@ -105,8 +105,8 @@ class Rollout:
         return "grow", self._readiness.to_grow, lambda item: set_size(item, wanted)
 
     def _pause_is_over(self, pool: Object) -> bool:
-        mark = PauseAnnotation.read(pool)
-        return mark is not None and mark.until <= timestamp(self._task.waiter.date())
+        annotation = PauseAnnotation.read(pool)
+        return annotation is not None and annotation.until <= timestamp(self._task.waiter.date())
 
     def _stop_if_overwritten(self, pool: Object, age: float) -> None:
         """What a second run or a person has written over ours would never arrive, and is not ours to undo."""
@@ -147,7 +147,7 @@ class Rollout:
     def _stop_for(self, failures: list[Finding], ages: dict[str, float], pool: Object) -> None:
         self._inherited &= set(ages)
         for error in failures:
-            grace = max(error.details["grace"], PATIENTLY if error.code in self._inherited else 0)
+            grace = max(error.details["grace"], LONG_GRACE if error.code in self._inherited else 0)
             if ages[error.code] >= grace:
                 self._stop_if_overwritten(pool, 0)
                 raise Failure(f"The pool {self.target.name} cannot go on: {error.message}")
@@ -158,8 +158,8 @@ def timestamp(seconds: float) -> str:
 
 
 def unpause(item: Object) -> None:
-    mark = PauseAnnotation.read(item)
-    if mark and item["spec"].get("pausedUntil") == mark.until:
+    annotation = PauseAnnotation.read(item)
+    if annotation and item["spec"].get("pausedUntil") == annotation.until:
         del item["spec"]["pausedUntil"]
     PauseAnnotation.erase(item)
 

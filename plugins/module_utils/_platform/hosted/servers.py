@@ -14,7 +14,7 @@ from ..._core.waiting import blocker
 from ..._model.objects import Object, condition, name_of
 from ..._model.resources import EVENT, Resource
 from ..._openstack.session import Cloud
-from ..probe import BRIEFLY
+from ..probe import SHORT_GRACE
 from .cluster import Cluster
 from .conditions import is_updating, machines_named
 
@@ -78,7 +78,7 @@ class Servers:
             words = _one_line(words or f"it is in ERROR, and `openstack server show {name}` has the fault")
             remediation = f"delete the Machine {self.namespace}/{name}; in a pool with no node, a rerun does that"
             message = f"Nova did not start the server {name}: {words}. Once the cause is gone, {remediation}"
-            return blocker(message, BRIEFLY, f"server {name}")
+            return blocker(message, SHORT_GRACE, f"server {name}")
         refusals = [
             event
             for event in self.events or []

@@ -30,7 +30,7 @@ def empty_pool(target: Target, cluster: str, namespace: str, release_image: str 
 def edit_pool(item: Object, target: Target) -> None:
     """Everything but the size and the references to ConfigMaps. An option that the site leaves out is left alone."""
     pool, spec = target.pool, item["spec"]
-    mark = PoolAnnotation.read(item) or PoolAnnotation()
+    annotation = PoolAnnotation.read(item) or PoolAnnotation()
     machine = spec["platform"].setdefault("openstack", {})
     for holder, key, value in (
         (machine, "flavor", pool.flavor.name),
@@ -44,15 +44,18 @@ def edit_pool(item: Object, target: Target) -> None:
     drain = pool.node_drain_timeout
     if drain and duration_seconds(drain) != duration_seconds(spec.get("nodeDrainTimeout")):
         spec["nodeDrainTimeout"] = drain
-    set_or_drop(machine, "additionalPorts", edited_ports(ports_of(item), target, mark))
-    # What leaves the spec stays in the mark until it has left the present nodes too.
+    set_or_drop(machine, "additionalPorts", edited_ports(ports_of(item), target, annotation))
+    # What leaves the spec stays in the annotation until it has left the present nodes too.
     labels, taints = spec.get("nodeLabels") or {}, spec.get("taints") or []
     new_labels = [key for key, value in pool.labels.items() if labels.get(key) != value]
     new_taints = [taint_id(taint) for taint in pool.taints if taint not in taints]
-    mark.labels, mark.taints = sorted({*mark.labels, *new_labels}), sorted({*mark.taints, *new_taints})
-    set_or_drop(spec, "nodeLabels", put_labels(labels, pool.labels, mark.labels))
-    set_or_drop(spec, "taints", put_taints(taints, pool.taints, mark.taints))
-    claim(item, mark)
+    annotation.labels, annotation.taints = (
+        sorted({*annotation.labels, *new_labels}),
+        sorted({*annotation.taints, *new_taints}),
+    )
+    set_or_drop(spec, "nodeLabels", put_labels(labels, pool.labels, annotation.labels))
+    set_or_drop(spec, "taints", put_taints(taints, pool.taints, annotation.taints))
+    claim(item, annotation)
 
 
 def edit_references(item: Object, add: tuple[str, str] | None, remove: list[str]) -> None:

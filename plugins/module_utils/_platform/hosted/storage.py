@@ -181,8 +181,8 @@ def plan_holder(plan: Plan, observed: PoolsState, target: Target, storage: Stora
 
 def plan_let_go(plan: Plan, observed: PoolsState, config_map: Object, leaving: set[str]) -> None:
     """Deletes a ConfigMap that we made and that no pool but the `leaving` ones lists. Any other is released."""
-    mark = TuningAnnotation.read(config_map)
-    if mark and mark.created and observed.users_of(name_of(config_map)) <= leaving:
+    annotation = TuningAnnotation.read(config_map)
+    if annotation and annotation.created and observed.users_of(name_of(config_map)) <= leaving:
         plan_delete(plan, observed.cluster.management, CONFIG_MAP, config_map)
     else:
         plan_edit(plan, observed.cluster.management, CONFIG_MAP, config_map, release)

@@ -37,16 +37,16 @@ def plan_removal(
     leaving, ours, impacts, evictions = set(), [], [], Evictions(task, cluster.guest)
     for name, where in pools.items():
         live = observed.pools.get(name)
-        mark = PoolAnnotation.read(live)
+        annotation = PoolAnnotation.read(live)
         if live and live["spec"]["clusterName"] != cluster.name:
             continue
         ours.append(name)
-        if live is None or (mark and mark.created):
+        if live is None or (annotation and annotation.created):
             leaving.add(name)
-        if live and mark is None:
+        if live and annotation is None:
             task.problems.warn(f"{where}.name", name, "is not managed by cnf.tuning, so it stays")
-        elif live and mark and not mark.created:
-            _plan_release(task.plan, observed, live, mark)
+        elif live and annotation and not annotation.created:
+            _plan_release(task.plan, observed, live, annotation)
             size = nodes_asked_for(live, observed.nodes.get(name, []))
             impacts.append(Impact(name, "release", nodes_before=size, nodes_after=size))
         elif live:
@@ -116,15 +116,15 @@ def plan_runtime_class(plan: Plan, cluster: Cluster, gone: Object, keep: Object 
         plan_delete(plan, cluster.guest, RUNTIME_CLASS, left)
 
 
-def _plan_release(plan: Plan, observed: PoolsState, live: Object, mark: PoolAnnotation) -> None:
+def _plan_release(plan: Plan, observed: PoolsState, live: Object, annotation: PoolAnnotation) -> None:
     """Our labels and taints go. Ports and tuning stay, since taking them away would replace the nodes."""
     nodes = observed.nodes.get(name_of(live), [])
-    plan_node_labels(plan, observed.cluster.guest, nodes, {}, mark.labels, [], mark.taints)
+    plan_node_labels(plan, observed.cluster.guest, nodes, {}, annotation.labels, [], annotation.taints)
 
     def edit(item: Object) -> None:
         spec = item["spec"]
-        set_or_drop(spec, "nodeLabels", put_labels(spec.get("nodeLabels") or {}, {}, mark.labels))
-        set_or_drop(spec, "taints", put_taints(spec.get("taints") or [], [], mark.taints))
+        set_or_drop(spec, "nodeLabels", put_labels(spec.get("nodeLabels") or {}, {}, annotation.labels))
+        set_or_drop(spec, "taints", put_taints(spec.get("taints") or [], [], annotation.taints))
         unpause(item)
         release(item)
 

@@ -40,9 +40,9 @@ def plan_resource(task: Task, client: Client, adopt: bool, profile: Object) -> S
         label_as_ours(item)
 
     if live is None:
-        marked = copy.deepcopy(profile)
-        label_as_ours(marked)
-        plan_create(task.plan, client, PERFORMANCE_PROFILE, marked)
+        labelled = copy.deepcopy(profile)
+        label_as_ours(labelled)
+        plan_create(task.plan, client, PERFORMANCE_PROFILE, labelled)
     elif found or adopt:
         check_owner(task, adopt, PERFORMANCE_PROFILE, live)
         plan_edit(task.plan, client, PERFORMANCE_PROFILE, live, edit)
@@ -88,9 +88,9 @@ def _check_cluster(task: Task, client: Client, profile: Object, others: list[Obj
         reason = "this is a hosted cluster, whose nodes take their profile from a ConfigMap on the management cluster"
         task.problems.warn("kubeconfig", None, reason, "Address the management cluster")
     if hint(profile, "mixedCpus"):
-        for fault in missing_gates(written(client.get(_FEATURE_GATE, "cluster"), "spec"), profile, {}, None):
+        for error in missing_gates(written(client.get(_FEATURE_GATE, "cluster"), "spec"), profile, {}, None):
             task.problems.warn(
-                fault.subject, fault.value, fault.message, f"{fault.remediation} in the FeatureGate 'cluster'"
+                error.subject, error.value, error.message, f"{error.remediation} in the FeatureGate 'cluster'"
             )
 
 

@@ -17,7 +17,7 @@ from ..._openstack.writes import Tagger, some
 
 
 def _surplus(found: Tags, hosts: Iterable[str], keys: Iterable[str]) -> set[str]:
-    """The marks that record other hosts and metadata than these."""
+    """The tags that record other hosts and metadata than these."""
     return {
         ownership.added(kind, subject)
         for kind, staying in (("host", hosts), ("metadata", keys))
@@ -47,8 +47,8 @@ class Aggregates:
             self._plan,
             f"aggregate {aggregate['name']}",
             Tags(aggregate["metadata"], self._holder),
-            put=lambda mark: self._set(aggregate, {mark: ownership.VALUE}),
-            drop=lambda mark: self._set(aggregate, {mark: None}),
+            put=lambda tag: self._set(aggregate, {tag: ownership.VALUE}),
+            drop=lambda tag: self._set(aggregate, {tag: None}),
         )
 
     def join(self, where: str, listed: Mapping[str, AggregateSpec], other_flavors: list[Object]) -> None:
@@ -119,7 +119,7 @@ class Aggregates:
             problems.warn(f"{where}.name", aggregate["name"], reason, "List its hosts")
 
     def _relying(self, aggregate: Object, tagger: Tagger, other_flavors: list[Object]) -> list[str]:
-        """The flavors without marks for which this aggregate alone has a key that we added."""
+        """The flavors without tags for which this aggregate alone has a key that we added."""
         offered = {key for other in self._all if other is not aggregate for key in other["metadata"]}
         keys = {
             SELECTOR + key for key in aggregate["metadata"].keys() - offered if tagger.tags.has_added("metadata", key)

@@ -35,7 +35,7 @@ class StoredFlavor:
         self.path = f"/flavors/{quote(self.id, safe='')}"
         self.specs = ownership.without_tags(self.found.get("extra_specs", {}))
         self.tags = Tags(self.found.get("extra_specs", {}), holder)
-        self.tagger = Tagger(plan, self.target, self.tags, lambda mark: self._set({mark: ownership.VALUE}), self._unset)
+        self.tagger = Tagger(plan, self.target, self.tags, lambda tag: self._set({tag: ownership.VALUE}), self._unset)
         self.aggregates = Aggregates(admin, self.tagger, self.id)
 
     @cached_property

@@ -127,7 +127,7 @@ def _plan_subnet(network: NetworkSpec, stored: StoredNetwork, holder: str, owner
         stored.write(target, None, body, "POST", "/subnets", "subnet")
         return
     changed = rules.differences(network, subnet, SUBNET_SETTINGS)
-    # Taking the gateway off is the mend for a VF that the device plugin skips, so ports do not stand in its way.
+    # Taking the gateway off is the remediation for a VF that the device plugin skips, so ports do not stand in its way.
     harmless = set(changed) == {"gateway"} and network.gateway is None
     why = _why_fixed(stored, [subnet], ports_matter=not harmless) if changed else ""
     if why:

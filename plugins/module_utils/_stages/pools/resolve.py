@@ -28,9 +28,9 @@ def resolve_pools(
     exact: bool = True,
     earlier: Sequence[Change] = (),
 ) -> list[Target]:
-    """Works offline too. A pool with a fault is left out.
+    """Works offline too. A pool with an error is left out.
 
-    CPUs cannot be planned on a flavor of unknown size. That is a fault; without `exact`, the pool gets no tuning.
+    CPUs cannot be planned on a flavor of unknown size. That is an error; without `exact`, the pool gets no tuning.
     """
     targets = []
     for pool in pools:

@@ -62,8 +62,10 @@ def warn_of_self_provisioning(client: Client, problems: Problems) -> None:
         return
     template = ((config or {}).get("spec") or {}).get("projectRequestTemplate") or {}
     if subjects and not template.get("name"):
-        mend = "Take its subjects out, or name a project request template in projects.config.openshift.io/cluster"
-        problems.warn(where, None, f"lets {some(subject['name'] for subject in subjects)} create {risk}", mend)
+        remediation = (
+            "Take its subjects out, or name a project request template in projects.config.openshift.io/cluster"
+        )
+        problems.warn(where, None, f"lets {some(subject['name'] for subject in subjects)} create {risk}", remediation)
 
 
 def warn_of_neighbours(steps: ProjectChanges, problems: Problems) -> None:

@@ -19,7 +19,7 @@ from ..._kube.client import Client
 from ..._kube.edits import plan_create, plan_delete, plan_edit
 from ..._model.objects import Object, describe, is_ours, is_terminating, merge_patch, name_of, shown
 from ..._model.quota.amounts import amount, same_amounts
-from ..._model.quota.labels import mark
+from ..._model.quota.labels import label_project
 from ..._model.quota.manifests import hard_of, limit_range_for, namespace_for, quotas_for, same_limits, scopes_of
 from ..._model.quota.projects import ProjectSpec
 from ..._model.resources import LIMIT_RANGE, NAMESPACE, RESOURCE_QUOTA
@@ -68,9 +68,9 @@ def plan_project(
     if live.namespace is not None:
         metadata = {key: copy.copy(value) for key, value in live.namespace["metadata"].items() if key in _STATED}
         steps.namespace = {"metadata": metadata}
-        mark(steps.namespace, project)
+        label_project(steps.namespace, project)
         if any(value != live.namespace["metadata"].get(key) for key, value in metadata.items()):
-            change = plan_edit(plan, client, NAMESPACE, live.namespace, lambda item: mark(item, project))
+            change = plan_edit(plan, client, NAMESPACE, live.namespace, lambda item: label_project(item, project))
             steps.switch += [change] if change else []
     alone = len(edits) == 1 and not steps.changed
     for quota, wanted in edits:

@@ -12,7 +12,7 @@ from ..._kube.edits import plan_edit
 from ..._kube.namespaces import by_namespace, read_namespaces
 from ..._model.earlier import Earlier
 from ..._model.objects import Object, annotations_of, is_ours, is_terminating, labels_of, name_of
-from ..._model.quota.labels import OPT_IN, OPTED_IN_BY, TIER, is_exempt, is_opted_in, mark_overcommit, opt_in, opt_out
+from ..._model.quota.labels import OPT_IN, OPTED_IN_BY, TIER, is_exempt, is_opted_in, label_overcommit, opt_in, opt_out
 from ..._model.quota.override import OverrideSettings
 from ..._model.quota.projects import NO_CNF_OVERCOMMIT, ProjectSpec
 from ..._model.quota.ratio_checks import check_limits, check_project, rejections
@@ -77,7 +77,7 @@ class Opting:
         if name not in self._projects:
             return name in self._settings.opt_out
         after = {"metadata": {"labels": dict(labels_of(namespace)), "annotations": dict(annotations_of(namespace))}}
-        mark_overcommit(after, self._projects[name])
+        label_overcommit(after, self._projects[name])
         return name in self._settings.opt_out or not is_opted_in(after)
 
     def _check(self, namespace: Object, limit_ranges: list[Object]) -> None:

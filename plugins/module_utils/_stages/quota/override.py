@@ -110,8 +110,8 @@ def _check_taints(task: Context, client: Client, settings: OverrideSettings, liv
     tainted = repelled_everywhere(task.platform.coming_nodes(task, client.find(NODE)), tolerations)
     if tainted:
         reason = f"{tainted}, so the override's webhook has no node to run on"
-        mend = "Add a worker with no taint, or tolerate the taint"
-        task.problems.error(f"{settings.prefix}tolerations", None, reason, mend)
+        remediation = "Add a worker with no taint, or tolerate the taint"
+        task.problems.error(f"{settings.prefix}tolerations", None, reason, remediation)
 
 
 def _wait(

@@ -65,7 +65,7 @@ def prove(
 
 
 def breaches(project: ProjectSpec, pod: Object) -> Iterator[str]:
-    """How an admitted pod breaks the tier. It is judged as admitted, since defaults and webhooks may have mended it."""
+    """How an admitted pod breaks the tier. It is judged as admitted, since defaults and webhooks may change it."""
     spec, containers = pod["spec"], all_containers(pod["spec"])
     amounts = [stated(holder, section) for holder in (spec, *containers) for section in ("limits", "requests")]
     asked = {name for values in amounts for name, value in values.items() if amount(value)}

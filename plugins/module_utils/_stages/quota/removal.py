@@ -13,7 +13,7 @@ from ..._kube.client import Client
 from ..._kube.contents import is_content, reasons_to_keep
 from ..._kube.edits import plan_delete, plan_edit
 from ..._model.objects import is_ours, is_terminating, name_of
-from ..._model.quota.labels import TIER, unmark
+from ..._model.quota.labels import TIER, unlabel_project
 from ..._model.resources import LIMIT_RANGE, NAMESPACE, RESOURCE_QUOTA
 from ..._model.workload.ownership import goes_with
 from . import admission
@@ -63,5 +63,5 @@ def _plan_release(task: Task, client: Client, live: ProjectState) -> list[Change
         for item in items
         if is_ours(item)
     ]
-    changes.append(plan_edit(task.plan, client, NAMESPACE, live.namespace or {}, unmark))
+    changes.append(plan_edit(task.plan, client, NAMESPACE, live.namespace or {}, unlabel_project))
     return [change for change in changes if change]

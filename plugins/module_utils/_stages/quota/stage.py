@@ -105,7 +105,7 @@ def _check_overcommit(
         return []
     override = client.get(webhook.OVERRIDE, webhook.NAME)
     joining = [steps for steps in opted_in if not (steps.live.namespace and is_opted_in(steps.live.namespace))]
-    # In check mode the task that sets up the override has not run, so what it would mend is no error yet.
+    # In check mode the task that sets up the override has not run, so what it would correct is no error yet.
     report = task.problems.warn if task.check_mode else task.problems.error
     missing = webhook.not_serving(client, override) if joining else []
     if missing:

@@ -40,12 +40,12 @@ class Placement:
             return
         registered = ((live or {}).get("spec") or {}).get("enableOperatorWebhook")
         where, reason = self._path("enable_webhook"), f"{tainted}, {NO_WEBHOOK}, and it has to admit each policy"
-        mend = f"{ADD_A_WORKER}, or set enable_webhook and enable_injector to false"
+        remediation = f"{ADD_A_WORKER}, or set enable_webhook and enable_injector to false"
         if registered and not self._answers(client):
             report = self._problems.error if writes else self._problems.warn
             report(where, None, f"{reason}. It also refuses the edit that would turn it off", ADD_A_WORKER)
         elif self._config.get("enableOperatorWebhook"):
-            (self._problems.warn if registered else self._problems.error)(where, None, reason, mend)
+            (self._problems.warn if registered else self._problems.error)(where, None, reason, remediation)
         elif self._config.get("enableInjector"):
             reason = f"{tainted}, so the injector has no node to run on, and pods get only the VFs that they request"
             self._problems.warn(self._path("enable_injector"), None, reason, f"{ADD_A_WORKER}, or set it to false")
@@ -57,8 +57,8 @@ class Placement:
         if missed:
             labels = ",".join(f"{key}={value}" for key, value in selector.items())
             reason = f"runs the daemon only on nodes with {labels}, which leaves out {some(missed, 3)}"
-            mend = "Give their pool those labels, or take configDaemonNodeSelector out"
-            self._problems.error(f"{OPERATOR_CONFIG.kind} {CONFIG_NAME}", None, reason, mend)
+            remediation = "Give their pool those labels, or take configDaemonNodeSelector out"
+            self._problems.error(f"{OPERATOR_CONFIG.kind} {CONFIG_NAME}", None, reason, remediation)
 
     def _path(self, key: str) -> str:
         return f"{self._settings.where}.{key}"

@@ -75,13 +75,13 @@ class Policies:
         selects = network.node_label in (policy["spec"].get("nodeSelector") or {})
         if served:
             clashes = selects and not network.pools.keys() <= served.pools.keys()
-            mend = f"Give {served.name} its new resource_name in a run of its own first"
+            remediation = f"Give {served.name} its new resource_name in a run of its own first"
         else:
             clashes = selects or meaning(policy["spec"])[0] == network.resource_name
-            mend = f"Choose another, or delete that policy in '{self._namespace}' and its attachments first"
+            remediation = f"Choose another, or delete that policy in '{self._namespace}' and its attachments first"
         if clashes:
             reason = f"is still offered by our policy {name_of(policy)}, so pods could get the VFs of another network"
-            self._task.problems.error(f"{network.where}.resource_name", network.resource_name, reason, mend)
+            self._task.problems.error(f"{network.where}.resource_name", network.resource_name, reason, remediation)
 
     def _plan(self, network: AttachedNetwork, live: Object | None) -> None:
         serving = [node for node in self._nodes if node.serves(network)]
@@ -126,8 +126,10 @@ class Policies:
                     f"somebody else's policy {name_of(policy)} already offers {'its' if same_nics else 'other'} NICs "
                     f"as {resource} ({device}{', RDMA' if rdma else ''})"
                 )
-                mend = "Set resource_name, device_type and rdma to match" if same_nics else "Set another resource_name"
-                self._task.problems.error(network.where, network.name, reason, f"{mend}, or remove that policy")
+                remediation = (
+                    "Set resource_name, device_type and rdma to match" if same_nics else "Set another resource_name"
+                )
+                self._task.problems.error(network.where, network.name, reason, f"{remediation}, or remove that policy")
         return equals
 
     def _plan_edit(self, network: AttachedNetwork, live: Object, spec: Object) -> None:

@@ -26,7 +26,7 @@ from .operator_config import plan_restore
 from .policies import own_policies
 from .stage import NOTHING
 from .state import CONFIG_NAME, OPERATOR_CONFIG, POLICY, read_nodes
-from .status import is_ready, unsettled
+from .status import busy_reason, is_ready
 from .writes import write
 
 
@@ -100,8 +100,10 @@ class SriovRemoval(Stage[SriovSpec]):
         self._operator = Removal(task, client, self._found)
         # OLM takes the operator's node selector from the Subscription, and only the operator can release the nodes.
         if self._config and self._found.csv and not (self._found.subscription or self._found.running):
-            mend = "Deploy once, which puts the Subscription back, and then remove it"
-            task.problems.error(settings.operator.package, None, "has lost its Subscription, and does not run", mend)
+            remediation = "Deploy once, which puts the Subscription back, and then remove it"
+            task.problems.error(
+                settings.operator.package, None, "has lost its Subscription, and does not run", remediation
+            )
         through_webhook = partial(write, task, client, self._namespace)
         # Only its attachment leads a rerun to the namespace of a network that has left the site. And without its config
         # the operator would leave a node that it is draining cordoned.
@@ -166,7 +168,7 @@ class SriovRemoval(Stage[SriovSpec]):
                 continue
             stale = sorted({group.get("policyName", "") for group in node.groups()} - policies)
             offered = [resource for resource in sorted(self._released) if node.allocatable(resource) != "0"]
-            busy = unsettled(node) if leaving or offered else None
+            busy = busy_reason(node) if leaving or offered else None
             if stale or busy or offered:
                 missing.append(busy or f"node {node.name} still has {', '.join(stale or offered)}")
         return missing and missing + self._operator_trouble()

@@ -18,7 +18,7 @@ _DRAIN_STATE = "sriovnetwork.openshift.io/current-state"
 
 
 def check_nics(networks: list[AttachedNetwork], nodes: list[Node], problems: Problems) -> None:
-    """The faults that a NIC proves, whatever stage a rollout is in."""
+    """The errors that a NIC proves, whatever stage a rollout is in."""
     for network in networks:
         serving = [node for node in nodes if node.serves(network)]
         vendors = {nic.get("vendor") for node in serving for nic in node.nics_on(net_filter(network))}
@@ -85,7 +85,7 @@ def _unapplied(network: AttachedNetwork, node: Node) -> str | None:
         if wanted_meaning(network) not in map(meaning, groups):
             held = f" (it has {groups[0].get('policyName')})" if groups else ""
             return f"node {node.name}: the policy for {network.name} has not reached {nic['pciAddress']}{held}"
-    busy = unsettled(node)
+    busy = busy_reason(node)
     if busy:
         return busy
     for nic in nics:
@@ -99,7 +99,7 @@ def _unapplied(network: AttachedNetwork, node: Node) -> str | None:
     return None
 
 
-def unsettled(node: Node) -> str | None:
+def busy_reason(node: Node) -> str | None:
     """Why the node's daemon is not at rest. It retries after an error, so none is final."""
     status = status_of(node.state)
     drain = annotations_of(node.state).get(_DRAIN_STATE, "Idle") if node.state else "Idle"

@@ -169,9 +169,12 @@ def _ask(guest: Client, namespace: str, template: Template, findings: Answers) -
             findings.add("unknown", "admitted", "dry_run", template.title, reason, "Allow the user to impersonate it")
         # Quota comes last, so the rest has passed. It is judged apart: for all replicas, and without the old pods.
         elif OVER_QUOTA not in error.message:
-            mend = next((mend for text, mend in _REMEDIATIONS.items() if text in error.message), "Mend the manifest")
+            remediation = next(
+                (remediation for text, remediation in _REMEDIATIONS.items() if text in error.message),
+                "Correct the manifest",
+            )
             reason = f"the server refuses its pod, as {account}: {refusal_text(error)}"
-            findings.add("error", "admitted", "dry_run", template.title, reason, mend)
+            findings.add("error", "admitted", "dry_run", template.title, reason, remediation)
         return
     template.pod["spec"], template.admitted = pod["spec"], True
 

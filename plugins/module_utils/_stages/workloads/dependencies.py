@@ -35,16 +35,16 @@ _SERVING_CERTIFICATE = [f"service.{stage}.openshift.io/serving-cert-secret-name"
 def check_dependencies(task: Task, guest: Client, all_found: list[WorkloadState]) -> None:
     sources = _Sources(task, guest, all_found)
     users = [(found, item) for found in all_found for item in found.items if not item.finished]
-    for (found, item), faults in zip(users, in_parallel(lambda user: list(sources.faults(*user)), users)):
+    for (found, item), errors in zip(users, in_parallel(lambda user: list(sources.errors(*user)), users)):
         # Pods that run have what they needed, and a CronJob's are not waited for.
         starts = item.rolls or lacks(item, found.pods)
-        for template, reason, mend, certain in faults:
+        for template, reason, remediation, certain in errors:
             where, text = found.workload.where, f"{template.title} {reason}"
             if certain and starts and template.replicas != 0 and item.manifest["kind"] != "CronJob":
                 # Alone in check mode, the module cannot know what the tasks before it would have created.
-                task.refuse_at_write(where, text, mend)
+                task.refuse_at_write(where, text, remediation)
             else:
-                task.problems.warn(where, None, text, mend)
+                task.problems.warn(where, None, text, remediation)
 
 
 class _Sources:
@@ -61,7 +61,7 @@ class _Sources:
             if item.resource:
                 self._coming[describe(item.resource, item.manifest)] = item.after or item.live or item.manifest
 
-    def faults(self, found: WorkloadState, item: Item) -> Iterator[tuple[Template, str, str, bool]]:
+    def errors(self, found: WorkloadState, item: Item) -> Iterator[tuple[Template, str, str, bool]]:
         """Each with its reason, its remediation, and whether it is certain to keep a new pod from starting."""
         namespace = found.workload.namespace
         for template in templates_of([item.manifest]):
@@ -71,15 +71,15 @@ class _Sources:
             try:
                 references += attachments(template, namespace)
             except ValueError as error:
-                mend = "Write names with commas between them, or a JSON list"
-                yield template, f"has an annotation {NETWORKS} that Multus cannot read: {error}", mend, True
+                remediation = "Write names with commas between them, or a JSON list"
+                yield template, f"has an annotation {NETWORKS} that Multus cannot read: {error}", remediation, True
             for reference in dict.fromkeys(references):
                 if reference.namespace not in (None, namespace, *_SHARED_NAMESPACES):
                     yield template, *_isolated(reference, found)
-                elif fault := self._fault(reference):
-                    yield template, *fault
+                elif lacking := self._error(reference):
+                    yield template, *lacking
 
-    def _fault(self, reference: Reference) -> tuple[str, str, bool] | None:
+    def _error(self, reference: Reference) -> tuple[str, str, bool] | None:
         resource, target = reference.resource, reference.target
         stub = {"apiVersion": resource.api_version, "kind": resource.kind, "metadata": {"name": reference.name}}
         if not is_content(stub):  # the platform puts it into every namespace
@@ -96,21 +96,23 @@ class _Sources:
                 return f"names {target}, and whether it exists is unknown: {error.message}", "", False
         if source is None or (target not in self._coming and is_terminating(source)):
             reason = f"names {target}, which neither the workloads nor the cluster has"
-            return self._missing(reference, reason, self._mend(reference))
+            return self._missing(reference, reason, self._remediation(reference))
         # A controller fills an empty one, as with a CA bundle or a token.
         keys = [key for section in ("data", "binaryData") for key in source.get(section) or {}]
         if reference.key and keys and reference.key not in keys:
-            mend = f"Its keys are {', '.join(sorted(keys))}"
-            return self._missing(reference, f"names the key {reference.key} of {target}, which has no such key", mend)
+            remediation = f"Its keys are {', '.join(sorted(keys))}"
+            return self._missing(
+                reference, f"names the key {reference.key} of {target}, which has no such key", remediation
+            )
         return None
 
-    def _missing(self, reference: Reference, reason: str, mend: str) -> tuple[str, str, bool]:
+    def _missing(self, reference: Reference, reason: str, remediation: str) -> tuple[str, str, bool]:
         maker = next((one for one in self._manifests if _may_create(one, reference)), None)
         if maker:
             return reason, f"{title_of(maker)} may create it. If not, the pod will not start", False
-        return reason, mend, reference.required
+        return reason, remediation, reference.required
 
-    def _mend(self, reference: Reference) -> str:
+    def _remediation(self, reference: Reference) -> str:
         prefix = reference.target.removesuffix(reference.name)
         known = [target.removeprefix(prefix) for target in self._coming if target.startswith(prefix)]
         place = "a network's attachments or the manifests" if reference.resource == ATTACHMENT else "the manifests"

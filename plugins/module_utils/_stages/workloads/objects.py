@@ -100,7 +100,7 @@ class ObjectPlanner:
         )
 
     def remove(self, resource: Resource, live: Object, why: str | None = None) -> Change:
-        """`why` is given where stopping its pods, or losing its data, needs consent."""
+        """`why` is given where stopping its pods, or losing its data, needs `allow_disruption`."""
         running = _running_pods(live, self.found.pods)
         if why and running:
             self.task.disrupts(self.workload.where, f"{title_of(live)} {why}, which stops {', '.join(running)}")
@@ -131,17 +131,21 @@ class ObjectPlanner:
     def _wait(self, what: str, observe: Callable[[], list[str]]) -> None:
         self.task.waiter.until(what, observe, self.task.timeout(DEFAULT_TIMEOUT), 0.5)
 
-    def _refuse(self, manifest: Object, reason: str, mend: str) -> None:
+    def _refuse(self, manifest: Object, reason: str, remediation: str) -> None:
         self.found.changing = True
-        self.task.problems.error(self.workload.where, self.workload.name, f"{title_of(manifest)}: {reason}", mend)
+        self.task.problems.error(
+            self.workload.where, self.workload.name, f"{title_of(manifest)}: {reason}", remediation
+        )
 
     def _plan_unknown_kind(self, manifest: Object) -> list[Change]:
         reason = f"{title_of(manifest)}: the cluster has no such kind in {manifest['apiVersion']}"
         served = [resource.kind for resource in self.guest.resources(manifest["apiVersion"])]
-        mend = suggest(manifest["kind"], served) if served else "Check its apiVersion, or install its operator first"
+        remediation = (
+            suggest(manifest["kind"], served) if served else "Check its apiVersion, or install its operator first"
+        )
         # In check mode, the stage that installs the API may not have run.
         tell = self.task.problems.warn if self.task.check_mode and not served else self.task.problems.error
-        tell(self.workload.where, self.workload.name, reason, mend)
+        tell(self.workload.where, self.workload.name, reason, remediation)
         return [self.task.plan.add(title_of(manifest), None, masked(manifest), lambda: None)]
 
     def _validate(self, resource: Resource, manifest: Object) -> None:
@@ -153,7 +157,7 @@ class ObjectPlanner:
                 if error.reason != "AlreadyExists" and not is_refusal(error):
                     raise
                 if error.reason != "AlreadyExists" and not (self.task.check_mode and error.status == 403):
-                    self._refuse(manifest, f"the server refuses it: {refusal_text(error)}", "Mend the manifest")
+                    self._refuse(manifest, f"the server refuses it: {refusal_text(error)}", "Correct the manifest")
 
     def _create(self, resource: Resource, item: Item, manifest: Object) -> Change:
         """After the object of that name has gone, if there is one."""
@@ -177,8 +181,8 @@ class ObjectPlanner:
                 self._create(resource, item, manifest),
             ]
         if is_core(live, "PersistentVolumeClaim") and (holders := self._holders(name_of(live))):
-            mend = "Save its data, and delete the pod: the claim then goes, and the next run makes an empty one"
-            self._refuse(manifest, f"is being deleted, and pod {some(holders)} holds it", mend)
+            remediation = "Save its data, and delete the pod: the claim then goes, and the next run makes an empty one"
+            self._refuse(manifest, f"is being deleted, and pod {some(holders)} holds it", remediation)
         return [self._create(resource, item, manifest)]
 
     def _holders(self, claim: str) -> list[str]:
@@ -200,8 +204,10 @@ class ObjectPlanner:
             if resource.kind == "Job" and "field is immutable" in error.message:
                 return self._replace(resource, item, manifest)
             fixed = any(text in error.message for text in _IMMUTABLE)
-            mend = "Delete the object first, or the whole workload with state: absent" if fixed else "Mend the manifest"
-            self._refuse(manifest, f"the server refuses the change: {refusal_text(error)}", mend)
+            remediation = (
+                "Delete the object first, or the whole workload with state: absent" if fixed else "Correct the manifest"
+            )
+            self._refuse(manifest, f"the server refuses the change: {refusal_text(error)}", remediation)
             return []
         before, shown = masked(live), masked(after, unlike=live)
         if stamped(before, None) == stamped(shown, None):
@@ -255,7 +261,7 @@ class ObjectPlanner:
 
 
 def _running_pods(owner: Object, pods: list[Object]) -> list[str]:
-    """A pod with no started container serves nobody, so one that cannot start may be replaced without consent."""
+    """A pod with no started container serves nobody, so replacing one that cannot start is no disruption."""
     if is_core(owner, "Pod"):
         own = [owner]
     else:

@@ -50,8 +50,8 @@ def _on_node(task: Context, params: Params) -> NodeScan:
         problems.error("pods", None, "is required on a node", "cnf.tuning.node_info returns them")
     version = parse_version(params["kubelet_version"])
     if params["kubelet_version"] and (version is None or version < (1, 10)):
-        mend = "Put it in quotes: YAML reads 1.30 as 1.3"
-        problems.error("kubelet_version", params["kubelet_version"], "is not a version such as v1.33.4", mend)
+        remediation = "Put it in quotes: YAML reads 1.30 as 1.3"
+        problems.error("kubelet_version", params["kubelet_version"], "is not a version such as v1.33.4", remediation)
     files, config = open_tree(params["root"], problems), given_config(params["kubelet_config"], problems)
     containers = check_pods(params["pods"] or [], problems)
     problems.raise_errors()
@@ -75,7 +75,7 @@ def conclude(scans: list[NodeScan], fail_on: Sequence[str], containers_elsewhere
     """The result. Raises Failure, with the same result, if the audit did not pass."""
     result = _result(scans)
     rows = result["containers"]
-    # Over SSH each node is a run of its own, and an idle one is no more a fault than it is through the API.
+    # Over SSH each node is a run of its own, and an idle one is no more an error than it is through the API.
     idle_among_others = not rows and containers_elsewhere > 0
     if not idle_among_others and all(row["verdict"] == "unknown" for row in rows):
         reasons = [scan.unreachable for scan in scans if scan.unreachable] + [row["cause"] for row in rows]
@@ -108,7 +108,7 @@ def _name(row: Row) -> str:
 
 
 def _table(rows: list[Row], summary: dict[str, int], unreachable: list[dict[str, Any]]) -> list[str]:
-    """Causes and mends are long and recur, so each is printed once, below the rows that point to it."""
+    """Causes and remediations are long and recur, so each is printed once, below the rows that point to it."""
     lost = {entry["node"] for entry in unreachable}
     shown = [row for row in rows if (row["verdict"] != "ok" or row["over_limit"]) and row["node"] not in lost]
     advice: dict[str, int] = {}

@@ -20,7 +20,7 @@ _ANNOTATE = "annotate the pod with cpu-quota.crio.io: disable and give it the pr
 class Judgement:
     verdict: str
     cause: str | None = None
-    mend: str | None = None
+    mend: str | None = None  # the remediation, under its key in results
     notes: list[str] = field(default_factory=list)
 
 
@@ -89,40 +89,45 @@ def _pinned(container: Container, binding: Level, standing: int, kubelet: Kubele
     if container.shares_cpus and container.has_runtime_class and standing > 0:
         return Judgement("ok", notes=[f"{_has(binding)}, which also covers CRI-O's shared CPUs"])
     if binding.kind == "ancestor":
-        why, mend = "", f"Remove the quota of {binding.path}"
+        why, remediation = "", f"Remove the quota of {binding.path}"
     elif container.lifts_quota:
         why = ": the runtime did not act on cpu-quota.crio.io"
-        mend = "Set the pod's runtimeClassName to the profile's RuntimeClass, and recreate it"
+        remediation = "Set the pod's runtimeClassName to the profile's RuntimeClass, and recreate it"
     elif kubelet.gate_off:
         why = ": the feature gate DisableCPUQuotaWithExclusiveCPUs is off"
-        mend = f"Turn the gate on and recreate the pod, or {_ANNOTATE}"
+        remediation = f"Turn the gate on and recreate the pod, or {_ANNOTATE}"
     elif kubelet.predates_gate:
-        why, mend = ": a kubelet before 1.33 sets one on exclusive CPUs too", f"Upgrade, or {_ANNOTATE}"
+        why, remediation = ": a kubelet before 1.33 sets one on exclusive CPUs too", f"Upgrade, or {_ANNOTATE}"
     elif kubelet.version:
-        why, mend = ": the pod may be older than the kubelet's upgrade to 1.33", _RECREATE
+        why, remediation = ": the pod may be older than the kubelet's upgrade to 1.33", _RECREATE
     else:
-        why, mend = "", f"From Kubernetes 1.33, recreate the pod. Before that, {_ANNOTATE}"
-    return Judgement("pinned_with_quota", f"the CPUs are exclusive, but {_has(binding)}{why}", mend)
+        why, remediation = "", f"From Kubernetes 1.33, recreate the pod. Before that, {_ANNOTATE}"
+    return Judgement("pinned_with_quota", f"the CPUs are exclusive, but {_has(binding)}{why}", remediation)
 
 
 def _unenforced(container: Container, levels: list[Level], pinning: Pinning, kubelet: Kubelet) -> Judgement:
     own = tightest([level for level in levels if level.kind == "container"])
     lifted = own.quota.quota is None
     if kubelet.quotas_off:
-        cause, mend = "the kubelet runs with cpuCFSQuota: false", "Set cpuCFSQuota to true, then recreate the pod"
+        cause, remediation = (
+            "the kubelet runs with cpuCFSQuota: false",
+            "Set cpuCFSQuota to true, then recreate the pod",
+        )
     elif lifted and pinning.assigned and container.may_pin and len(pinning.assigned) * 1000 == container.limit:
         cause = f"there is no quota, and the cpuset is wider than the assigned CPUs {format_cpus(pinning.assigned)}"
-        mend = f"{_RECREATE}, and look for what else writes cpusets"
+        remediation = f"{_RECREATE}, and look for what else writes cpusets"
     elif lifted and container.guaranteed and (container.limit or 0) % 1000 and kubelet.static is not False:
         cause = (
             "the quota was lifted as if for exclusive CPUs, but a fractional limit runs in the shared pool: "
             "a known bug of kubelets patched to lift it for every Guaranteed pod, as StarlingX's was"
         )
-        mend = "Update the kubelet and recreate the pod. Until then, ask for whole CPUs, or request less than the limit"
+        remediation = (
+            "Update the kubelet and recreate the pod. Until then, ask for whole CPUs, or request less than the limit"
+        )
     else:
         cause = _has(own) + (", and its CPUs are shared" if lifted else f", above the limit of {container.limit}m")
-        mend = f"{_RECREATE}, and look for what else writes quotas"
-    return Judgement("unenforced", cause, mend)
+        remediation = f"{_RECREATE}, and look for what else writes quotas"
+    return Judgement("unenforced", cause, remediation)
 
 
 def _wrong_levels(container: Container, limit: int, levels: list[Level], kubelet: Kubelet) -> list[str]:

@@ -38,8 +38,10 @@ class NodeScan:
         except Unreadable as error:
             if container.terminating:
                 return
-            mend = "Look again: the container may have just started or ended"
-            row = unknown(container, str(error), mend if isinstance(error, Absent) else "Run as root, and look again")
+            remediation = "Look again: the container may have just started or ended"
+            row = unknown(
+                container, str(error), remediation if isinstance(error, Absent) else "Run as root, and look again"
+            )
             self.rows.append(row)
             if isinstance(error, Absent):
                 self.absent[container] = row
@@ -82,8 +84,8 @@ def finish_samples(scans: list[NodeScan], seconds: float, waiter: Waiter) -> Non
         waiter.sleep(_RENEWAL_POLL)
 
 
-def unknown(container: Container, cause: str, mend: str) -> Row:
-    return _row(container, Judgement("unknown", cause, mend))
+def unknown(container: Container, cause: str, remediation: str) -> Row:
+    return _row(container, Judgement("unknown", cause, remediation))
 
 
 def _row(container: Container, judgement: Judgement) -> Row:
