@@ -11,10 +11,11 @@ export PYTHONPATH := $(CURDIR)/tests
 setup: .venv/.ready
 
 # The links make the checkout importable as cnf.tuning, for Ansible and for Python alike.
-.venv/.ready: requirements-dev.txt
+.venv/.ready: requirements-dev.txt requirements-bundle.txt
 	test -x $(BIN)/python || $(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install --quiet --constraint requirements-dev.txt uv
 	$(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python -r requirements-dev.txt
+	$(BIN)/python -m support.bundle
 	home=$$($(BIN)/python -c 'import sysconfig; print(sysconfig.get_path("purelib"))')/ansible_collections/cnf/tuning \
 	  && mkdir -p "$$home" \
 	  && for part in galaxy.yml meta playbooks plugins roles; do ln -sfn "$(CURDIR)/$$part" "$$home/$$part"; done

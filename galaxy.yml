@@ -9,7 +9,9 @@ authors:
 license:
   - GPL-3.0-or-later
 tags: [cloud, networking, infrastructure, kubernetes, openshift, openstack, nfv]
-dependencies: {}
+dependencies:
+  kubernetes.core: ">=6.2.0,<7.0.0" # its module_utils may change with a major release
+  openstack.cloud: ">=2.6.0" # the modules of 2.5 fail from openstacksdk 4.15
 build_ignore:
   - .*
   - "*/__pycache__"
@@ -21,5 +23,6 @@ build_ignore:
   - cnf-reports
   - extensions
   - pyproject.toml
+  - requirements-bundle.txt
   - requirements-dev.*
   - tests
