@@ -20,3 +20,11 @@ action_groups:
   openstack:
     - nfv_flavor
     - nfv_network
+  # For login options only. One group for both would send `kubeconfig` to OpenStack's modules, and widening the groups
+  # above would send `hosted_cluster` or `admin_cloud` to modules that refuse them.
+  k8s_auth:
+    - metadata:
+        extend_group: [cnf.tuning.k8s, kubernetes.core.k8s]
+  openstack_auth:
+    - metadata:
+        extend_group: [cnf.tuning.openstack, openstack.cloud.openstack]

@@ -5,6 +5,7 @@ from __future__ import annotations
 
 
 class ModuleDocFragment:
+    # Modules list this before kubernetes.core.k8s_auth_options, so that it wins where our behaviour differs.
     DOCUMENTATION = r"""
 options:
   kubeconfig:
@@ -13,37 +14,6 @@ options:
       - Unlike in kubernetes.core, a kubeconfig or context named in the task wins over E(K8S_AUTH_HOST) and
         E(K8S_AUTH_API_KEY), so a request cannot go to another cluster than the one named.
     type: raw
-  context:
-    description: The kubeconfig's context to use.
-    type: str
-  host:
-    description: The API server's URL.
-    type: str
-  api_key:
-    description: A bearer token.
-    type: str
-  username:
-    description: A user name for HTTP basic authentication.
-    type: str
-  password:
-    description: The password for O(username).
-    type: str
-  validate_certs:
-    description: Whether the server's certificate is verified.
-    type: bool
-    aliases: [verify_ssl]
-  ca_cert:
-    description: The path of the CA certificates to trust.
-    type: path
-    aliases: [ssl_ca_cert]
-  client_cert:
-    description: The path of a client certificate.
-    type: path
-    aliases: [cert_file]
-  client_key:
-    description: The path of the key for O(client_cert).
-    type: path
-    aliases: [key_file]
   proxy:
     description:
       - The URL of an HTTP or HTTPS proxy. The default is the kubeconfig's C(proxy-url), then E(HTTPS_PROXY).
@@ -54,36 +24,12 @@ options:
       - Hosts, domains and networks in CIDR notation to reach without the proxy, separated by commas.
       - The default is E(NO_PROXY).
     type: str
-  proxy_headers:
-    description: Headers to send to the proxy.
-    type: dict
-    suboptions:
-      proxy_basic_auth:
-        description: C(user:password) for the C(Proxy-Authorization) header.
-        type: str
-      basic_auth:
-        description: C(user:password) for the C(Authorization) header.
-        type: str
-      user_agent:
-        description: The C(User-Agent) header.
-        type: str
-  persist_config:
-    description: Whether refreshed tokens are saved to the kubeconfig.
-    type: bool
-  impersonate_user:
-    description: A user to act as, in place of the identity that the kubeconfig's C(as) keys name.
-    type: str
-  impersonate_groups:
-    description: Groups to act as.
-    type: list
-    elements: str
   retry_timeout:
     description: For how many seconds a request is repeated after a 429, a 5xx or a lost connection.
     type: int
     default: 90
-notes:
-  - The connection options are those of kubernetes.core, and can be set in the same C(K8S_AUTH_*) variables.
 requirements:
+  - jmespath >= 0.9.5, for the queries in a site file
   - kubernetes >= 37.0.0, to talk to a cluster
   - PyYAML >= 6.0.3
   - urllib3 >= 2.8.0

@@ -5,14 +5,57 @@ from __future__ import annotations
 
 
 class ModuleDocFragment:
+    # openstack.cloud's fragment also promises wait, timeout, an SDK log and a default interface, which do not apply.
     DOCUMENTATION = r"""
 options:
   cloud:
     description:
       - The login of the cluster's project, as a name in C(clouds.yaml) or as a mapping with the keys of such an entry.
       - The name V(envvars) takes the login from the C(OS_*) variables.
+      - Either this or O(auth) is required. The other login options, which are those of openstack.cloud, override it.
     type: raw
-    required: true
+  auth:
+    description: The project's credentials, such as C(auth_url), C(username), C(password) and C(project_name).
+    type: dict
+    version_added: 1.1.0
+  auth_type:
+    description: The Keystone plugin that reads O(auth), such as V(v3applicationcredential).
+    type: str
+    version_added: 1.1.0
+  client_cert:
+    description: The path of a client certificate for the project's login.
+    type: str
+    aliases: [cert]
+    version_added: 1.1.0
+  client_key:
+    description: The path of the key for O(client_cert).
+    type: str
+    aliases: [key]
+    version_added: 1.1.0
+  region_name:
+    description: The region, for both logins.
+    type: str
+    version_added: 1.1.0
+  interface:
+    description: Which of the catalog's endpoints both logins use. The default is each login's own, then V(public).
+    type: str
+    choices: [admin, internal, public]
+    aliases: [endpoint_type]
+    version_added: 1.1.0
+  validate_certs:
+    description: Whether the services' certificates are verified, for both logins.
+    type: bool
+    aliases: [verify]
+    version_added: 1.1.0
+  ca_cert:
+    description: The path of the CA certificates that both logins trust.
+    type: str
+    aliases: [cacert]
+    version_added: 1.1.0
+  api_timeout:
+    description: Seconds to wait for one answer, for both logins. The default is each login's own, then 60.
+    type: int
+    version_added: 1.1.0
   admin_cloud:
     description:
       - An administrator's login to the same cloud and region, in the same form.

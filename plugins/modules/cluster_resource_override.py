@@ -18,6 +18,7 @@ description:
 extends_documentation_fragment:
   - cnf.tuning.attributes
   - cnf.tuning.kubernetes
+  - kubernetes.core.k8s_auth_options
   - cnf.tuning.kubernetes.hosted_cluster
 options:
   memory_request_to_limit_percent:

@@ -15,6 +15,7 @@ description:
 extends_documentation_fragment:
   - cnf.tuning.attributes.read_only
   - cnf.tuning.kubernetes
+  - kubernetes.core.k8s_auth_options
   - cnf.tuning.kubernetes.hosted_cluster
 options:
   name:

@@ -17,6 +17,7 @@ author:
   - The cnf.tuning maintainers
 extends_documentation_fragment:
   - cnf.tuning.kubernetes
+  - kubernetes.core.k8s_auth_options
 attributes:
   check_mode:
     description: Can run in check mode, and then writes no file.

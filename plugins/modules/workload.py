@@ -17,6 +17,7 @@ author:
 extends_documentation_fragment:
   - cnf.tuning.attributes
   - cnf.tuning.kubernetes
+  - kubernetes.core.k8s_auth_options
   - cnf.tuning.kubernetes.hosted_cluster
   - cnf.tuning.workloads
 options:

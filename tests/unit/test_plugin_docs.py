@@ -35,9 +35,10 @@ def documented_options(name):
     documentation = yaml.safe_load(importlib.import_module(f"{PLUGINS}.modules.{name}").DOCUMENTATION)
     options = {}
     for fragment in documentation.get("extends_documentation_fragment", []):
-        file, _dot, section = fragment.removeprefix("cnf.tuning.").partition(".")
-        holder = importlib.import_module(f"{PLUGINS}.doc_fragments.{file}").ModuleDocFragment
-        options.update(yaml.safe_load(getattr(holder, section.upper() or "DOCUMENTATION"))["options"])
+        namespace, collection, file, *section = fragment.split(".")
+        holder = importlib.import_module(f"ansible_collections.{namespace}.{collection}.plugins.doc_fragments.{file}")
+        text = getattr(holder.ModuleDocFragment, section[0].upper() if section else "DOCUMENTATION")
+        options = {**yaml.safe_load(text)["options"], **options}  # as in Ansible, the earlier fragment wins
     for option, rule in (documentation.get("options") or {}).items():
         options[option] = {**options.get(option, {}), **rule}
     return options

@@ -17,7 +17,7 @@ except ImportError:  # ansible-core has it from 2.22, and from then on ignores `
     register_secrets = None
 
 _HOLDERS = ("kubeconfig", "cloud", "admin_cloud")
-_MANIFESTS = ("workloads", "pods", "role_variables")
+_NEVER_ECHOED = ("auth", "workloads", "pods", "role_variables")
 _SECRET_KEY = re.compile(r"token$|password$|passcode$|secret$|-data$|^value$")
 
 
@@ -37,7 +37,7 @@ class SecretiveModule(AnsibleModule):
     def _load_params(self) -> None:
         # Before validation, since a message about a bad option is sent with all the options.
         super()._load_params()
-        self.no_log_values.update(secrets_in(self.params))
+        self.no_log_values.update(secrets_in(self.params), secrets_in(self.params.get("auth"), inside=True))
         if register_secrets:
             register_secrets(self.no_log_values)
 
@@ -57,6 +57,6 @@ class SecretiveModule(AnsibleModule):
         Manifests may hold secrets too, which are too often plain words to be blanked wherever they recur.
         """
         return {
-            name: "(hidden)" if value and (name in _MANIFESTS or any(secrets_in({name: value}))) else value
+            name: "(hidden)" if value and (name in _NEVER_ECHOED or any(secrets_in({name: value}))) else value
             for name, value in self.params.items()
         }

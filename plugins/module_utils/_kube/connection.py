@@ -8,6 +8,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from ansible.module_utils.basic import AnsibleModule
+from ansible_collections.kubernetes.core.plugins.module_utils.args_common import AUTH_ARG_SPEC
 
 from .._core.libraries import library
 from .._core.problems import Failure, ValidationError, invalid, suggest
@@ -18,29 +19,9 @@ from .client import DEFAULT_RETRY_TIMEOUT, ApiError, Client
 from .transport import HttpTransport
 
 CONNECTION_OPTIONS: dict[str, dict[str, Any]] = {
+    **AUTH_ARG_SPEC,
+    # kubernetes.core 6.2 marks it no_log, which blanks words such as "admin" in results. We hide only its secrets.
     "kubeconfig": {"type": "raw"},
-    "context": {"type": "str"},
-    "host": {"type": "str"},
-    "api_key": {"type": "str", "no_log": True},
-    "username": {"type": "str"},
-    "password": {"type": "str", "no_log": True},
-    "validate_certs": {"type": "bool", "aliases": ["verify_ssl"]},
-    "ca_cert": {"type": "path", "aliases": ["ssl_ca_cert"]},
-    "client_cert": {"type": "path", "aliases": ["cert_file"]},
-    "client_key": {"type": "path", "aliases": ["key_file"], "no_log": False},
-    "proxy": {"type": "str"},
-    "no_proxy": {"type": "str"},
-    "proxy_headers": {
-        "type": "dict",
-        "options": {
-            "proxy_basic_auth": {"type": "str", "no_log": True},
-            "basic_auth": {"type": "str", "no_log": True},
-            "user_agent": {"type": "str"},
-        },
-    },
-    "persist_config": {"type": "bool"},
-    "impersonate_user": {"type": "str"},
-    "impersonate_groups": {"type": "list", "elements": "str"},
     "retry_timeout": {"type": "int", "default": DEFAULT_RETRY_TIMEOUT},
 }
 CLUSTER_OPTIONS: dict[str, dict[str, Any]] = {
@@ -128,8 +109,8 @@ def _from_environment(name: str) -> Any:
         return {key: os.environ.get(f"K8S_AUTH_{name}_{key}".upper()) for key in rule["options"]}
     values = (os.environ.get(f"K8S_AUTH_{spelling.upper()}") for spelling in (name, *rule.get("aliases", ())))
     value = next(filter(None, values), None)
-    if value and rule["type"] == "bool":
+    if value and rule.get("type") == "bool":
         return value.lower() not in ("0", "false", "no")
-    if value and rule["type"] == "list":
+    if value and rule.get("type") == "list":
         return [item for item in value.split(",") if item]
     return value

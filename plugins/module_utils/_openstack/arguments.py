@@ -6,12 +6,18 @@ from collections.abc import Mapping
 from typing import Any
 
 from ansible.module_utils.basic import AnsibleModule
+from ansible_collections.openstack.cloud.plugins.module_utils.openstack import openstack_full_argument_spec
 
 from .._core.secrets import SecretiveModule
-from .session import DEFAULT_RETRY_TIMEOUT
+from .session import DEFAULT_RETRY_TIMEOUT, LOGIN_OPTIONS
 
+_UPSTREAM = openstack_full_argument_spec()
 _OPTIONS: dict[str, dict[str, Any]] = {
-    "cloud": {"type": "raw", "required": True},
+    **{name: _UPSTREAM[name] for name in ("cloud", *LOGIN_OPTIONS)},
+    # Upstream's no_log would blank names such as "admin" in results. SecretiveModule hides the secrets alone.
+    "auth": {**_UPSTREAM["auth"], "no_log": False},
+    # Upstream's default, public, would override the interface in clouds.yaml.
+    "interface": {**_UPSTREAM["interface"], "default": None},
     "admin_cloud": {"type": "raw"},
     "cluster": {
         "type": "dict",
@@ -26,4 +32,6 @@ _OPTIONS: dict[str, dict[str, Any]] = {
 
 
 def cloud_module(argument_spec: Mapping[str, Any]) -> AnsibleModule:
-    return SecretiveModule(argument_spec={**_OPTIONS, **argument_spec}, supports_check_mode=True)
+    return SecretiveModule(
+        argument_spec={**_OPTIONS, **argument_spec}, required_one_of=[("cloud", "auth")], supports_check_mode=True
+    )

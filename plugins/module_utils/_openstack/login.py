@@ -56,8 +56,10 @@ def _check_file(path: str, where: str) -> None:
         raise Failure(f"{where}: {path} has a syntax error{place}.{hint}") from None
 
 
-def _region(given: Any, where: str) -> Any:
+def _region(given: Any, overrides: Mapping[str, Any], where: str) -> Any:
     config = library("openstack.config")
+    if given is None or isinstance(given, Mapping):
+        given = {**(given or {}), **overrides}
     if not given or not isinstance(given, (str, Mapping)):
         raise Failure(f"{where} must be the name of a cloud in clouds.yaml, or a mapping of the same shape.")
     try:
@@ -71,7 +73,7 @@ def _region(given: Any, where: str) -> Any:
                 raise Failure(f"{where} = '{given}': no clouds.yaml was found. Set OS_CLIENT_CONFIG_FILE.")
             remediation = suggest(given, set(known.get_cloud_names()) - {"defaults"})
             raise Failure(f"{where} = '{given}': is not a cloud in {known.config_filename}. {remediation}.")
-        return known.get_one(given)
+        return known.get_one(given, **overrides)
     except Failure:
         raise
     except Exception as error:  # the SDK meets a malformed entry with all kinds of exception
@@ -90,9 +92,11 @@ def _explanation(response: Any) -> str:
 
 
 class Login:
-    def __init__(self, given: Any, where: str, retry_timeout: float, waiter: Waiter) -> None:
+    def __init__(
+        self, given: Any, overrides: Mapping[str, Any], where: str, retry_timeout: float, waiter: Waiter
+    ) -> None:
         self.where, self.retry_timeout, self._waiter = where, retry_timeout, waiter
-        self._region = _region(given, where)
+        self._region = _region(given, overrides, where)
         self._errors = library("keystoneauth1.exceptions")
         self._secrets = set(secrets_in(self._region.config.get("auth"), inside=True))
         self._answered = False

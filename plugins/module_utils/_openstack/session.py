@@ -20,6 +20,16 @@ DEFAULT_RETRY_TIMEOUT = 90
 # Listings that the default policies keep to administrators.
 _ADMIN_PROBES = {"compute": ("/os-aggregates", "aggregates"), "network": ("/quotas", "quotas")}
 
+# openstack.cloud's options, each with its key in clouds.yaml. Those that say who logs in are not for the administrator.
+_ROUTE = {
+    "region_name": "region_name",
+    "interface": "interface",
+    "api_timeout": "api_timeout",
+    "validate_certs": "verify",
+    "ca_cert": "cacert",
+}
+LOGIN_OPTIONS = {**_ROUTE, "auth": "auth", "auth_type": "auth_type", "client_cert": "cert", "client_key": "key"}
+
 NOT_IN_CLOUD = "not_in_cloud"  # the code of an error about a flavor or a network that the project cannot see
 
 
@@ -49,9 +59,15 @@ class Cloud:
         self.ask_admin = f"Set {self.admin_variable}, or ask the cloud's administrator for it"
         self._read: dict[tuple[str, ...], Any] = {}
 
+    def _login(self, name: str, options: Mapping[str, str]) -> Login:
+        given = {
+            key: self._settings[option] for option, key in options.items() if self._settings.get(option) is not None
+        }
+        return Login(self._settings.get(name), given, f"{self._prefix}{name}", self.retry_timeout, self._waiter)
+
     @cached_property
     def project(self) -> Login:
-        login = Login(self._settings.get("cloud"), f"{self._prefix}cloud", self.retry_timeout, self._waiter)
+        login = self._login("cloud", LOGIN_OPTIONS)
         if not login.project_id:
             raise Failure(f"{login.where}: the login has no project. Give project_name or project_id under auth.")
         return login
@@ -59,7 +75,7 @@ class Cloud:
     @cached_property
     def admin(self) -> Login:
         project = self.project
-        login = Login(self._settings["admin_cloud"], self.admin_variable, self.retry_timeout, self._waiter)
+        login = self._login("admin_cloud", _ROUTE)
         ours, theirs = (urlsplit(each.catalog_url("compute", "public") or "").netloc for each in (project, login))
         if ours and theirs and ours != theirs:
             raise Failure(f"{login.where} is another cloud or region than {project.where}: {theirs}, not {ours}.")

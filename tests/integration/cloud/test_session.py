@@ -6,10 +6,11 @@ from pathlib import Path
 
 import pytest
 from ansible_collections.cnf.tuning.plugins.module_utils._core.problems import Failure
+from ansible_collections.cnf.tuning.plugins.module_utils._openstack.login import Login
 from ansible_collections.cnf.tuning.plugins.module_utils._openstack.session import Cloud
 from lab.processes import free_port
 from support.clouds import FLAVOR, SPECS, flavors
-from support.running import fail, run_playbook
+from support.running import fail, run_playbook, succeed
 
 
 def entry(name, **auth):
@@ -81,6 +82,40 @@ def test_an_application_credential_logs_in(cloud):
         assert session.project.project_id == cloud.projects["tenant"] and session.has_image("rhcos")
     finally:
         keystone.delete_application_credential(user, made)
+
+
+@pytest.mark.parametrize("cloud_option", [None, "other", "mapping"])
+def test_auth_wins_over_the_cloud_and_only_its_secret_is_masked(cloud, cloud_option):
+    auth = entry("tenant")["auth"]
+    login = {"cloud": entry("other") if cloud_option == "mapping" else cloud_option, "auth": auth}
+    assert Cloud(login).project.project_id == cloud.projects["tenant"]
+    assert succeed("nfv_flavor", flavors(**login))["changed"]
+    message = fail("nfv_flavor", {**flavors(**login), "flavors": [f"tenant-{auth['password']}"]})["msg"]
+    assert "'tenant-********'" in message
+
+
+def test_the_login_options_reach_the_sdk(tmp_path, monkeypatch):
+    clouds = {name: {**entry(name), "interface": "internal"} for name in ("tenant", "admin")}
+    (tmp_path / "clouds.yaml").write_text(json.dumps({"clouds": clouds}))
+    monkeypatch.setenv("OS_CLIENT_CONFIG_FILE", str(tmp_path / "clouds.yaml"))
+    (tmp_path / "pem").touch()
+    pem, made, log_in = str(tmp_path / "pem"), [], Login.__init__
+    monkeypatch.setattr(Login, "__init__", lambda login, *given: made.append(login) or log_in(login, *given))
+
+    def seen(**options):
+        """Of the project's login and of the administrator's. The lab speaks no TLS, so the sessions are asked."""
+        made.clear()
+        succeed("nfv_flavor", flavors(**options), check=True)
+        return [
+            (one._region.get_interface(), one._session.timeout, one._session.verify, one._session.cert) for one in made
+        ]
+
+    assert seen() == [("internal", 60, True, None)] * 2
+    assert seen(interface="public", api_timeout=7, validate_certs=False) == [("public", 7, False, None)] * 2
+    assert [one[2:] for one in seen(cacert=pem, client_cert=pem, client_key=pem)] == [(pem, (pem, pem)), (pem, None)]
+    assert "RegionTwo" in fail("nfv_flavor", flavors(region_name="RegionTwo"))["msg"]
+    assert "nonsense" in fail("nfv_flavor", flavors(auth_type="nonsense"))["msg"]
+    assert "cloud, auth" in fail("nfv_flavor", {"cluster": {"name": "demo"}, "flavors": []})["msg"]
 
 
 def test_a_verbose_run_with_logins_in_place_shows_no_password(tmp_path):
