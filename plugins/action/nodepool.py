@@ -7,4 +7,4 @@ from ..plugin_utils._progress import ProgressAction
 
 
 class ActionModule(ProgressAction):
-    """Prints what the pools are waiting for."""
+    """Prints what a module is waiting for. meta/runtime.yml routes the other modules that write or wait here."""

@@ -26,6 +26,10 @@ options:
       - An entry may be a whole PodList. Pods of other nodes are passed over.
     type: list
     elements: dict
+  _parsed_yaml:
+    description: Private. For a node without PyYAML, the action plugin parses the kubelet's files and passes them here.
+    type: dict
+    version_added: 1.1.0
   kubelet_config:
     description:
       - The KubeletConfiguration or configz's answer, as a mapping or as the path of a YAML or JSON file.
@@ -145,6 +149,7 @@ from typing import Any
 
 from ..module_utils._core.task import run
 from ..module_utils._kube.connection import HOSTED_CLUSTER_OPTION, kube_module
+from ..module_utils._node.yaml_files import PARSED_OPTION
 from ..module_utils._stages.base import Context
 from ..module_utils._verify.cfs.audit import audit
 from ..module_utils._verify.cfs.rules import VERDICTS
@@ -153,6 +158,7 @@ OPTIONS: dict[str, dict[str, Any]] = {
     **HOSTED_CLUSTER_OPTION,
     "pods": {"type": "list", "elements": "dict"},
     "kubelet_config": {"type": "raw"},
+    PARSED_OPTION: {"type": "dict"},
     "kubelet_version": {"type": "str"},
     "root": {"type": "path"},
     "containers_elsewhere": {"type": "int", "default": 0},

@@ -67,6 +67,10 @@ options:
     description: On a node, its pods from M(cnf.tuning.node_info). They tell whose CPUs should be free of interrupts.
     type: list
     elements: dict
+  _parsed_yaml:
+    description: Private. For a node without PyYAML, the action plugin parses the kubelet's files and passes them here.
+    type: dict
+    version_added: 1.1.0
   kubelet_config:
     description:
       - On a node, the KubeletConfiguration or configz's answer, as a mapping or as the path of a YAML or JSON file.
@@ -150,6 +154,7 @@ from typing import Any
 from ..module_utils._core.task import run
 from ..module_utils._kube.connection import HOSTED_CLUSTER_OPTION, kube_module
 from ..module_utils._node.expected import EXPECTATIONS
+from ..module_utils._node.yaml_files import PARSED_OPTION
 from ..module_utils._stages.base import Context
 from ..module_utils._verify.node import verify
 
@@ -163,6 +168,7 @@ OPTIONS: dict[str, dict[str, Any]] = {
     "node": {"type": "dict"},
     "pods": {"type": "list", "elements": "dict"},
     "kubelet_config": {"type": "raw"},
+    PARSED_OPTION: {"type": "dict"},
     "ignore_irqs": {"type": "list", "elements": "str", "default": []},
     "fail_on_findings": {"type": "bool", "default": True},
 }

@@ -1,12 +1,14 @@
 """The collection as users get it: built, installed outside the checkout, and run on other Pythons."""
 
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 from lab.installing import conda, once
+from support.bundle import DEPENDENCIES, SITE_PACKAGES
 from support.needs import CHECKOUT
 
 BIN = Path(sys.executable).parent
@@ -40,9 +42,20 @@ def tarball(call, tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def installed(call, tarball, tmp_path_factory):
+def with_dependencies():
+    def with_dependencies(home):
+        """Fills a collections path with what Galaxy would have brought."""
+        for path in DEPENDENCIES:
+            shutil.copytree(SITE_PACKAGES / path, home / path)
+        return home
+
+    return with_dependencies
+
+
+@pytest.fixture(scope="session")
+def installed(call, tarball, with_dependencies, tmp_path_factory):
     """The folder of the collection, installed from the tarball."""
-    home = tmp_path_factory.mktemp("installed")
+    home = with_dependencies(tmp_path_factory.mktemp("installed"))
     call(BIN / "ansible-galaxy", "collection", "install", "--offline", "--force", "-p", home, tarball, cwd=home)
     return home / "ansible_collections" / "cnf" / "tuning"
 

@@ -1,3 +1,4 @@
+import functools
 import json
 import os
 import re
@@ -9,6 +10,7 @@ from pathlib import Path
 import pytest
 import yaml
 from support import pacemaker_tools
+from support.cgroup_trees import write_files
 from support.needs import CHECKOUT
 
 # The others install requirements, for which ansible-test downloads a bootstrap script.
@@ -32,7 +34,7 @@ def test_the_tarball_holds_the_product_and_nothing_else(tarball):
 def test_an_execution_environment_would_get_the_python_requirements(call, installed, least_versions):
     found = yaml.safe_load(call("ansible-builder", "introspect", installed.parents[2]).partition("---")[2])
     wanted = {f"{name}>={at}" for name, at in least_versions.items() if name != "PyYAML"}  # ansible-core brings that
-    assert {line.split()[0] for line in found["python"]} == wanted
+    assert {line.split()[0] for line in found["python"] if "cnf.tuning" in line} == wanted
 
 
 def test_the_documentation_states_the_least_versions_that_are_tested(least_versions):
@@ -43,7 +45,7 @@ def test_the_documentation_states_the_least_versions_that_are_tested(least_versi
 
 
 def test_the_offline_sanity_checks_pass(call, installed, tmp_path):
-    copy = shutil.copytree(installed, tmp_path / "ansible_collections" / "cnf" / "tuning")
+    copy = shutil.copytree(installed.parents[1], tmp_path / "ansible_collections") / "cnf" / "tuning"
     chosen = [f"--test={name}" for name in OFFLINE_SANITY]
     output = call(
         "ansible-test",
@@ -62,11 +64,11 @@ def test_the_reference_and_the_changelog_are_well_formed(call, installed):
     assert call("antsibull-changelog", "lint-changelog-yaml", installed / "changelogs" / "changelog.yaml") == ""
 
 
-def on_bare_python(call, installed, python, module, arguments, **how):
+def on_bare_python(call, installed, python, module, arguments, *more, **how):
     """Runs a module in a Python that has only its standard library."""
     options = ("-m", f"cnf.tuning.{module}", "-a", json.dumps(arguments), "-e", f"ansible_python_interpreter={python}")
     env = {"ANSIBLE_COLLECTIONS_PATH": str(installed.parents[2]), **how.pop("env", {})}
-    return call("ansible", "localhost", *options, cwd=installed.parents[2], env=env, **how)
+    return call("ansible", "localhost", *options, *more, cwd=installed.parents[2], env=env, **how)
 
 
 @pytest.mark.parametrize(
@@ -93,3 +95,19 @@ def test_the_pacemaker_modules_run_on_python_3_9(call, installed, bare_python, t
     cib = shutil.copy(CHECKOUT / "extensions/molecule/pacemaker_utilization/cib.xml", tmp_path)
     env = {"PATH": f"{pacemaker_tools.require()}{os.pathsep}{Path(sys.executable).parent}{os.pathsep}{os.defpath}"}
     assert words in on_bare_python(call, installed, bare_python("3.9"), module, {**arguments, "cib_file": cib}, env=env)
+
+
+@pytest.mark.parametrize("how", [(), ("--background=60", "--poll=1")], ids=["plain", "async"])
+def test_the_controller_parses_yaml_for_a_node_without_pyyaml(call, installed, bare_python, tmp_path, how):
+    files = {
+        "/proc/9/cmdline": "kubelet\0--config=/k.yaml\0--config-dir=/k.d\0",
+        "/k.yaml": "maxPods: &pods 50\npodsPerCore: *pods\ncpuCFSQuotaPeriod: 5ms",
+        "/k.d/10.conf": "cpuCFSQuotaPeriod: '{{ 7ms'",
+    }
+    write_files(tmp_path, files)
+    arguments = {"root": str(tmp_path), "kubelet": {"podsPerCore": 1, "cpuCFSQuotaPeriod": "5ms"}}
+    run = functools.partial(on_bare_python, call, installed, bare_python("3.9"), "node_verify", arguments, *how)
+    output = run(succeeds=False)
+    assert "wanted 1, found 50" in output and "found {{ 7ms" in output and "unparsed_yaml" not in output
+    write_files(tmp_path, {"/k.d/10.conf": "a: 1\n\tb: 2"})
+    assert "/k.d/10.conf cannot be read: line 2" in run(succeeds=False)

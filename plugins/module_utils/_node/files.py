@@ -4,16 +4,18 @@ from __future__ import annotations
 
 import glob
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from typing import Any
 
 from .._core.problems import Problems
+from .yaml_files import PARSED_OPTION, YamlFiles
 
 
 class NodeFiles:
     """Paths are the node's own, such as /proc/cmdline, wherever the tree lies."""
 
-    def __init__(self, root: str = "/") -> None:
-        self.root = root.rstrip("/")
+    def __init__(self, root: str = "/", yaml: YamlFiles | None = None) -> None:
+        self.root, self.yaml = root.rstrip("/"), yaml or YamlFiles()
 
     def text(self, path: str) -> str:
         """Raises OSError."""
@@ -51,7 +53,8 @@ class NodeFiles:
             return []
 
 
-def open_tree(root: str | None, problems: Problems) -> NodeFiles:
+def open_tree(params: Mapping[str, Any], problems: Problems) -> NodeFiles:
+    root = params["root"]
     if root and not os.path.isdir(root):
         problems.error("root", root, "is not a folder", "Name the folder that holds the node's proc, sys and var")
-    return NodeFiles(root or "/")
+    return NodeFiles(root or "/", YamlFiles(params[PARSED_OPTION]))

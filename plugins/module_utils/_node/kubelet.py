@@ -12,7 +12,6 @@ from typing import Any
 from .._core.cpuset import parse_cpus
 from .._core.problems import Failure, Problems
 from .files import NodeFiles
-from .plain_yaml import load_yaml
 
 ROOT_DIR = "/var/lib/kubelet"
 STATE_FILE = "cpu_manager_state"
@@ -35,6 +34,7 @@ _USUAL_FLAGS = (f"{ROOT_DIR}/kubeadm-flags.env", "/etc/default/kubelet", "/etc/s
 _NODE_SIZING = "/etc/node-sizing.env"
 _SIZES = {"CPU": "cpu", "MEMORY": "memory", "ES": "ephemeral-storage"}
 _LARGEST_CONFIG = 1 << 20
+_KUBECONFIG = re.compile(r"kind\W+Config\b")
 
 
 def _truth(text: str) -> bool:
@@ -119,7 +119,7 @@ class LocalKubelet:
 
     def _is_kubelet_config(self, path: str) -> bool:
         # On a kubeadm node, /etc/kubernetes/kubelet.conf is a kubeconfig.
-        return self._files.exists(path) and not re.search(r"kind\W+Config\b", self._files.optional(path) or "")
+        return self._files.exists(path) and not _KUBECONFIG.search(self._files.optional(path) or "")
 
     def _drop_ins(self, folder: str) -> list[str]:
         try:
@@ -138,7 +138,9 @@ def read_config(files: NodeFiles, path: str, may_be_empty: bool = False) -> dict
             raise ValueError("it is not UTF-8 text")
         if not text.strip() and not may_be_empty:
             raise ValueError("it is empty")
-        return _unwrapped(load_yaml(text) or {})
+        if _KUBECONFIG.search(text):  # its keys must not travel to the controller
+            raise ValueError("it is not a KubeletConfiguration")
+        return _unwrapped(files.yaml.load(path, text) or {})
     except (OSError, ValueError) as error:
         raise _unreadable(path, error) from None
 
@@ -148,12 +150,12 @@ def _unreadable(path: str, error: OSError | ValueError) -> Failure:
     return Failure(f"The kubelet's configuration {path} cannot be read: {getattr(error, 'strerror', error)}.{hint}")
 
 
-def given_config(value: Any, problems: Problems) -> dict[str, Any] | None:
+def given_config(value: Any, files: NodeFiles, problems: Problems) -> dict[str, Any] | None:
     """The `kubelet_config` option, which is a mapping or a file's path."""
     if value is None:
         return None
     try:
-        return read_config(NodeFiles(""), value) if isinstance(value, str) else _unwrapped(value)
+        return read_config(NodeFiles("", files.yaml), value) if isinstance(value, str) else _unwrapped(value)
     except (Failure, ValueError) as error:
         problems.error("kubelet_config", None, str(error), "Give a KubeletConfiguration, or the path of one")
         return None

@@ -94,13 +94,13 @@ def _on_node(task: Context, params: Params, expectations: list[Expected]) -> dic
         problems.error("node", None, "is not a Node object", "cnf.tuning.node_info returns one")
     if not all(_is_object(pod, "spec") for pod in params["pods"] or ()):
         problems.error("pods", None, "are not all Pod objects", "cnf.tuning.node_info returns them")
-    files, config = open_tree(params["root"], problems), given_config(params["kubelet_config"], problems)
+    files = open_tree(params, problems)
+    config = given_config(params["kubelet_config"], files, problems)
     problems.raise_errors()
-    return verify_node(
-        _own_plan(expectations, task.platform.pool_of(node) if node else None),
-        from_files(files, config, node, params["pods"]),
-        params["ignore_irqs"],
-    )
+    expected = _own_plan(expectations, task.platform.pool_of(node) if node else None)
+    evidence = from_files(files, config, node, params["pods"])
+    files.yaml.require_all()
+    return verify_node(expected, evidence, params["ignore_irqs"])
 
 
 def _refuse(task: Context, params: Params, names: Sequence[str], reason: str) -> None:

@@ -52,7 +52,8 @@ def _on_node(task: Context, params: Params) -> NodeScan:
     if params["kubelet_version"] and (version is None or version < (1, 10)):
         remediation = "Put it in quotes: YAML reads 1.30 as 1.3"
         problems.error("kubelet_version", params["kubelet_version"], "is not a version such as v1.33.4", remediation)
-    files, config = open_tree(params["root"], problems), given_config(params["kubelet_config"], problems)
+    files = open_tree(params, problems)
+    config = given_config(params["kubelet_config"], files, problems)
     containers = check_pods(params["pods"] or [], problems)
     problems.raise_errors()
     chosen = [entry for entry in containers if not params["namespaces"] or entry.namespace in params["namespaces"]]

@@ -38,6 +38,7 @@ def scan_files(
             config = local.config()
         except Failure as failure:
             problems.warn("kubelet_config", None, str(failure), "Without it, a finding may lack its cause")
+    files.yaml.require_all()
     kubelet, cgroups = Kubelet(config, version, local.state()), SysfsCgroups(files)
     scan = NodeScan(None)
     for container in containers:
