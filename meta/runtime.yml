@@ -2,6 +2,7 @@
 requires_ansible: ">=2.16.0"
 action_groups:
   k8s:
+    - _guest_login
     - cfs_quota_check
     - cluster_resource_override
     - node_info

@@ -23,13 +23,17 @@ class Credentials:
     headers: list[tuple[str, str]] = field(default_factory=list, repr=False)
 
 
-def load_credentials(options: Mapping[str, Any]) -> Credentials:
+def read_settings(options: Mapping[str, Any], folder: str) -> dict[str, Any]:
     """Options override the kubeconfig, which is not read at all if they name a host and a way to log in."""
+    stands_alone = options.get("host") and any(options.get(key) for key in ("api_key", "password", "client_key"))
+    settings = {} if stands_alone else read_kubeconfig(options, folder)
+    return {**settings, **{key: value for key, value in options.items() if value is not None}}
+
+
+def load_credentials(options: Mapping[str, Any]) -> Credentials:
     # Embedded keys are on disk only until the context has read them.
     with tempfile.TemporaryDirectory(prefix="cnf-tuning-") as folder:
-        stands_alone = options.get("host") and any(options.get(key) for key in ("api_key", "password", "client_key"))
-        settings = {} if stands_alone else read_kubeconfig(options, folder)
-        settings.update({key: value for key, value in options.items() if value is not None})
+        settings = read_settings(options, folder)
         tls = _tls_context(settings)
     headers = []
     if settings.get("api_key"):

@@ -15,7 +15,11 @@ from .._core.problems import Failure
 @dataclass(frozen=True)
 class Proxy:
     url: Any  # urllib3's Url, with a port and without the login
-    headers: dict[str, str] = field(repr=False)
+    settings: dict[str, Any] = field(repr=False)  # as the option proxy_headers has them
+
+    @property
+    def headers(self) -> dict[str, str]:
+        return library("urllib3").make_headers(**self.settings)
 
 
 def choose_proxy(server: str, named: str | None, options: Mapping[str, Any]) -> Proxy | None:
@@ -37,7 +41,7 @@ def choose_proxy(server: str, named: str | None, options: Mapping[str, Any]) -> 
     login = url.auth and unquote(url.auth if ":" in url.auth else f"{url.auth}:")
     headers = {key: value for key, value in (options.get("proxy_headers") or {}).items() if value}
     port = url.port or (443 if url.scheme == "https" else 80)
-    return Proxy(url._replace(auth=None, port=port), urllib3.make_headers(**{"proxy_basic_auth": login, **headers}))
+    return Proxy(url._replace(auth=None, port=port), {"proxy_basic_auth": login, **headers})
 
 
 def _variable(name: str) -> str:

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import shutil
 import socket
 import ssl
+import tempfile
 import threading
 import warnings
 from collections.abc import Iterator, Mapping
@@ -13,7 +15,7 @@ from typing import Any
 from .._core.libraries import library
 from .._core.problems import Failure
 from .client import Response
-from .credentials import load_credentials
+from .credentials import load_credentials, read_settings
 from .proxies import choose_proxy
 
 _CONNECTIONS = 16
@@ -46,6 +48,31 @@ class HttpTransport:
         else:
             self._pool = self._urllib3.PoolManager(**settings)
         self._credentials = credentials
+
+    def stock_options(self, folder: str) -> dict[str, Any]:
+        """This connection as options of kubernetes.core's modules, with its certificates and key as files in `folder`.
+
+        Those modules take each option that is left out or null from K8S_AUTH_*, even over a kubeconfig, and an empty
+        variable counts as a value. So every option is given, if only as an empty one.
+        """
+        with tempfile.TemporaryDirectory(prefix="cnf-tuning-") as scratch:
+            settings = read_settings(self._options, scratch)
+            files = {
+                name: shutil.copy(settings[name], f"{folder}/{name}") if settings.get(name) else ""
+                for name in ("ca_cert", "client_cert", "client_key")
+            }
+        token = (settings.get("authorization") or "").removeprefix("Bearer ")
+        return {
+            **{name: settings.get(name) or "" for name in ("username", "password", "impersonate_user")},
+            **dict.fromkeys(("kubeconfig", "context", "no_proxy"), ""),
+            **files,
+            "host": self.host,
+            "api_key": settings.get("api_key") or token,
+            "validate_certs": settings.get("validate_certs") is not False,
+            "impersonate_groups": settings.get("impersonate_groups") or [],
+            "proxy": self._proxy.url.url if self._proxy else "",
+            "proxy_headers": self._proxy.settings if self._proxy else {},
+        }
 
     def send(self, method: str, target: str, body: bytes | None, headers: list[tuple[str, str]]) -> Response:
         used = self._credentials

@@ -15,6 +15,11 @@ _MACHINE_NAME = "{}(-[a-z0-9]{{5,10}}){{1,2}}"
 _UNCUT = 50
 
 
+def is_of_pool(server: Object, pool: str) -> bool:
+    is_cut = len(pool) > _UNCUT and server["name"].startswith(pool[:_UNCUT])
+    return is_cut or bool(re.fullmatch(_MACHINE_NAME.format(re.escape(pool)), server["name"]))
+
+
 @dataclass(frozen=True)
 class DeletedPools:
     """The pools of one project that an earlier stage of this run deletes."""
@@ -32,8 +37,4 @@ class DeletedPools:
         return port["project_id"] == self.project and port.get("description") in descriptions
 
     def has_server(self, server: Object) -> bool:
-        return server["tenant_id"] == self.project and any(
-            re.fullmatch(_MACHINE_NAME.format(re.escape(name)), server["name"])
-            or (len(name) > _UNCUT and server["name"].startswith(name[:_UNCUT]))
-            for name in self.names
-        )
+        return server["tenant_id"] == self.project and any(is_of_pool(server, name) for name in self.names)

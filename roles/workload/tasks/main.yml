@@ -16,13 +16,23 @@
     - workload_plans | length == 0
     - workload_entries | length > 0
 
-- name: Converge the workloads
-  cnf.tuning.workload:
-    hosted_cluster: "{{ workload_cluster or omit }}"
-    workloads: "{{ workload_entries }}"
-    pools: "{{ _workload_planned.pools | default(workload_plans) }}"
-    projects: "{{ workload_projects }}"
-    state: "{{ workload_state }}"
-    allow_disruption: "{{ workload_allow_disruption }}"
-    timeout: "{{ workload_timeout }}"
-  register: workload_result
+- name: Converge, and diagnose a failure
+  block:
+    - name: Converge the workloads
+      cnf.tuning.workload:
+        hosted_cluster: "{{ workload_cluster or omit }}"
+        workloads: "{{ workload_entries }}"
+        pools: "{{ _workload_planned.pools | default(workload_plans) }}"
+        projects: "{{ workload_projects }}"
+        state: "{{ workload_state }}"
+        allow_disruption: "{{ workload_allow_disruption }}"
+        timeout: "{{ workload_timeout }}"
+      register: workload_result
+  always: # unlike a rescue, this leaves ansible_failed_task and ansible_failed_result as they are
+    - name: Diagnose a failure that is not one of the input
+      ansible.builtin.include_tasks: diagnose.yml
+      vars:
+        _workload_diagnosed:
+          cluster: "{{ workload_cluster }}"
+          namespaces: "{{ workload_entries | map(attribute='namespace') | list }}"
+      when: workload_result is failed and workload_result.changes is defined and workload_result.problems is not defined

@@ -32,6 +32,8 @@ def answer(node, path):
             "application/json",
             json.dumps({"kind": "PodList", "apiVersion": "v1", "metadata": {}, "items": pods}),
         )
+    if path.startswith("/containerLogs/"):
+        return 200, "text/plain", f"simulated output of {path.removeprefix('/containerLogs/')}\n"
     if path == "/healthz":
         return 200, "text/plain", "ok"
     return 404, "text/plain", "404 page not found\n"

@@ -80,6 +80,9 @@ class Pods(Controller):
             if "missing" in container.get("image", ""):
                 cause = f"reading manifest in {container['image']}: manifest unknown"
                 return ("Failed", f'Failed to pull image "{container["image"]}": {cause}'), "ErrImagePull", cause
+            if "crashing" in container.get("image", ""):
+                event = "BackOff", f"Back-off restarting failed container {container['name']}"
+                return event, "CrashLoopBackOff", "back-off 10s restarting failed container"
         return None
 
     def _container(self, running, container, restarts, ends=False):
@@ -87,6 +90,8 @@ class Pods(Controller):
         status = {"name": name, "image": container.get("image", ""), "imageID": "", "restartCount": restarts}
         if running.blocked:
             waiting = {key: value for key, value in zip(("reason", "message"), running.blocked) if value}
+            if waiting["reason"] == "CrashLoopBackOff":
+                status["lastState"] = {"terminated": {"exitCode": 1, "reason": "Error"}}
             return {**status, "ready": False, "started": False, "state": {"waiting": waiting}}
         status["containerID"] = f"cri-o://{running.container_id(name)}"
         status["imageID"] = f"{status['image']}@sha256:{fnv(status['image']) * 8}"
