@@ -1,7 +1,5 @@
 ---
 minor_changes:
-  - site_check, quota_policy, cfs_quota_check, node_verify, site_report - on the controller's own Python, do the work in
-    the task's worker, which is about a second faster.
   - A ``timeout`` of 0 looks once in every module, and a negative one is refused before any write.
 security_fixes:
   - On ansible-core 2.22, a kubeconfig or a cloud that is given in place no longer reaches the system log.

@@ -71,7 +71,7 @@ pools:
   description:
     - The plan of each pool, for M(cnf.tuning.node_verify) and M(cnf.tuning.workload).
     - It has C(name), C(replicas), C(autoscaling), C(flavor), C(topology), C(profile), C(kubelet), C(kernel_args),
-      C(labels), C(taints), C(runtime_class), C(resources) and C(networks).
+      C(node_selector), C(labels), C(taints), C(runtime_class), C(resources) and C(networks).
   returned: success
   type: list
   elements: dict

@@ -12,6 +12,7 @@ from .words import counted, some
 
 # The tier and its limits are stored under the same prefix as the ownership records, but they decide what is admitted.
 _OWNERSHIP = re.compile(r"cnf\.tuning/(?!tier$|max-)|cnf_tuning:")
+_PART = re.compile(r"^(?:(?!flavor |network |aggregate |host )[a-z ]+? (?:of|to) \w+)?")  # as in `extra specs of flavor NAME`
 _NAMES_SHOWN = {"create": 6, "update": 6, "delete": 40}
 _LONGEST_VALUE = 160
 
@@ -21,8 +22,8 @@ def change_list(changes: Iterable[str]) -> list[str]:
     groups: dict[str, dict[str, dict[str, None]]] = {action: defaultdict(dict) for action in _NAMES_SHOWN}
     for change in changes:
         action, _space, target = change.partition(" ")
-        kind, _space, name = target.partition(" ")
-        groups[action][kind][name] = None
+        *kind, name = target.split(" ", len(_PART.findall(target)[0].split()) or 1)
+        groups[action][" ".join(kind)][name] = None
     return [
         f"{action} {kind}{f' ({len(names)})' if len(names) > 1 else ''}: {some(names, _NAMES_SHOWN[action])}"
         for action, kinds in groups.items()

@@ -18,7 +18,12 @@ def test_the_list_is_short_but_names_what_is_deleted():
     ]
 
 
-def test_a_diff_leaves_out_ownership_marks_and_keeps_what_has_an_effect():
+def test_a_part_of_a_resource_is_listed_by_the_resources_name():
+    changes = ["update extra specs of flavor a", "update extra specs of flavor b", "update flavor end of day"]
+    assert change_list(changes) == ["update extra specs of flavor (2): a, b", "update flavor: end of day"]
+
+
+def test_a_diff_leaves_out_ownership_labels_and_keeps_what_has_an_effect():
     after = {"metadata": {**OURS, "name": "a"}, "tags": ["cnf_tuning:created", "x"], "cnf.tuning/tier": "cnf", "e": {}}
     assert change(None, after).diff()["after"] == {
         "metadata": {"name": "a"},
