@@ -8,13 +8,16 @@ import os
 import tempfile
 import threading
 from collections.abc import Callable, Mapping
+from pathlib import Path
 from typing import IO, Any
 
 from ansible.plugins.action.normal import ActionModule as NormalAction
 from ansible.utils.display import Display
 
+from ..module_utils._core.secrets import MODULE_VARIABLE
 from ..module_utils._core.waiting import PROGRESS_FILE_VARIABLE
 
+_MODULES = Path(__file__).parents[1] / "modules"
 _DETAIL = "-v "
 _POLL_SECONDS = 0.02
 
@@ -32,7 +35,9 @@ class ProgressAction(NormalAction):
         say = self.printer(task_vars or {})
         with tempfile.NamedTemporaryFile("r", encoding="utf-8", prefix="cnf-tuning-progress-") as progress:
             fcntl.flock(progress, fcntl.LOCK_EX)
-            self._task.environment = [*(self._task.environment or []), {PROGRESS_FILE_VARIABLE: progress.name}]
+            module = str(_MODULES / self._task.resolved_action.rpartition(".")[2])
+            own = {PROGRESS_FILE_VARIABLE: progress.name, MODULE_VARIABLE: module}
+            self._task.environment = [*(self._task.environment or []), own]
             follower = threading.Thread(target=_follow, args=(progress, say, finished), daemon=True)
             follower.start()
             try:
@@ -45,6 +50,10 @@ class ProgressAction(NormalAction):
             for line in str(result.get("msg")).splitlines():
                 say(line)
         return result
+
+    def _execute_module(self, module_name: str | None = None, **how: Any) -> dict[str, Any]:
+        """Packing a module's imports and compiling them anew takes seconds, and the controller has them already."""
+        return super()._execute_module("cnf.tuning._installed" if self.is_local() else module_name, **how)
 
     def is_local(self) -> bool:
         """Whether the module would run on this machine, as this user, while the action waits."""

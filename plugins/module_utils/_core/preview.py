@@ -12,7 +12,9 @@ from .words import counted, some
 
 # The tier and its limits are stored under the same prefix as the ownership records, but they decide what is admitted.
 _OWNERSHIP = re.compile(r"cnf\.tuning/(?!tier$|max-)|cnf_tuning:")
-_PART = re.compile(r"^(?:(?!flavor |network |aggregate |host )[a-z ]+? (?:of|to) \w+)?")  # as in `extra specs of flavor NAME`
+_PART = re.compile(
+    r"^(?:(?!flavor |network |aggregate |host )[a-z ]+? (?:of|to) \w+)?"
+)  # as in `extra specs of flavor NAME`
 _NAMES_SHOWN = {"create": 6, "update": 6, "delete": 40}
 _LONGEST_VALUE = 160
 
