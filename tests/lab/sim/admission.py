@@ -7,6 +7,7 @@ import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
+from .engine import Controller
 from .kinds import Kind
 from .store import ApiError
 
@@ -89,6 +90,22 @@ class Webhook:
         except DeniedError as denial:
             return {**response, "allowed": False, "status": {"message": str(denial)}}
         return {**response, "patchType": "JSONPatch", "patch": base64.b64encode(json.dumps(patch).encode()).decode()}
+
+
+class Admitting(Controller):
+    """A controller that is only a webhook, which serves for as long as the cluster lives. It supplies `review`."""
+
+    name = hook = kind = None
+
+    def start(self):
+        self.webhook = Webhook(self.cluster, self.name, self.hook, [self.kind], self.review)
+        self.webhook.serving = True
+
+    def reconcile(self):
+        self.webhook.register()
+
+    def stop(self):
+        self.webhook.stop()
 
 
 def serve(webhook, pki):

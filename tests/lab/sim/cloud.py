@@ -150,15 +150,18 @@ class FakeCloud:
         serial = next(self._serial)
         wanted = [(MACHINE_NETWORK, "normal")]
         wanted += [self._port(f"{name}-{index}", port) for index, port in enumerate(template["ports"], 1)]
+        return self._serve(name, serial, wanted, template["flavor"], template.get("no_host"))
+
+    def _serve(self, name, serial, wanted, flavor, no_host):
         if self.most_servers is not None and len(self.servers) >= self.most_servers:
             used = f"already used {len(self.servers)} of {self.most_servers} instances"
             body = {"forbidden": {"code": 403, "message": f"Quota exceeded for instances: Requested 1, but {used}"}}
             raise ServerRefused(refusal("POST", "https://nova.invalid/v2.1/servers", 403, json.dumps(body)))
-        if template.get("no_host"):
+        if no_host:
             raise ServerFault("No valid host was found. There are not enough hosts available.", str(serial))
         macs = (f"fa:16:3e:{serial >> 8 & 255:02x}:{serial & 255:02x}:{index:02x}" for index in itertools.count())
         ports = tuple(Port(*port, mac) for port, mac in zip(wanted, macs))
-        self.servers[name] = Server(str(uuid.UUID(int=serial, version=4)), self.flavor(template["flavor"]), ports)
+        self.servers[name] = Server(str(uuid.UUID(int=serial, version=4)), self.flavor(flavor), ports)
         return self.servers[name]
 
     def _port(self, name, options):

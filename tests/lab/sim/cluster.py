@@ -20,6 +20,8 @@ def minor_of(version):
 
 
 class Cluster:
+    absent_groups = ("machine.openshift.io", "machineconfiguration.openshift.io")  # from the API in memory
+
     def __init__(self, engine, key, management, guest, cloud, lab_dir=None, settings=None):
         self.engine, self.management, self.guest, self.cloud = engine, management, guest, cloud
         self.namespace, self.name = key.split("/")
@@ -42,6 +44,15 @@ class Cluster:
     def release(self):
         """Such as (4, 21)."""
         return minor_of(self.version)
+
+    def identity(self, node):
+        """What sets a new Node apart on this platform, as a patch."""
+        annotations = {
+            "cluster.x-k8s.io/machine": node.name,
+            "cluster.x-k8s.io/cluster-name": self.name,
+            "cluster.x-k8s.io/cluster-namespace": self.control_plane,
+        }
+        return {"metadata": {"annotations": annotations}}
 
     @property
     def nodes(self):

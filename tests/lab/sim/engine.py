@@ -12,11 +12,13 @@ from collections import defaultdict
 from .store import ApiError
 
 _RETRY_SECONDS = 0.5
+_PLATFORM_OF = {"hypershift": "hosted", **dict.fromkeys(("machine_api", "machine_config", "node_tuning"), "standalone")}
 
 
 class Controller:
     delays = {}  # noqa: RUF012  step name: seconds in the lab
     in_memory = True  # False keeps it out of a World
+    platform = None  # "hosted" or "standalone" keeps it to that one; its package may do so too
 
     def __init__(self, cluster):
         self.cluster, self.engine = cluster, cluster.engine
@@ -70,14 +72,16 @@ class Controller:
 
 
 @functools.cache
-def discover():
+def discover(platform="hosted"):
     package = importlib.import_module(f"{__package__}.controllers")
     found = []
     for entry in pkgutil.walk_packages(package.__path__, f"{package.__name__}."):
         members = vars(importlib.import_module(entry.name)).values()
         classes = [member for member in members if isinstance(member, type) and member.__module__ == entry.name]
         found += [cls for cls in classes if issubclass(cls, Controller) and cls.reconcile is not Controller.reconcile]
-    return found
+    return [
+        cls for cls in found if (_PLATFORM_OF.get(cls.__module__.split(".")[3]) or cls.platform) in (None, platform)
+    ]
 
 
 class Engine:

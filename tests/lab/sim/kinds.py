@@ -61,3 +61,15 @@ MACHINE = Kind("cluster.x-k8s.io/v1beta1", "Machine", "machines")
 OPENSTACK_SERVER = Kind("infrastructure.cluster.x-k8s.io/v1alpha1", "OpenStackServer", "openstackservers")
 TUNED = Kind("tuned.openshift.io/v1", "Tuned", "tuneds")
 TUNED_PROFILE = Kind("tuned.openshift.io/v1", "Profile", "profiles")
+
+# A standalone cluster's. MACHINE above is Cluster API's.
+INFRASTRUCTURE = Kind("config.openshift.io/v1", "Infrastructure", "infrastructures", namespaced=False)
+CLUSTER_VERSION = Kind("config.openshift.io/v1", "ClusterVersion", "clusterversions", namespaced=False)
+CLUSTER_OPERATOR = Kind("config.openshift.io/v1", "ClusterOperator", "clusteroperators", namespaced=False)
+MAPI_MACHINE = Kind("machine.openshift.io/v1beta1", "Machine", "machines")
+MACHINE_SET = Kind("machine.openshift.io/v1beta1", "MachineSet", "machinesets")
+_MCO = "machineconfiguration.openshift.io/v1"
+MACHINE_CONFIG = Kind(_MCO, "MachineConfig", "machineconfigs", namespaced=False, has_status=False)
+MACHINE_CONFIG_POOL = Kind(_MCO, "MachineConfigPool", "machineconfigpools", namespaced=False)
+KUBELET_CONFIG = Kind(_MCO, "KubeletConfig", "kubeletconfigs", namespaced=False)
+PERFORMANCE_PROFILE = Kind("performance.openshift.io/v2", "PerformanceProfile", "performanceprofiles", namespaced=False)

@@ -21,3 +21,7 @@ TUNING_NAMESPACE = "openshift-cluster-node-tuning-operator"
 TUNED_POD = {"openshift-app": "tuned"}
 BOOT_CMDLINE = "tuned.openshift.io/bootcmdline"
 BOOT_CMDLINE_DEPS = "tuned.openshift.io/bootcmdline-deps"
+
+MAPI = "machine.openshift.io/"
+MAPI_NAMESPACE = "openshift-machine-api"
+NODE_ROLE = "node-role.kubernetes.io/"

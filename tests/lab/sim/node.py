@@ -13,9 +13,9 @@ _KEPT_FREE_KIB = 1048576  # of each NUMA cell, which huge pages cannot take
 
 
 class SimNode:
-    def __init__(self, cluster, name, pool, server, address, payload):
+    def __init__(self, cluster, name, pool, server, address, payload, hardware=None):
         self.cluster, self.name, self.pool, self.server, self.address = cluster, name, pool, server, address
-        self.hardware = Hardware(server.flavor, cluster.engine.knob("cpu_vendor", "intel"))
+        self.hardware = hardware or Hardware(server.flavor, cluster.engine.knob("cpu_vendor", "intel"))
         self.nics = nics_of(server)
         self.zone = "nova"
         self.resources = {}

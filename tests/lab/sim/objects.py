@@ -66,3 +66,22 @@ def with_condition(conditions, now, kind, status, **fields):
     new = {"type": kind, "status": status, "lastTransitionTime": since or timestamp(now)}
     new.update((key, value) for key, value in fields.items() if value is not None)
     return [new if entry is old else entry for entry in conditions] if old else [*conditions, new]
+
+
+def holds(obj, kind):
+    return dig(condition(obj, kind), "status") == "True"
+
+
+def owner_of(obj, kind):
+    """The name of the object's owner of that kind, or None."""
+    return next((each["name"] for each in obj["metadata"].get("ownerReferences", ()) if each["kind"] == kind), None)
+
+
+def selects(selector, labels):
+    """Whether a label selector matches. An empty one matches nothing, as the Machine Config Operator has it."""
+    terms = [(key, "In", [value]) for key, value in dig(selector, "matchLabels", default={}).items()]
+    terms += [(e["key"], e["operator"], e.get("values")) for e in dig(selector, "matchExpressions", default=())]
+    return bool(terms) and all(
+        (labels.get(key) in values if operator.endswith("In") else key in labels) == (operator in ("In", "Exists"))
+        for key, operator, values in terms
+    )

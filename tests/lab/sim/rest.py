@@ -75,16 +75,17 @@ class Transport:
     def _handle(self, method, url, body, headers):
         if url.path == "/api":
             return {"kind": "APIVersions", "versions": ["v1"]}
+        kinds = {key: kind for key, kind in BY_PATH.items() if key[0].split("/")[0] not in self._cluster.absent_groups}
         if url.path == "/apis":
-            versions = sorted({version for version, _ in BY_PATH if "/" in version})
+            versions = sorted({version for version, _ in kinds if "/" in version})
             return {"groups": [{"name": each.split("/")[0], "versions": [{"groupVersion": each}]} for each in versions]}
         match = _PATH.fullmatch(unquote(url.path))
         core, group, namespace, plural, name, subresource = match.groups() if match else [None] * 6
-        served = not plural and [kind for (version, _), kind in BY_PATH.items() if version == (core or group)]
+        served = not plural and [kind for (version, _), kind in kinds.items() if version == (core or group)]
         if served:
             listed = [{"name": k.plural, "kind": k.kind, "namespaced": k.namespaced} for k in served]
             return {"resources": [{**each, "verbs": ["get", "list", "create", "patch", "delete"]} for each in listed]}
-        kind, query = BY_PATH.get((core or group, plural)), dict(parse_qsl(url.query))
+        kind, query = kinds.get((core or group, plural)), dict(parse_qsl(url.query))
         if not kind:
             raise ApiError(404, "NotFound", "the server could not find the requested resource")
         if self._denied and kind.namespaced and namespace in (self._denied, None):

@@ -58,7 +58,46 @@ def _admit_pool(new, old):
     return {**new, "spec": spec}
 
 
-class World:
+class Clocked:
+    """An engine on a virtual clock."""
+
+    def __init__(self):
+        self._now = EPOCH
+        self.engine = Engine(self.now, strict=True)
+        self.stalled = None
+
+    def seed_delays(self, seed, controllers, stall):
+        if seed is not None:
+            schedule = Schedule(seed, sorted(step for cls in controllers for step in cls.delays), stall)
+            self.engine.draw, self.stalled = schedule.draw, schedule.stalled
+
+    def now(self):
+        return self._now
+
+    def sleep(self, seconds):
+        self.run_until(lambda: False, seconds)
+
+    def run_until(self, reached, limit=7200):
+        """Asks `reached` after every pass of the controllers. False if the limit, in seconds, comes first."""
+        end, passes = self._now + limit, 0
+        while not reached():
+            wake_at = self.engine.run_once()
+            passes = passes + 1 if wake_at <= self._now else 0
+            assert passes < 1000, "the controllers keep waking each other"
+            if wake_at > self._now and reached():
+                break
+            if wake_at > end:
+                self._now = end
+                return False
+            self._now = max(self._now, wake_at)
+        return True
+
+    def settle(self):
+        """Runs until no controller has anything left to do."""
+        assert self.run_until(lambda: self.engine.next_run() > self._now + 10**6, 10**5), "the world never came to rest"
+
+
+class World(Clocked):
     """`seed` None gives the lab's default delays. `stall` is a step's name, False, or True to let the seed choose.
 
     `extra` names further modules of controllers/ to run; `hosted_cluster` is merged into the HostedCluster's spec.
@@ -66,12 +105,8 @@ class World:
 
     def __init__(self, seed=None, release=DEFAULT_RELEASE, stall=True, extra=(), hosted_cluster=None):
         chosen = [cls for cls in discover() if cls.in_memory and cls.__module__.split(".")[3] in (*_OWN, *extra)]
-        self._now = EPOCH
-        self.engine = Engine(self.now, strict=True)
-        self.stalled = None
-        if seed is not None:
-            schedule = Schedule(seed, sorted(step for cls in chosen for step in cls.delays), stall)
-            self.engine.draw, self.stalled = schedule.draw, schedule.stalled
+        super().__init__()
+        self.seed_delays(seed, chosen, stall)
         self.management, self.guest = MemoryStore(self.engine), MemoryStore(self.engine)
         self.management.admission[NODE_POOL.key] = _admit_pool
         self.cloud, self.knobs = FakeCloud(self.engine), MemoryKnobs(self.engine)
@@ -103,31 +138,6 @@ class World:
         self.management.create(
             SECRET, SECRET.new("demo-admin-kubeconfig", "clusters", data={"kubeconfig": _KUBECONFIG})
         )
-
-    def now(self):
-        return self._now
-
-    def sleep(self, seconds):
-        self.run_until(lambda: False, seconds)
-
-    def run_until(self, reached, limit=7200):
-        """Asks `reached` after every pass of the controllers. False if the limit, in seconds, comes first."""
-        end, passes = self._now + limit, 0
-        while not reached():
-            wake_at = self.engine.run_once()
-            passes = passes + 1 if wake_at <= self._now else 0
-            assert passes < 1000, "the controllers keep waking each other"
-            if wake_at > self._now and reached():
-                break
-            if wake_at > end:
-                self._now = end
-                return False
-            self._now = max(self._now, wake_at)
-        return True
-
-    def settle(self):
-        """Runs until no controller has anything left to do."""
-        assert self.run_until(lambda: self.engine.next_run() > self._now + 10**6, 10**5), "the world never came to rest"
 
     def transport(self, which, deny_control_plane=False):
         denied = self.cluster.control_plane if deny_control_plane and which == "management" else None

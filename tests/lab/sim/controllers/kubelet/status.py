@@ -6,7 +6,7 @@ from ...engine import Controller
 from ...formats import binary, quantity
 from ...kinds import NODE
 from ...node import PAGE_SIZES_KIB
-from ...objects import dig, with_condition
+from ...objects import dig, merged, with_condition
 
 KUBELET_PORT = 10250
 _NOT_READY = {"key": "node.kubernetes.io/not-ready", "effect": "NoSchedule"}
@@ -81,14 +81,9 @@ class NodeStatus(Controller):
             "node.openshift.io/os_id": "rhel",
             "topology.kubernetes.io/zone": node.zone,
         }
-        annotations = {
-            "cluster.x-k8s.io/machine": node.name,
-            "cluster.x-k8s.io/cluster-name": self.cluster.name,
-            "cluster.x-k8s.io/cluster-namespace": self.cluster.control_plane,
-        }
         spec = {"providerID": f"openstack:///{node.server.id}", "taints": [_NOT_READY]}
-        manifest = NODE.new(node.name, None, labels, annotations, spec=spec, status=self._status(node, None))
-        return self.guest.create(NODE, manifest)
+        manifest = NODE.new(node.name, None, labels, spec=spec, status=self._status(node, None))
+        return self.guest.create(NODE, merged(manifest, self.cluster.identity(node)))
 
     def _conditions(self, node, live):
         conditions, now = dig(live, "status", "conditions", default=[]), self.now()

@@ -38,6 +38,7 @@ _POD_SPEC = {
 
 
 class GuestTuneds(Controller):
+    platform = "hosted"
     delays = {"nto.guest_tuned": 0.2}  # noqa: RUF012
 
     def reconcile(self):
@@ -72,19 +73,25 @@ class TunedPods(Controller):
 
 
 class TunedProfiles(Controller):
+    platform = "hosted"
     delays = {"nto.profile": 0.1, "tuned.apply": 0.4}  # noqa: RUF012
 
     def start(self):
         self._wanted, self._applied = {}, {}  # by node
 
-    def reconcile(self):
+    def chooser(self):
+        """A function that gives a Node's profile, all the profiles that are defined, and what they were made from."""
         tuneds = grouped(self.guest.list(TUNED, _HERE), names.TUNED_POOL)
-        version, nodes = self.cluster.version, self.cluster.nodes
+        version = self.cluster.version
         choices = {pool: (*recommended(each), dependencies(version, each)) for pool, each in tuneds.items() if pool}
         usual = (*recommended([]), version)
+        return lambda api_node: choices.get(labels_of(api_node).get(names.POOL), usual)
+
+    def reconcile(self):
+        choose, nodes = self.chooser(), self.cluster.nodes
         profiles = {name_of(each): each for each in self.guest.list(TUNED_PROFILE, _HERE)}
         for api_node in self.guest.list(NODE):
-            name, choice = name_of(api_node), choices.get(labels_of(api_node).get(names.POOL), usual)
+            name, choice = name_of(api_node), choose(api_node)
             profile, node = profiles.pop(name, None), nodes.get(name)
             if not node:
                 continue

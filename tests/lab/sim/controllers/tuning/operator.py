@@ -34,6 +34,7 @@ def status_of(obj, kind):
 
 
 class TuningOperator(Controller):
+    platform = "hosted"
     delays = {  # noqa: RUF012
         "nto.tuned": 0.3,
         "nto.machine_config": 0.4,
@@ -127,7 +128,7 @@ class TuningOperator(Controller):
             self._status(mirror, "ComponentCreationFailed", str(error))
             return
         if not rendered.paused and self._components(mirror, rendered):
-            message = "".join(map(_degradation, self.profiles.values()))
+            message = "".join(map(degradation, self.profiles.values()))
             self._status(mirror, "TunedProfileDegraded" if message else None, message or None)
 
     def _components(self, mirror, rendered):
@@ -194,7 +195,7 @@ class TuningOperator(Controller):
         self._output(mirror, "status", {"status": dump(status)}, names.PROFILE_STATUS)
 
 
-def _degradation(profile):
+def degradation(profile):
     if status_of(profile, "Degraded") != "True" or status_of(profile, "Applied") != "False":
         return ""
     degraded, start = condition(profile, "Degraded"), f"Tuned {name_of(profile)} Degraded"

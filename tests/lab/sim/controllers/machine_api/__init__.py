@@ -1,0 +1,1 @@
+"""The machine API of a standalone cluster."""

@@ -1,0 +1,1 @@
+"""The Machine Config Operator of a standalone cluster."""

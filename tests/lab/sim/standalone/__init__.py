@@ -1,0 +1,1 @@
+"""A standalone cluster: what its installer leaves, its cloud provider, and its World."""
