@@ -27,7 +27,7 @@ lab-install: setup
 	$(LAB) install
 
 lab-up: setup
-	$(LAB) up
+	$(LAB) up --platform $(or $(LAB_PLATFORM),hosted)
 
 lab-down: setup
 	$(LAB) down

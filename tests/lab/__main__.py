@@ -26,6 +26,8 @@ def _parser():
     ):
         action = actions.add_parser(name, help=purpose)
         action.add_argument("--parts", default=os.environ.get("LAB_PARTS"), help="default: kube,openstack,sim")
+    for name in ("up", "run"):
+        actions.choices[name].add_argument("--platform", choices=launcher.PLATFORMS, default="hosted")
     actions.choices["run"].add_argument("command", nargs="+")
     actions.choices["down"].add_argument("--when-input-ends", action="store_true", help="first wait for stdin to close")
     return parser
@@ -41,8 +43,8 @@ def _end_tree(child):
             family = psutil.wait_procs(family, timeout=3)[1]
 
 
-def _run(parts, command):
-    with launcher.temporary(parts) as layout:
+def _run(parts, platform, command):
+    with launcher.temporary(parts, platform) as layout:
         try:
             child = subprocess.Popen(command, env={**without_credentials(os.environ), **layout.environment()})
         except OSError as error:
@@ -68,14 +70,14 @@ def main():
     if arguments.action == "install":
         launcher.install(parts)
     elif arguments.action == "up":
-        launcher.up(layout, parts)
+        launcher.up(layout, parts, arguments.platform)
         say(f"use it with: . {layout.env_file}")
     elif arguments.action == "down":
         if arguments.when_input_ends:
             sys.stdin.read()
         launcher.down(layout)
     else:
-        _run(parts, arguments.command)
+        _run(parts, arguments.platform, arguments.command)
 
 
 if __name__ == "__main__":

@@ -4,6 +4,7 @@ import copy
 import functools
 import os
 import time
+from pathlib import PurePath
 from typing import NamedTuple
 
 import yaml
@@ -20,16 +21,24 @@ class Custom(NamedTuple):
     scope: str = "Namespaced"
     status: bool = True
     upstream: bool = True  # ../shared/crds has it
+    folder: str = ""  # the one below ../shared/crds that does
 
     @property
     def name(self):
         return f"{self.plural}.{self.api_version.split('/')[0]}"
 
+    @property
+    def source(self):
+        return PurePath(self.folder, self.name)
+
 
 _HYPERSHIFT = "hypershift.openshift.io/v1beta1"
 _OLM = "operators.coreos.com/v1alpha1"
 _SRIOV = "sriovnetwork.openshift.io/v1"
-_INFRASTRUCTURE = Custom("config.openshift.io/v1", "Infrastructure", "infrastructures", "Cluster", upstream=False)
+_CONFIG = "config.openshift.io/v1"
+_MACHINE_API = "machine.openshift.io/v1beta1"
+_MCO = "machineconfiguration.openshift.io/v1"
+_INFRASTRUCTURE = Custom(_CONFIG, "Infrastructure", "infrastructures", "Cluster", upstream=False)
 
 # "sriov" and "override" are absent from a guest until OLM installs their operator.
 SETS = {
@@ -55,6 +64,17 @@ SETS = {
         Custom("k8s.cni.cncf.io/v1", "NetworkAttachmentDefinition", "network-attachment-definitions", status=False),
         _INFRASTRUCTURE,
     ),
+    # A standalone cluster gets these first, and then what it lacks of a guest's.
+    "standalone": (
+        Custom(_CONFIG, "Infrastructure", "infrastructures", "Cluster", folder="standalone"),
+        Custom(_CONFIG, "ClusterVersion", "clusterversions", "Cluster", folder="standalone"),
+        Custom(_CONFIG, "ClusterOperator", "clusteroperators", "Cluster", upstream=False),
+        Custom(_MACHINE_API, "Machine", "machines", folder="standalone"),
+        Custom(_MACHINE_API, "MachineSet", "machinesets", folder="standalone"),
+        Custom(_MCO, "KubeletConfig", "kubeletconfigs", "Cluster", folder="standalone"),
+        Custom(_MCO, "MachineConfig", "machineconfigs", "Cluster", status=False, folder="standalone"),
+        Custom(_MCO, "MachineConfigPool", "machineconfigpools", "Cluster", folder="standalone"),
+    ),
     "sriov": (
         Custom(_SRIOV, "SriovNetwork", "sriovnetworks"),
         Custom(_SRIOV, "SriovNetworkNodePolicy", "sriovnetworknodepolicies"),
@@ -74,7 +94,7 @@ def own(custom):
     """A CRD that stores whatever it is given."""
     group, version = custom.api_version.split("/")
     subresources = {"status": {}} if custom.status else {}
-    if custom.kind == "NodePool":
+    if custom.kind == "NodePool" or (custom.api_version, custom.kind) == (_MACHINE_API, "MachineSet"):
         subresources["scale"] = {"specReplicasPath": ".spec.replicas", "statusReplicasPath": ".status.replicas"}
     schema = {"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": True}}
     return {
@@ -93,8 +113,9 @@ def own(custom):
 
 
 @functools.cache
-def _upstream(name):
-    for path in sorted(UPSTREAM.glob("*.yaml")):
+def _upstream(source):
+    name = source.name
+    for path in sorted((UPSTREAM / source.parent).glob("*.yaml")):
         text = path.read_text()
         if f"name: {name}\n" in text:
             for crd in yaml.load_all(text, getattr(yaml, "CSafeLoader", yaml.SafeLoader)):
@@ -106,10 +127,10 @@ def _upstream(name):
 
 def manifests(which):
     """The CRDs of one of SETS."""
-    lacking = [custom.name for custom in SETS[which] if custom.upstream and not _upstream(custom.name)]
+    lacking = [custom.name for custom in SETS[which] if custom.upstream and not _upstream(custom.source)]
     if lacking and os.environ.get("CI") == "true":
         raise LabError(f"../shared/crds lacks {', '.join(lacking)}, and CI requires upstream's CRDs")
-    return [copy.deepcopy(_upstream(custom.name)) or own(custom) for custom in SETS[which]]
+    return [copy.deepcopy(_upstream(custom.source)) or own(custom) for custom in SETS[which]]
 
 
 def install(api, which):

@@ -146,6 +146,9 @@ def interpose(layout, schedule, after_write):
                 proxy = stand_before(key, entry["server"], _tls(layout, is_guest=True))
                 stack.callback(management.apply, hosted.kubeconfig_secret(layout, key, entry["server"]))
                 management.apply(hosted.kubeconfig_secret(layout, key, proxy))
-            interposer.env["KUBECONFIG"] = repointed(layout.kubeconfig("management"))
+        elif lab["guests"]:
+            stand_before(DEMO, lab["guests"][DEMO]["server"], _tls(layout, is_guest=True))
+        if lab["guests"]:
+            interposer.env["KUBECONFIG"] = repointed(layout.kubeconfig(layout.first_cluster))
             interposer.env["LAB_GUEST_KUBECONFIG"] = repointed(layout.kubeconfig(DEMO))
         yield interposer

@@ -5,7 +5,7 @@ import json
 import os
 from unittest import mock
 
-from . import cloud_launcher, cloud_state, faults, hosted, kube, kube_state, launcher
+from . import cloud_launcher, cloud_state, faults, hosted, kube, kube_state, launcher, standalone
 from .installing import LabError
 from .layout import DEMO, Layout, without_credentials
 from .request_log import RequestLog
@@ -18,6 +18,7 @@ class Lab:
             raise LabError(f"no lab is running in {self.layout.dir}")
         description = self.layout.read()
         self.dir, self.parts = self.layout.dir, description["parts"]
+        self.platform = self.layout.platform
         self.env = self.layout.environment()
         self.requests = RequestLog(self.layout.run)
         self.management = self.api("management") if "kube" in self.parts else None
@@ -26,12 +27,15 @@ class Lab:
 
     def _entries(self):
         description = self.layout.read()
-        return {"management": description["management"], **description["guests"]} if "kube" in self.parts else {}
+        management = {"management": description["management"]} if description["management"] else {}
+        return {**management, **description["guests"]}
 
     def _key(self, cluster):
         if cluster == "guest":
             return DEMO
-        return cluster if cluster == "management" or "/" in cluster else f"clusters/{cluster}"
+        if cluster == "management":
+            return self.layout.first_cluster
+        return cluster if "/" in cluster else f"clusters/{cluster}"
 
     def api(self, cluster):
         """A client for "management", "guest", or a hosted cluster's "name" or "namespace/name"."""
@@ -63,6 +67,8 @@ class Lab:
     def add_cluster(self, name):
         """Another hosted cluster in the same OpenStack project, with a control plane of its own. Returns its client."""
         key = self._key(name)
+        if self.platform == "standalone":
+            raise LabError("a standalone lab has no management cluster to host another")
         if key in self._entries():
             raise LabError(f"the lab already has {key}")
         try:
@@ -96,6 +102,9 @@ class Lab:
             found.update({f"{key}: {name}": kube_state.normalised(each, status) for name, each in objects.items()})
         cloud = cloud_state.read(self.cloud()) if "openstack" in self.parts else {}
         found.update({f"cloud: {name}": each for name, each in cloud_state.normalised(cloud).items()})
+        if cloud and self.platform == "standalone":
+            groups = standalone.server_groups(self.cloud())
+            found.update({f"cloud: server_group {each['name']}": len(each["members"]) for each in groups})
         return cloud_state.with_names_for_ids(found, cloud)
 
     def _fresh(self, name):
@@ -111,6 +120,8 @@ class Lab:
                 kube_state.restore(self.api(key), self._fresh(self.layout.plane(key)))
             if "openstack" in self.parts:
                 cloud_state.restore(self.cloud(), self._fresh("cloud"))
+                if self.platform == "standalone":
+                    standalone.delete_server_groups(self.cloud())
         if "sim" in self.parts:
             launcher.wait_for_simulators(self.layout)
 
@@ -120,11 +131,14 @@ class Lab:
 
 
 @contextlib.contextmanager
-def open_lab(parts=None):
-    """The lab that runs in $LAB_DIR, or else one that lasts for the block. os.environ points at it meanwhile."""
-    attach = os.environ.get("LAB_DIR") and Layout().is_running()
+def open_lab(parts=None, platform=None):
+    """The lab that runs in $LAB_DIR, or else one that lasts for the block. os.environ points at it meanwhile.
+
+    Without `platform`, a running lab of either platform will do, and a new one is hosted.
+    """
+    attach = os.environ.get("LAB_DIR") and Layout().is_running() and platform in (None, Layout().platform)
     parts = launcher.parse_parts(parts or os.environ.get("LAB_PARTS"))
-    with contextlib.nullcontext(Layout()) if attach else launcher.temporary(parts) as layout:
+    with contextlib.nullcontext(Layout()) if attach else launcher.temporary(parts, platform or "hosted") as layout:
         lab = Lab(layout)
         with mock.patch.dict(os.environ, {**without_credentials(os.environ), **lab.env}, clear=True):
             yield lab

@@ -27,7 +27,7 @@ def kubeconfig_secret(layout, key, server):
     return _secret(f"{name}-admin-kubeconfig", namespace, "kubeconfig", yaml.safe_dump(kube.kubeconfig(layout, server)))
 
 
-def _create_with_status(api, manifest):
+def create_with_status(api, manifest):
     api.apply({part: value for part, value in manifest.items() if part != "status"})
     metadata = manifest["metadata"]
     api.patch(manifest["kind"], metadata["name"], {"status": manifest["status"]}, metadata.get("namespace"), "status")
@@ -79,18 +79,22 @@ def _hosted_cluster(namespace, name):
 
 def furnish_management(api):
     crds.install(api, "management")
-    _create_with_status(api, _infrastructure("management", "HighlyAvailable"))
+    create_with_status(api, _infrastructure("management", "HighlyAvailable"))
 
 
 def furnish_guest(api, key):
     crds.install(api, "guest")
     api.apply(_namespace("openshift-cluster-node-tuning-operator"))
+    add_marketplace(api)
+    create_with_status(api, _infrastructure(key.split("/")[1], "External"))
+
+
+def add_marketplace(api):
     for kind, manifest in marketplace():
         if kind is CATALOG_SOURCE:
-            _create_with_status(api, manifest)
+            create_with_status(api, manifest)
         else:
             api.create(manifest)
-    _create_with_status(api, _infrastructure(key.split("/")[1], "External"))
 
 
 def register(layout, management, key, server):
@@ -105,7 +109,7 @@ def register(layout, management, key, server):
         kubeconfig_secret(layout, key, server),
     ):
         management.apply(manifest)
-    _create_with_status(management, _hosted_cluster(namespace, name))
+    create_with_status(management, _hosted_cluster(namespace, name))
 
 
 def _control_plane(key):

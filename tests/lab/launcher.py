@@ -9,12 +9,13 @@ import tempfile
 import time
 from pathlib import Path
 
-from . import cloud_launcher, hosted, installing, kube, kube_state
+from . import cloud_launcher, hosted, installing, kube, kube_state, standalone
 from .installing import HOME, LabError, say
 from .layout import DEMO, Layout, write_json
 from .processes import uninterrupted
 
 PARTS = ("kube", "openstack", "sim")
+PLATFORMS = ("hosted", "standalone")
 
 
 def parse_parts(text):
@@ -31,8 +32,10 @@ def install(parts=PARTS):
         cloud_launcher.install()
 
 
-def up(layout, parts=PARTS):
+def up(layout, parts=PARTS, platform="hosted"):
     """A fresh lab. If it cannot start, or is interrupted, nothing stays running."""
+    if platform not in PLATFORMS:
+        raise LabError(f"'{platform}' is not a choice from {', '.join(PLATFORMS)}")
     install(parts)
     down(layout)
     if layout.run.exists() and not layout.processes.records.exists():
@@ -43,28 +46,34 @@ def up(layout, parts=PARTS):
     forget_simulation(layout)
     started = time.monotonic()
     try:
-        _start(layout, parts)
+        _start(layout, parts, platform)
     except BaseException:
         down(layout)
         raise
     say(f"ready after {time.monotonic() - started:.0f} s")
 
 
-def _start(layout, parts):
+def _start(layout, parts, platform):
     # A Unix socket's path has about 100 bytes, which the checkout's path alone may exceed.
     with uninterrupted():
         sockets = tempfile.mkdtemp(prefix="cnf-lab-", dir=None if len(tempfile.gettempdir()) < 60 else "/tmp")
         layout.update(parts=parts, sockets=sockets, management=None, guests={}, clouds_file=None, cloud="tenant")
+        layout.update(platform=platform)
     write_json(layout.clouds_file, {"clouds": {}})
     if "openstack" in parts:
         say("starting Keystone, Placement, Glance, Neutron and Nova")
         cloud_launcher.start(layout)
-    if "kube" in parts:
+    if "kube" in parts and platform == "standalone":
+        say("starting etcd and the standalone cluster's API server")
+        _start_standalone(layout)
+    elif "kube" in parts:
         say("starting etcd and the management and guest API servers")
         _start_kubernetes(layout)
         say(f"Kubernetes is ready, with the HostedCluster {DEMO}")
     if "openstack" in parts:
         cloud_launcher.wait(layout)
+        if platform == "standalone":
+            standalone.furnish_cloud(layout)
         say("OpenStack is ready")
     if "sim" in parts:
         say("starting the simulated operators and kubelets")
@@ -86,6 +95,18 @@ def _start_kubernetes(layout):
         write_json(layout.run / f"{layout.plane(key)}.fresh.json", kube_state.read(api))
 
 
+def _start_standalone(layout):
+    """It takes the place of the guest DEMO, and there is no management cluster."""
+    kube.start_etcd(layout)
+    entry = kube.start_api_server(layout, DEMO)
+    api = kube.wait_for_api_server(layout, DEMO, entry)
+    standalone.furnish(api)
+    kube.start_controllers(layout, DEMO, entry)
+    kube.wait_for_controllers(layout, DEMO, api)
+    layout.update(guests={DEMO: entry})
+    write_json(layout.run / f"{layout.plane(DEMO)}.fresh.json", kube_state.read(api))
+
+
 def finish_guest(layout, key, entry):
     """Turns an API server that has been started into a hosted cluster."""
     api = kube.wait_for_api_server(layout, key, entry)
@@ -97,7 +118,7 @@ def finish_guest(layout, key, entry):
 
 
 def wait_for_simulators(layout):
-    """Until each cluster's default pool has its node."""
+    """Until each cluster has its first nodes."""
     path, guests = layout.dir / "sim-ready.json", layout.read()["guests"]
     wanted = {key: entry["server"] for key, entry in guests.items()}
     layout.processes.wait("sim", lambda: path.exists() and wanted.items() <= json.loads(path.read_text()).items())
@@ -121,7 +142,7 @@ def down(layout):
 
 
 @contextlib.contextmanager
-def temporary(parts=PARTS):
+def temporary(parts=PARTS, platform="hosted"):
     """A lab in a folder of its own, which ends with this process even if that is killed. A failure keeps its logs."""
     (HOME / "runs").mkdir(parents=True, exist_ok=True)
     layout = Layout(Path(tempfile.mkdtemp(prefix="", dir=HOME / "runs")))
@@ -132,7 +153,7 @@ def temporary(parts=PARTS):
         start_new_session=True,
     )
     try:
-        up(layout, parts)
+        up(layout, parts, platform)
         yield layout
     finally:
         with uninterrupted():

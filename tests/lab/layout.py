@@ -42,6 +42,15 @@ class Layout:
     def update(self, **entries):
         write_json(self.description, {**(self.read() if self.description.exists() else {}), **entries})
 
+    @property
+    def platform(self):
+        return self.read().get("platform", "hosted") if self.description.exists() else "hosted"
+
+    @property
+    def first_cluster(self):
+        """The one that KUBECONFIG names."""
+        return DEMO if self.platform == "standalone" else "management"
+
     def is_running(self):
         return self.env_file.exists() and any(map(self.processes.find, self.processes.names()))
 
@@ -59,7 +68,7 @@ class Layout:
         return {
             "LAB_DIR": str(self.dir),
             "ANSIBLE_REMOTE_TMP": str(self.run / "ansible"),  # the account may have no home folder
-            "KUBECONFIG": str(self.kubeconfig("management")),
+            "KUBECONFIG": str(self.kubeconfig(self.first_cluster)),
             "LAB_GUEST_KUBECONFIG": str(self.kubeconfig(DEMO)),
             "LAB_MOLECULE_PRERUN": "false",  # see extensions/molecule/config.yml
             "OS_CLIENT_CONFIG_FILE": str(self.clouds_file),

@@ -14,6 +14,8 @@ from .cluster import Cluster
 from .engine import Engine, discover
 from .knobs import Knobs
 from .remote import RemoteStore
+from .standalone.cluster import StandaloneCluster
+from .standalone.nova import provider_for
 
 _FILE_POLL_SECONDS = 0.2
 _BATCH_SECONDS = 0.02
@@ -50,18 +52,23 @@ class Simulation:
             lab = json.loads(path.read_text())
         except (OSError, ValueError):  # being written; the rest of the write changes the stamp
             return
-        self.management = self.management or self._store(lab["management"])
-        self.cloud = self.cloud or cloud_for(self.engine, lab)
         for key in [key for key, cluster in self.clusters.items() if cluster.settings != lab["guests"].get(key)]:
             self.clusters[key].retired = True
             self.remove(key)
         for key, entry in lab["guests"].items():
             if key not in self.clusters:
                 logging.info("simulating %s", key)
-                guest = self._store(entry)
-                self.clusters[key] = Cluster(self.engine, key, self.management, guest, self.cloud, self.lab_dir, entry)
-                for controller in discover():
+                self.clusters[key] = self._cluster(lab, key, entry)
+                for controller in discover(lab["platform"]):
                     self.engine.add(controller(self.clusters[key]))
+
+    def _cluster(self, lab, key, entry):
+        store = self._store(entry)
+        if lab["platform"] == "standalone":
+            return StandaloneCluster(self.engine, key, store, provider_for(self.engine, lab), self.lab_dir, entry)
+        self.management = self.management or self._store(lab["management"])
+        self.cloud = self.cloud or cloud_for(self.engine, lab)
+        return Cluster(self.engine, key, self.management, store, self.cloud, self.lab_dir, entry)
 
     def remove(self, key):
         cluster = self.clusters.pop(key)

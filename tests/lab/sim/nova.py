@@ -61,12 +61,12 @@ class NovaCloud:
             raise refused(refusal(method, url, response.status_code, response.text.strip()))
         return response.json() if response.content else {}
 
-    def _flavor(self, name):
+    def _flavor(self, name, lacking="no flavors were found: name="):
         """pkg/cloud/services/compute/instance.go: the first of that name, looked up anew for each machine."""
         for flavor in self._call("compute", "GET", "/flavors/detail")["flavors"]:
             if flavor["name"] == name:
                 return flavor["id"], Flavor(name, flavor["vcpus"], flavor["ram"], flavor["disk"], flavor["extra_specs"])
-        raise BootError(f"no flavors were found: name={name}")
+        raise BootError(f"{lacking}{name}")
 
     def _image(self, name):
         """Without a name HyperShift uploads the release's image; here any image stands in for that one."""
@@ -119,10 +119,13 @@ class NovaCloud:
         body = {"name": name, "flavorRef": flavor_id, "imageRef": self._image(template["image"])}
         networks = [self._machine_network(), *(self._network(port.get("network", {})) for port in template["ports"])]
         ports = [self._port(name, index, *each) for index, each in enumerate(zip(networks, [{}, *template["ports"]]))]
-        body["networks"] = [{"port": port["id"]} for port in ports]
         if template["zone"]:
             body["availability_zone"] = template["zone"]
-        made = self._call("compute", "POST", "/servers", ServerRefused, json={"server": body})
+        return self._create(body, flavor, ports, {})
+
+    def _create(self, body, flavor, ports, hints):
+        name, body = body["name"], {**body, "networks": [{"port": port["id"]} for port in ports]}
+        made = self._call("compute", "POST", "/servers", ServerRefused, json={"server": body, **hints})
         server_id = self._servers[name] = made["server"]["id"]
         server = self._await(server_id, lambda server: not server or server["status"] != "BUILD")
         if not server or server["status"] != "ACTIVE":
@@ -146,8 +149,11 @@ class NovaCloud:
             self._await(self._servers[name], lambda server: server is None)
             del self._servers[name]
         for port in self._ports.get(name, ()):
-            self._call("network", "DELETE", f"/ports/{port['id']}")
+            self._delete_port(port)
         self._ports.pop(name, None)
+
+    def _delete_port(self, port):
+        self._call("network", "DELETE", f"/ports/{port['id']}")
 
     def _pretend(self, name, template):
         """No server, but the real flavor and networks where the cloud has them."""

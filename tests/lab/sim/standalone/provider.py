@@ -119,8 +119,10 @@ class FakeProvider(FakeCloud):
         """openstack/neutron, neutron/conf/policies/port.py, has the further rules for a project's member."""
         owned, port_security = self._port_rules.get(body.get("network_id"), (True, True))
         forbidden = ["binding:profile", *(() if owned else ("allowed_address_pairs", "mac_address"))]
+        given = [key for key in forbidden if key in body]
+        given += ["fixed_ips:ip_address" for each in body.get("fixed_ips", ()) if "ip_address" in each and not owned]
         objection = neutron_objection(body, owned, port_security)
-        if key := next((key for key in forbidden if key in body), None):
+        if key := next(iter(given), None):
             objection = (
                 403,
                 "PolicyNotAuthorized",

@@ -1,15 +1,12 @@
 """The untuned worker pool that `hcp create cluster` makes, so that operators have somewhere to run."""
 
-import json
-
 from ... import names
 from ...engine import Controller
 from ...kinds import NODE_POOL, POD, TUNED_PROFILE
 from ...objects import condition, dig
+from ...readiness import report
 from ...samples import node_pool
 from ...truth import shortfall
-
-READY_FILE = "sim-ready.json"  # {cluster: its API server}, for those whose default pool has come to rest
 
 
 class DefaultPool(Controller):
@@ -17,8 +14,7 @@ class DefaultPool(Controller):
 
     def start(self):
         self._made = self._ready = False
-        self._path = self.cluster.lab_dir / READY_FILE
-        self._report(None)
+        report(self.cluster, False)
 
     def reconcile(self):
         cluster = self.cluster
@@ -38,10 +34,4 @@ class DefaultPool(Controller):
         if rested and [dig(pod, "status", "phase") for pod in pods] == ["Running"]:
             self._ready = not shortfall(cluster, cluster.name, live=True)
         if self._ready:
-            self._report(cluster.settings["server"])
-
-    def _report(self, server):
-        known = json.loads(self._path.read_text()) if self._path.exists() else {}
-        draft = self._path.with_suffix(".new")
-        draft.write_text(json.dumps({**known, f"{self.cluster.namespace}/{self.cluster.name}": server}))
-        draft.replace(self._path)
+            report(cluster, True)

@@ -113,8 +113,7 @@ class Machines(Controller):
             e.request for e in self.cluster.instances.values()
         ):
             platform = dig(self.cluster.infrastructure, "platformStatus", "openstack", default={})
-            managed = dig(platform, "loadBalancer", "type") != "UserManaged"
-            vips = [each for key in ("apiServerInternalIPs", "ingressIPs") for each in platform.get(key, ()) if managed]
+            vips = [each for key in ("apiServerInternalIPs", "ingressIPs") for each in platform.get(key, ())]
             instance.spec, instance.pool, instance.attempts = spec, pool_named_in(secret), instance.attempts + 1
             no_host = self._knob("no_valid_host", live)
             instance.request = self._call(self.cluster.cloud.launch(name_of(live), spec, vips, no_host))

@@ -11,10 +11,11 @@ from ...kinds import MACHINE_CONFIG, NODE
 from ...names import MCO
 from ...objects import name_of
 from ..hypershift.drain import drain
-from .nodes import FIRST_PIVOT, LABELS_FROM, State
+from .nodes import FIRST_PIVOT, State
 from .server import Config
 
 _DRAIN_SECONDS = 3600
+_FIRST_PIVOT_FROM = (4, 22)
 
 
 @dataclass
@@ -49,7 +50,7 @@ class Daemons(Controller):
         if not state.current:
             if self.due("mcd.start", node.name):
                 name = node.payload.name
-                first = {FIRST_PIVOT.removeprefix(MCO): name} if self.cluster.release >= LABELS_FROM else {}
+                first = {FIRST_PIVOT.removeprefix(MCO): name} if self.cluster.release >= _FIRST_PIVOT_FROM else {}
                 self._say(
                     live, currentConfig=name, desiredConfig=state.desired or name, state="Done", reason="", **first
                 )

@@ -13,7 +13,6 @@ from ...objects import annotations_of, condition, dig, holds, labels_of, merged,
 from .pools import BUILT_IN, members
 
 FIRST_PIVOT, _LABELS_APPLIED = MCO + "firstPivotConfig", MCO + "customPoolLabelsApplied"
-LABELS_FROM = (4, 22)
 _WAITING = {"key": "UpdateInProgress", "effect": "PreferNoSchedule"}
 
 
@@ -35,22 +34,22 @@ def _max_unavailable(pool, count):
 
 
 def _candidates(pool, states, target):
-    """By zone, and the oldest first. A node that fails on another config may be given this one."""
+    """The nodes that wait, by zone and the oldest first, and how many may start.
+
+    A node that fails on another config may be given this one.
+    """
     used = sum(each.unavailable for each in states) + sum(each.failing and each.desired == target for each in states)
     waiting = [each.node for each in states if each.ready and each.desired != target]
     zone = "topology.kubernetes.io/zone"
     waiting.sort(key=lambda node: (labels_of(node).get(zone, "~"), node["metadata"]["creationTimestamp"]))
-    return [name_of(node) for node in waiting[: max(_max_unavailable(pool, len(states)) - used, 0)]]
+    room = max(_max_unavailable(pool, len(states)) - used, 0)
+    return waiting if room else [], room
 
 
 class NodeController(Controller):
     delays = {"mco.node_pass": 0.3}  # noqa: RUF012
 
     def reconcile(self):
-        if self.cluster.release >= LABELS_FROM:
-            for node in self.guest.list(NODE):
-                with self.isolated():
-                    self._label(node)
         for name, nodes in members(self.guest).items():
             for node in filter(None, (self.cluster.nodes.get(name_of(each)) for each in nodes)):
                 node.pool = name  # so that a knob finds it by its pool
@@ -59,14 +58,15 @@ class NodeController(Controller):
                 with self.isolated():
                     self._sync(pool, [State(node) for node in nodes], target)
 
-    def _label(self, node):
-        """A node that was born in a custom pool gets that pool's labels, once."""
-        config = self.guest.get(MACHINE_CONFIG, annotations_of(node).get(FIRST_PIVOT))
+    def _birthright(self, node):
+        """From 4.22 a candidate that was born in a custom pool gets that pool's labels instead of an update, once."""
+        notes = annotations_of(node)
+        config = self.guest.get(MACHINE_CONFIG, notes.get(FIRST_PIVOT))
         name = config and owner_of(config, "MachineConfigPool")
-        if name and name not in BUILT_IN and _LABELS_APPLIED not in annotations_of(node):
-            labels = dig(self.guest.get(MACHINE_CONFIG_POOL, name), "spec", "nodeSelector", "matchLabels", default={})
-            if not labels.items() <= labels_of(node).items():
-                self.guest.update(NODE, node, {"metadata": {"labels": labels, "annotations": {_LABELS_APPLIED: ""}}})
+        if not name or name in BUILT_IN or _LABELS_APPLIED in notes:
+            return None
+        labels = dig(self.guest.get(MACHINE_CONFIG_POOL, name), "spec", "nodeSelector", "matchLabels")
+        return labels and {"metadata": {"labels": labels, "annotations": {_LABELS_APPLIED: ""}}}
 
     def _sync(self, pool, states, target):
         patches = [] if pool["spec"].get("paused") else list(self._patches(pool, states, target))
@@ -77,10 +77,13 @@ class NodeController(Controller):
             self.guest.update(MACHINE_CONFIG_POOL, pool, {"status": status}, "status")
 
     def _patches(self, pool, states, target):
-        chosen = _candidates(pool, states, target)
+        waiting, room = _candidates(pool, states, target)
+        chosen = {name_of(node): self._birthright(node) for node in waiting}
+        for name in [name for name, patch in chosen.items() if not patch][:room]:
+            chosen[name] = {"metadata": {"annotations": {MCO + "desiredConfig": target}}}
         for each in states:
             taints, waits = dig(each.node, "spec", "taints", default=[]), each.desired != target
-            patch = {"metadata": {"annotations": {MCO + "desiredConfig": target}}} if each.name in chosen else {}
+            patch = chosen.get(each.name) or {}
             if (_WAITING in taints) != waits:
                 taints = [*taints, _WAITING] if waits else [taint for taint in taints if taint != _WAITING]
                 patch["spec"] = {"taints": taints or None}

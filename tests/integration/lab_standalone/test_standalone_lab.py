@@ -1,0 +1,52 @@
+"""The standalone simulators on a real API server and the real Nova and Neutron, driven by hand."""
+
+import pytest
+from lab.handle import open_lab
+from lab.sim.knobs import Knobs
+from lab.sim.names import MCO, NODE_ROLE
+from lab.sim.objects import annotations_of, dig, name_of
+from lab.sim.samples import profile
+from lab.sim.standalone.install import machine_config_pool, machine_set
+from support.waiting import eventually
+
+SPECS = {"hw:cpu_policy": "dedicated", "hw:cpu_threads": "2", "hw:mem_page_size": "1GB"}
+
+
+@pytest.fixture
+def standalone(monkeypatch):
+    monkeypatch.delenv("LAB_DIR", raising=False)  # a lab of its own needs no reset
+    with open_lab(platform="standalone") as lab:
+        yield lab
+
+
+def test_a_pool_a_profile_and_a_machine_set_give_a_tuned_node_with_a_vf(standalone):
+    api, admin, tenant = standalone.guest, standalone.cloud(), standalone.cloud("tenant")
+    assert standalone.env["KUBECONFIG"] == standalone.env["LAB_GUEST_KUBECONFIG"]
+    assert [each["status"]["capacity"]["cpu"] for each in api.list("Node", labels=NODE_ROLE + "worker")] == ["8", "8"]
+    flavor = admin.compute.create_flavor(name="nfv", vcpus=8, ram=16384, disk=10)
+    admin.compute.create_flavor_extra_specs(flavor, SPECS)
+    physical = {"provider_network_type": "vlan", "provider_physical_network": "sriov0", "provider_segmentation_id": 103}
+    network = admin.network.create_network(name="n3", project_id=tenant.current_project_id, **physical)
+    tenant.network.create_subnet(network_id=network.id, ip_version=4, cidr="198.51.100.0/24")
+    port = {"networkID": network.id, "nameSuffix": "n3", "vnicType": "direct", "portSecurity": False, "trunk": False}
+
+    def tuned():
+        for node in api.list("Node", labels=NODE_ROLE + "cnf"):
+            config = annotations_of(node).get(MCO + "currentConfig")
+            pool = api.get("MachineConfigPool", "cnf")
+            arguments = dig(config and api.get("MachineConfig", config), "spec", "kernelArguments", default=())
+            if "isolcpus=managed_irq,2-7" in arguments and dig(pool, "status", "configuration", "name") == config:
+                return node
+        return None
+
+    with Knobs(standalone.dir).using(speed=4):
+        api.create(machine_config_pool("cnf"))
+        api.create(profile(nodeSelector={NODE_ROLE + "worker": None, NODE_ROLE + "cnf": ""}))
+        api.create(machine_set("cnf", 1, "cnf", flavor="nfv", ports=[port], serverGroupName="cnf"))
+        node = eventually(tuned, 120)
+
+    kubelet = api.request("GET", f"/api/v1/nodes/{name_of(node)}/proxy/configz")["kubeletconfig"]
+    assert (kubelet["reservedSystemCPUs"], node["status"]["allocatable"]["hugepages-1Gi"]) == ("0-1", "4Gi")
+    vf = tenant.network.find_port(f"{name_of(node)}-n3")
+    assert (vf.binding_vnic_type, vf.is_port_security_enabled) == ("direct", False)
+    assert node["spec"]["providerID"] == f"openstack:///{vf.device_id}"
