@@ -20,6 +20,7 @@ def minor_of(version):
 
 
 class Cluster:
+    platform = "hosted"
     absent_groups = ("machine.openshift.io", "machineconfiguration.openshift.io")  # from the API in memory
 
     def __init__(self, engine, key, management, guest, cloud, lab_dir=None, settings=None):

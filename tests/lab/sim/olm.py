@@ -62,6 +62,15 @@ def running_in(guest, package):
     return None
 
 
+def master_tolerations(cluster):
+    """The SR-IOV operator and its webhook run on the masters, which only a standalone cluster has.
+
+    openshift/sriov-network-operator: the ClusterServiceVersion in manifests/stable.
+    """
+    toleration = {"key": "node-role.kubernetes.io/master", "operator": "Exists", "effect": "NoSchedule"}
+    return [toleration] if cluster.platform == "standalone" else []
+
+
 def repels(node, tolerations, running=False):
     """Whether a taint keeps a pod off the node. Only NoExecute removes one that is running."""
     return any(

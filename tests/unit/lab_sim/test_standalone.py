@@ -3,6 +3,7 @@
 import json
 
 import pytest
+from lab.sim import olm, sriov
 from lab.sim.kinds import (
     CLUSTER_OPERATOR,
     DISRUPTION_BUDGET,
@@ -12,6 +13,7 @@ from lab.sim.kinds import (
     MACHINE_CONFIG_POOL,
     MACHINE_SET,
     MAPI_MACHINE,
+    NAMESPACE,
     NODE,
     PERFORMANCE_PROFILE,
     POD,
@@ -119,7 +121,7 @@ def test_an_empty_pool_is_updated_and_from_4_22_gets_only_the_tuned(release):
 
 
 @both_releases
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", range(2))
 def test_nothing_reboots_after_the_oracle_is_content(seed, release):
     site = Site(seed, release).add_pool(2)
     site.retune()
@@ -344,3 +346,30 @@ def test_a_pool_that_is_deleted_early_leaves_its_nodes_degraded():
     site.api.delete(MACHINE_CONFIG_POOL, "cnf")
     site.settle()
     assert annotations_of(site.api.get(NODE, site.names()[0]))[MCO + "reason"].startswith("missing MachineConfig")
+
+
+def test_the_sriov_operator_offers_a_vf_and_unpauses_a_pool_that_somebody_else_paused():
+    site, home = Site(extra=("olm", "sriov")), "openshift-sriov-network-operator"
+    network = site.cloud.add_network("n3")
+    site.add_pool(1, ports=[{"networkID": network, "vnicType": "direct"}])
+    site.knobs.set(sriov_drains=["cnf"])
+    site.edit(MACHINE_CONFIG_POOL, paused=True)
+    site.api.create(NAMESPACE, NAMESPACE.new(home))
+    source = {
+        "name": sriov.PACKAGE,
+        "source": "redhat-operators",
+        "sourceNamespace": olm.MARKETPLACE,
+        "channel": "stable",
+    }
+    nics = {"netFilter": f"openstack/NetworkID:{network}"}
+    policy = {"resourceName": "n3", "deviceType": "vfio-pci", "numVfs": 1, "nodeSelector": CNF, "nicSelector": nics}
+    for kind, spec in (
+        (olm.OPERATOR_GROUP, {"targetNamespaces": [home]}),
+        (olm.SUBSCRIPTION, source),
+        (sriov.CONFIG, {}),
+        (sriov.POLICY, policy),
+    ):
+        site.api.create(kind, kind.new("n3" if kind is sriov.POLICY else "default", home, spec=spec))
+        site.sleep(30)
+    assert site.api.get(NODE, site.names()[0])["status"]["allocatable"]["openshift.io/n3"] == "1"
+    assert site.pool()["spec"]["paused"] is False

@@ -41,6 +41,7 @@ class Host:
 
 
 class StandaloneCluster(Cluster):
+    platform = "standalone"
     absent_groups = ("hypershift.openshift.io", "cluster.x-k8s.io", "infrastructure.cluster.x-k8s.io")
     hosted_cluster = None
 

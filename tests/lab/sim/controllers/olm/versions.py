@@ -6,7 +6,7 @@ Paths are under pkg/controller/operators/olm/ in operator-framework/operator-lif
 from ...engine import Controller
 from ...kinds import DEPLOYMENT, NODE, POD
 from ...objects import deleting, dig, labels_of, name_of, with_condition
-from ...olm import CSV, OPERATOR_GROUP, SUBSCRIPTION, package_of, repels
+from ...olm import CSV, OPERATOR_GROUP, SUBSCRIPTION, master_tolerations, package_of, repels
 
 
 class ServiceVersions(Controller):
@@ -57,10 +57,11 @@ class ServiceVersions(Controller):
             if dig(it, "status", "installedCSV") == name_of(csv)
         )
         config = next(configs, None) or {}
+        own = master_tolerations(self.cluster) if package.node_selector else []
         pod = {
             "containers": [{"name": "operator", "image": f"registry.invalid/{name_of(csv).replace('.v', ':')}"}],
             "nodeSelector": config.get("nodeSelector") or package.node_selector,
-            "tolerations": config.get("tolerations") or [],
+            "tolerations": own + (config.get("tolerations") or []),
             "terminationGracePeriodSeconds": 0,
         }
         if self.cluster.lab_dir is None:

@@ -12,6 +12,7 @@ from ...kinds import NODE, POD
 from ...objects import deleting, dig, name_of
 from ...olm import running_in
 from ...sriov import CONFIG, DRAIN_STATE, NODE_STATE, PACKAGE, plugin_resources, policies_for, render
+from . import pausing
 
 _MELLANOX = {"vendor": "15b3", "deviceID": "1018", "driver": "mlx5_core"}
 _PLUGIN = {"app": "sriov-device-plugin"}
@@ -81,6 +82,8 @@ class Daemons(Controller):
     def _drain(self, state, daemon, node):
         """Evicts only the pods that have a device."""
         self._report(state, daemon, "InProgress")
+        if not pausing.pause(self.cluster, node):
+            return False
         self.guest.update(NODE_STATE, state, {"metadata": {"annotations": {DRAIN_STATE: "Draining"}}})
         self.guest.update(NODE, node, {"spec": {"unschedulable": True}})
         for pod in self.guest.list(POD):
@@ -116,6 +119,7 @@ class Daemons(Controller):
         if dig(state, "metadata", "annotations", DRAIN_STATE) != "Idle":
             self.guest.update(NODE, node, {"spec": {"unschedulable": None}})
             self.guest.update(NODE_STATE, state, {"metadata": {"annotations": {DRAIN_STATE: "Idle"}}})
+            pausing.resume(self.cluster, node)
         self._report(state, daemon, "Succeeded")
 
     def _plugins(self, config, machine):

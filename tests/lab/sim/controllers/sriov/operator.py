@@ -10,7 +10,7 @@ from ...admission import Webhook
 from ...engine import Controller
 from ...kinds import NAMESPACE, NODE, POD
 from ...objects import deleting, dig, name_of
-from ...olm import repels, running_in
+from ...olm import master_tolerations, repels, running_in
 from ...sriov import (
     ATTACHMENT,
     CONFIG,
@@ -69,7 +69,7 @@ class Operator(Controller):
         self._webhook_nodes = {
             name_of(node)
             for node in self.guest.list(NODE)
-            if not repels(node, [], running=name_of(node) in self._webhook_nodes)
+            if not repels(node, master_tolerations(self.cluster), running=name_of(node) in self._webhook_nodes)
         }
         return bool(self._webhook_nodes)
 
