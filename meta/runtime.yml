@@ -17,6 +17,7 @@ action_groups:
     - sriov_config
     - workload
     - workload_check
+    - workload_render
   openstack:
     - nfv_flavor
     - nfv_network

@@ -55,6 +55,7 @@
             name: cnf.tuning.workload
           vars:
             workload_plans: "{{ preflight_result.role_variables.workload_plans }}"
+            _workload_rendered: "{{ _cnf_render.rendered | default({}) }}"
           when: not ansible_check_mode and 'workloads' in preflight_result.pending
 
         - name: Audit the workloads' CPU limits

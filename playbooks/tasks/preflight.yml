@@ -1,4 +1,17 @@
 ---
+- name: Render the charts and kustomizations
+  cnf.tuning.workload_render:
+    hosted_cluster: "{{ workload_cluster | default(cnf_cluster) | default(omit, true) }}"
+    workloads: "{{ _cnf_entries }}"
+  vars:
+    _cnf_entries: "{{ workload_entries | default(cnf_workloads) | default([], true) }}"
+  register: _cnf_render
+  no_log: true
+  ignore_errors: true  # no_log would hide the reason, so the task that takes the result reports it
+  when:
+    - _cnf_purpose != 'teardown'
+    - _cnf_entries | select('mapping') | map('list') | flatten | intersect(['helm', 'kustomize']) | length > 0
+
 - name: Check the site against the cloud and the clusters
   cnf.tuning.site_check:
     hosted_cluster: "{{ cnf_cluster | default(omit, true) }}"
@@ -9,6 +22,7 @@
     projects: "{{ cnf_projects | default([], true) }}"
     resource_override: "{{ cnf_resource_override | default({}, true) }}"
     workloads: "{{ cnf_workloads | default([], true) }}"
+    rendered: "{{ _cnf_render.rendered | default(omit) }}"
     site_timeout: "{{ cnf_timeout | default(0) }}"
     allow_disruption: "{{ cnf_allow_disruption | default(false, true) }}"
     variables: "{{ query('ansible.builtin.varnames', '(?i)^(cnf|cfn|ncf)') }}"

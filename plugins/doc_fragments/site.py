@@ -50,6 +50,11 @@ options:
   workloads:
     description: The site's C(cnf_workloads), a list as for M(cnf.tuning.workload).
     type: raw
+  rendered:
+    description:
+      - What M(cnf.tuning.workload_render) returns, for the workloads that have C(helm) or C(kustomize).
+    type: dict
+    version_added: 1.1.0
   site_timeout:
     description: The site's C(cnf_timeout). It is only checked, so that a bad value cannot stop a deploy halfway.
     type: raw

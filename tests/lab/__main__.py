@@ -10,7 +10,7 @@ import sys
 import psutil
 
 from . import launcher
-from .installing import LabError, say
+from .installing import LabError, renderers, say
 from .layout import Layout, without_credentials
 from .processes import handling_stop_signals, uninterrupted
 
@@ -67,6 +67,7 @@ def main():
     parts, layout = launcher.parse_parts(arguments.parts), Layout()
     if arguments.action == "install":
         launcher.install(parts)
+        renderers()
     elif arguments.action == "up":
         launcher.up(layout, parts)
         say(f"use it with: . {layout.env_file}")

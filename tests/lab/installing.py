@@ -59,6 +59,11 @@ def conda(name, specs):
     return once(name, specs, lambda folder: conda_into(folder, specs))
 
 
+def renderers():
+    """The folder with helm and kustomize."""
+    return conda("renderers", ["kubernetes-helm=4.2.0", "kustomize=5.8.1"]) / "bin"
+
+
 def kubernetes():
     """The folder with etcd, the control plane's programs, kubelet and kubectl."""
     packages = [f"kubernetes-{part}={KUBERNETES_VERSION}" for part in ("server", "node", "client")]

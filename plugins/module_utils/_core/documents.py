@@ -14,7 +14,7 @@ from .problems import Finding, ValidationError, invalid
 MAX_BYTES = 1024 * 1024  # also the most that a ConfigMap holds
 MAX_DEPTH = 64
 MAX_VALUES = 100_000
-_TOO_LARGE = "is larger than the limit of 1 MiB"
+_TOO_LARGE = "is larger than the limit of {} MiB"
 _TAG = "tag:yaml.org,2002:"
 _PLAIN = re.compile(r"[A-Za-z][A-Za-z0-9_./=-]*")
 _NOT_TEXT = frozenset(("y", "n", "yes", "no", "on", "off", "true", "false", "null"))
@@ -28,27 +28,27 @@ def read_text(path: str, where: str) -> str:
     except (OSError, ValueError) as error:
         _refuse(where, path, f"cannot be read: {getattr(error, 'strerror', error)}")
     if len(content) > MAX_BYTES:
-        _refuse(where, path, _TOO_LARGE)
+        _refuse(where, path, _TOO_LARGE.format(1))
     try:
         return re.sub(r"\r\n?", "\n", content.decode("utf-8-sig"))
     except UnicodeDecodeError as error:
         _refuse(where, path, f"is not UTF-8 text (at byte {error.start})", "Save it as UTF-8")
 
 
-def check_size(text: str, where: str) -> None:
-    if len(text) > MAX_BYTES or len(text.encode(errors="replace")) > MAX_BYTES:
-        _refuse(where, None, _TOO_LARGE)
+def check_size(text: str, where: str, mebibytes: int = 1) -> None:
+    if len(text) > mebibytes * MAX_BYTES or len(text.encode(errors="replace")) > mebibytes * MAX_BYTES:
+        _refuse(where, None, _TOO_LARGE.format(mebibytes))
 
 
 def load_documents(
-    text: str, where: str, numbers_as_written: bool = False, warnings: list[Finding] | None = None
+    text: str, where: str, numbers_as_written: bool = False, warnings: list[Finding] | None = None, mebibytes: int = 1
 ) -> list[Any]:
     """The documents that are not empty, with the items of a `List` in its place. They hold only JSON's types.
 
     With `numbers_as_written`, only plain decimal integers become numbers: `0x8086`, `010` and `1.10` stay text.
     With `warnings`, the last of two equal keys counts, as in Helm and kubectl. Without, they are refused.
     """
-    check_size(text, where)
+    check_size(text, where, mebibytes)
     text = json_as_yaml(text) if is_json(text) else text
     yaml = library("yaml")
 
@@ -60,7 +60,7 @@ def load_documents(
 
     loader = _loader(yaml, numbers_as_written, repeated)
     try:
-        _check_expansion(yaml, yaml.parse(str(text), loader), where)
+        _check_expansion(yaml, yaml.parse(str(text), loader), where, mebibytes)
         documents = list(yaml.load_all(str(text), loader))
         dump_json(documents, where)  # refuses .inf and .nan
         return flatten_lists(documents)
@@ -102,7 +102,7 @@ def _refuse(where: str, value: Any, reason: str, remediation: str = "") -> NoRet
     raise ValidationError([invalid(where, value, reason, remediation)]) from None
 
 
-def _check_expansion(yaml: Any, events: Any, where: str) -> None:
+def _check_expansion(yaml: Any, events: Any, where: str, mebibytes: int) -> None:
     """Measures what the text would become, aliases written out, before any of it is built."""
     values = characters = 0
     anchored: dict[str, tuple[int, int, int]] = {}
@@ -129,8 +129,9 @@ def _check_expansion(yaml: Any, events: Any, where: str) -> None:
             opened[-1][3] = max(opened[-1][3], height)
         if len(opened) + height > MAX_DEPTH:
             _refuse(where, None, f"is nested deeper than the limit of {MAX_DEPTH} levels")
-        if values > MAX_VALUES or characters > MAX_BYTES:
-            _refuse(where, None, f"is past the limit of {MAX_VALUES} values or 1 MiB once its aliases are written out")
+        if values > mebibytes * MAX_VALUES or characters > mebibytes * MAX_BYTES:
+            limit = f"{mebibytes * MAX_VALUES} values or {mebibytes} MiB"
+            _refuse(where, None, f"is past the limit of {limit} once its aliases are written out")
 
 
 def _loader(yaml: Any, numbers_as_written: bool, repeated: Callable[[Any], None]) -> Any:

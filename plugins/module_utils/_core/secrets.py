@@ -17,7 +17,7 @@ except ImportError:  # ansible-core has it from 2.22, and from then on ignores `
     register_secrets = None
 
 _HOLDERS = ("kubeconfig", "cloud", "admin_cloud")
-_MANIFESTS = ("workloads", "pods", "role_variables")
+_MANIFESTS = ("workloads", "rendered", "pods", "role_variables")
 _SECRET_KEY = re.compile(r"token$|password$|passcode$|secret$|-data$|^value$")
 
 

@@ -21,7 +21,9 @@ def plan_site(task: Context, params: Params) -> dict[str, Any]:
     release, writing = params["release"] or None, bool(params["dest"])
     targets = resolve_pools(site.pools, task.problems, task.platform, release=release, exact=writing)
     plans = [target.plan() for target in targets]
-    workloads = site_workloads(site, params["pools"], plans, "cnf_workloads", task.problems)
+    workloads = site_workloads(
+        site, params["pools"], plans, "cnf_workloads", task.problems, rendered=params["rendered"]
+    )
     predictions = predict_offline(workloads, task.problems)
     files = plan_manifests(task, params, targets) if writing else []
     if task.may_write():

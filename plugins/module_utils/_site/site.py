@@ -68,14 +68,20 @@ def check_site(params: Mapping[str, Any], problems: Problems, names: Mapping[str
 
 
 def site_workloads(
-    site: Site, pools: Any, plans: Sequence[Mapping[str, Any]], where: str, problems: Problems, state: str = "present"
+    site: Site,
+    pools: Any,
+    plans: Sequence[Mapping[str, Any]],
+    where: str,
+    problems: Problems,
+    state: str = "present",
+    rendered: Any = None,
 ) -> list[WorkloadSpec]:
     """`pools` is the list as given. One that got no plan has its own errors, so its workloads are not judged."""
     refused, injector = (
         refused_names(pools, (plan["name"] for plan in plans)),
         site.sriov.enable_injector is not False,
     )
-    return check_workloads(site.workloads, plans, site.projects, where, problems, state, refused, injector)
+    return check_workloads(site.workloads, plans, site.projects, where, problems, state, refused, injector, rendered)
 
 
 def _check_timeout(given: Any, problems: Problems) -> None:

@@ -145,7 +145,13 @@ def _workloads(run: DryRun, kind: type[Workloads], plans: list[PoolPlan], state:
     given, problems = run.inputs[kind.name], run.task.problems
     used = with_selectors(Hosted(), given.params.get("plans") or plans)
     workloads = site_workloads(
-        given.site, run.inputs["pools"].params["pools"], used, given.names[kind.name], problems, state
+        given.site,
+        run.inputs["pools"].params["pools"],
+        used,
+        given.names[kind.name],
+        problems,
+        state,
+        given.params["rendered"],
     )
     if state == "present":
         predict_offline(workloads, problems)

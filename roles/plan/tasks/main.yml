@@ -4,6 +4,17 @@
     msg: "{{ query('cnf.tuning._misspelt', 'plan') | join(' ') }}"
   when: query('cnf.tuning._misspelt', 'plan') | length > 0
 
+- name: Render the charts and kustomizations
+  cnf.tuning.workload_render:
+    offline: true
+    release: "{{ plan_release or omit }}"
+    workloads: "{{ plan_workloads }}"
+  register: _plan_render
+  no_log: true
+  ignore_errors: true  # no_log would hide the reason, so the task that takes the result reports it
+  when:
+    - plan_workloads | select('mapping') | map('list') | flatten | intersect(['helm', 'kustomize']) | length > 0
+
 - name: Plan the site
   cnf.tuning.site_plan:
     cluster_name: "{{ plan_cluster.name | default(omit) }}"
@@ -14,6 +25,7 @@
     projects: "{{ plan_projects }}"
     resource_override: "{{ plan_resource_override }}"
     workloads: "{{ plan_workloads }}"
+    rendered: "{{ _plan_render.rendered | default(omit) }}"
     site_timeout: "{{ cnf_timeout | default(0) }}"
     variables: "{{ query('ansible.builtin.varnames', '(?i)^(cnf|cfn|ncf)') }}"
     release: "{{ plan_release or omit }}"

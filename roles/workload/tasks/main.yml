@@ -4,6 +4,18 @@
     msg: "{{ query('cnf.tuning._misspelt', 'workload') | join(' ') }}"
   when: query('cnf.tuning._misspelt', 'workload') | length > 0
 
+- name: Render the charts and kustomizations
+  cnf.tuning.workload_render:
+    hosted_cluster: "{{ workload_cluster or omit }}"
+    workloads: "{{ workload_entries }}"
+  register: _workload_render
+  no_log: true
+  ignore_errors: true  # no_log would hide the reason, so the task that takes the result reports it
+  when:
+    - workload_state == 'present'
+    - _workload_rendered is not defined  # deploy_cnf.yml hands over what its preflight has checked
+    - workload_entries | select('mapping') | map('list') | flatten | intersect(['helm', 'kustomize']) | length > 0
+
 - name: Read the plans of the workloads' pools
   cnf.tuning.pool_info:
     hosted_cluster: "{{ workload_cluster or omit }}"
@@ -20,6 +32,7 @@
   cnf.tuning.workload:
     hosted_cluster: "{{ workload_cluster or omit }}"
     workloads: "{{ workload_entries }}"
+    rendered: "{{ _workload_rendered | default(_workload_render.rendered) | default(omit) }}"
     pools: "{{ _workload_planned.pools | default(workload_plans) }}"
     projects: "{{ workload_projects }}"
     state: "{{ workload_state }}"

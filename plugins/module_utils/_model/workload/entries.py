@@ -15,6 +15,9 @@ from ..names import check_name
 from ..objects import Object, labels_of
 from ..quota.projects import ProjectSpec, check_tenant_namespace
 from .answers import Prediction, report_findings
+from .charts import HELM_OPTIONS, with_rendered
+from .custom import CRD, READY_WHEN_OPTIONS, check_ready_when, is_custom
+from .hooks import events_of
 from .manifests import load_manifests, prepare_manifests
 from .policy import Policy
 from .predict import predict
@@ -29,14 +32,18 @@ WORKLOAD_OPTIONS: dict[str, dict[str, Any]] = {
     "src": {"type": "list", "elements": "path"},
     "definition": {"type": "raw"},
     "testpmd": {"type": "dict", "options": TESTPMD_OPTIONS},
+    "helm": {"type": "dict", "options": HELM_OPTIONS},
+    "kustomize": {"type": "path"},
     "pinned": {"type": "raw"},
+    "ready_when": {"type": "list", "elements": "dict", "options": READY_WHEN_OPTIONS, "default": []},
 }
 MODULE_OPTIONS: dict[str, dict[str, Any]] = {
     "workloads": {"type": "list", "elements": "raw", "required": True},
     "pools": {"type": "list", "elements": "dict", "default": []},
     "projects": {"type": "list", "elements": "dict", "default": []},
+    "rendered": {"type": "dict"},
 }
-_SOURCES = ("src", "definition", "testpmd")
+_SOURCES = ("src", "definition", "testpmd", "helm", "kustomize")
 
 
 def check_workloads(
@@ -48,6 +55,7 @@ def check_workloads(
     state: str = "present",
     refused_pools: Collection[str] = (),
     injector: bool = True,
+    rendered: Object | None = None,
 ) -> list[WorkloadSpec]:
     """What is to be removed needs neither its files nor its pool.
 
@@ -55,7 +63,8 @@ def check_workloads(
     """
     by_pool = {plan["name"]: dict(plan) for plan in plans}
     by_namespace = {project.namespace: project for project in projects}
-    workloads = []
+    workloads: list[WorkloadSpec] = []
+    crds: set[str] = set()
     for path, options in check_entries(WORKLOAD_OPTIONS, value, where, problems):
         errors_before = len(problems.errors)
         name, namespace, pool = (options[key] for key in ("name", "namespace", "pool"))
@@ -69,9 +78,14 @@ def check_workloads(
             continue
         plan, project = by_pool.get(pool, {}), by_namespace.get(namespace)
         workload = WorkloadSpec(name, namespace, pool, path, plan, pinned, project, injector)
-        manifests = _manifests(workload, options, problems) if state == "present" else []
+        if state == "present":
+            workload = _with_manifests(workload, options, rendered, crds, problems)
+            valid = workload.manifests if len(problems.errors) == errors_before else []
+            objects = [one for one in valid if not events_of(workload, one) and not is_core(one, "Namespace")]
+            conditions = check_ready_when(options["ready_when"], objects, f"{path}.ready_when", problems)
+            workload = replace(workload, ready_when=conditions)
         if len(problems.errors) == errors_before:
-            workloads.append(replace(workload, manifests=manifests))
+            workloads.append(workload)
     _check_clashes(workloads, where, problems)
     return workloads
 
@@ -93,25 +107,39 @@ def _pinned(given: Any, where: str, problems: Problems) -> bool | list[str] | No
         return None
 
 
-def _manifests(workload: WorkloadSpec, options: Object, problems: Problems) -> list[Object]:
+def _with_manifests(
+    workload: WorkloadSpec, options: Object, rendered: Object | None, crds: set[str], problems: Problems
+) -> WorkloadSpec:
     if sum(bool(options[source]) for source in _SOURCES) != 1:
         problems.error(workload.where, workload.name, f"needs exactly one of {', '.join(_SOURCES)}")
-        return []
+        return workload
     errors_before = len(problems.errors)
-    if options["testpmd"]:
-        documents = testpmd_manifests(workload, options["testpmd"], problems)
+    if options["helm"] or options["kustomize"]:
+        workload = with_rendered(workload, options["helm"], rendered, crds, problems)
     else:
-        documents = load_manifests(workload, options["src"], options["definition"], problems)
-    manifests = prepare_manifests(documents, workload, problems)
-    if len(problems.errors) == errors_before and not any(map(pod_of, manifests)):
-        problems.error(workload.where, workload.name, "has no manifest with a pod or a pod template")
-    return manifests
+        if options["testpmd"]:
+            documents = testpmd_manifests(workload, options["testpmd"], problems)
+        else:
+            documents = load_manifests(workload, options["src"], options["definition"], problems)
+        workload = replace(workload, manifests=prepare_manifests(documents, workload, problems))
+    runs = any(pod_of(one) or is_custom(one) or one["kind"] == CRD for one in workload.manifests)
+    if len(problems.errors) == errors_before and not runs and not options["ready_when"]:
+        reason = "has no manifest with a pod or a pod template, and no custom object"
+        problems.error(workload.where, workload.name, reason)
+    return workload
+
+
+def _distinct(workload: WorkloadSpec) -> list[Object]:
+    """A chart may give one name to several hooks, or to a pre-install hook and the object that succeeds it."""
+    events = [(one, events_of(workload, one)) for one in workload.manifests]
+    hooks = {title_of(one): one for one, own in events if own - {"pre-install"}}
+    return [*(one for one, own in events if not own), *hooks.values()]
 
 
 def _check_clashes(workloads: list[WorkloadSpec], where: str, problems: Problems) -> None:
     objects: Counter[str] = Counter()
     labels = defaultdict(set)
-    for manifest in (manifest for workload in workloads for manifest in workload.manifests):
+    for manifest in (manifest for workload in workloads for manifest in _distinct(workload)):
         if is_core(manifest, "Namespace"):
             for key, value in labels_of(manifest).items():
                 labels[f"the label {key} of {title_of(manifest)}"].add(value)

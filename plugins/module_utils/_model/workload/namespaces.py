@@ -34,6 +34,11 @@ def recorded_kinds(namespace: Object | None, workload: WorkloadSpec) -> list[lis
     return read_record(namespace)["workloads"].get(workload.name, {}).get("kinds", [])
 
 
+def was_rendered(namespace: Object | None, workload: WorkloadSpec) -> bool:
+    """A removal has no manifests to tell it."""
+    return read_record(namespace)["workloads"].get(workload.name, {}).get("rendered", False)
+
+
 def completed_jobs(namespace: Object | None, workload: WorkloadSpec) -> list[str]:
     """The digests of the Jobs with a TTL that were seen complete."""
     return read_record(namespace)["workloads"].get(workload.name, {}).get("completed", [])
@@ -51,10 +56,11 @@ def enter(namespace: Object, workloads: Sequence[WorkloadSpec], created: bool = 
 
     `lost` says that somebody has deleted the record, so that the values which we set are not the original ones.
     """
-    entries = {}
+    entries: Object = {}
     for workload in workloads:
         own = [manifest for manifest in workload.manifests if is_core(manifest, "Namespace")]
         kinds = {(one["apiVersion"], one["kind"]) for one in workload.manifests if one not in own}
+        kinds.update([("v1", "Secret")] if workload.chart else [])  # the release's record
         entries[workload.name] = {
             "kinds": sorted(map(list, kinds.union(map(tuple, recorded_kinds(namespace, workload))))),
             "set": {
@@ -65,6 +71,8 @@ def enter(namespace: Object, workloads: Sequence[WorkloadSpec], created: bool = 
                 if key != RECORD
             },
         }
+        if workload.rendered:
+            entries[workload.name]["rendered"] = True
         jobs = set(map(digest_of, filter(expires, workload.manifests)))
         if completed := sorted(jobs.intersection(completed_jobs(namespace, workload))):
             entries[workload.name]["completed"] = completed

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
 
 from ..._core.quantity import parse_quantity
@@ -69,6 +69,15 @@ class Policy:
             findings.add("error", "admitted", "quota", template.title, reason, remediation)
         if needs_a_spare_place(template.owner, pods):
             self._surging.append((template, pods, findings))
+
+    def check_hook(self, template: Template, pods: int, findings: Answers, certain: bool) -> None:
+        """Hooks run one at a time and then free their quota. All but pre-install hooks run beside the workload."""
+        replace(self, taken={}).check(template, pods, findings)
+        if template.hook != {"pre-install"}:
+            for reason, remediation in replace(self, taken=dict(self.taken))._over_quota(template, pods):
+                findings.add(
+                    "error" if certain else "warning", "admitted", "quota", template.title, reason, remediation
+                )
 
     def finish(self) -> None:
         """Once all pods are charged, it shows whether a rolling update has quota for its one more."""

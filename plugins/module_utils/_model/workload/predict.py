@@ -4,16 +4,19 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 
+from ..._core.words import some
 from ..objects import Object
 from ..pods import format_amount, long_running_containers, pod_total, qos_class
 from .answers import QUESTIONS, Answers, Prediction
 from .crio import check_annotations
+from .custom import left_to_operators
 from .fit import PoolRoom
+from .hooks import events_of, runs_to_its_end
 from .injection import Attachments, inject, known_attachments
 from .pinning import check_pinned_names, check_pinning, exclusive_cpus, expected_containers
 from .policy import Policy
 from .spec import WorkloadSpec
-from .templates import Template, templates_of
+from .templates import Template, templates_of, title_of
 
 # Adds what it finds about admission, and may replace the template's pod with the one that the server made of it.
 Admit = Callable[[WorkloadSpec, Template, Answers], None]
@@ -61,16 +64,33 @@ def _pods(
     runtimes: Sequence[str],
     findings: Answers,
 ) -> tuple[list[Object], bool]:
-    """Each pod template's figures, and whether any gets exclusive CPUs."""
-    templates = templates_of(workload.manifests)
+    """Each pod template's figures, and whether any may get exclusive CPUs."""
+    templates, hooks = _templates(workload)
+    unseen = left_to_operators(workload)
+    for question in QUESTIONS if unseen else ():
+        reason = f"an operator may make pods for it, and whether those are {question} is unknown"
+        findings.add("unknown", question, "operator", some([title_of(one) for one in unseen]), reason)
     pinned = room.shape.pins if workload.pinned is None else workload.pinned
-    check_pinned_names(templates, pinned, findings)
-    pods, any_pinned = [], False
-    for template, expected in zip(templates, expected_containers(templates, pinned)):
+    if not unseen:
+        check_pinned_names([*templates, *hooks], pinned, findings)
+    # A hook has to be pinned only if `pinned` names its container.
+    expectations = expected_containers(templates, pinned) + expected_containers(hooks, pinned is not True and pinned)
+    judged = [
+        (template, expected)
+        for template, expected in zip([*templates, *hooks], expectations)
+        if not template.hook or workload.due is None or template.hook & workload.due
+    ]
+    pods, any_pinned = [], bool(unseen)
+    for template, expected in judged:
         policy.set_defaults(template.spec)
         admit(workload, template, findings)
         inject(workload, template, attachments, findings)
-        policy.check(template, template.count(room.shape.nodes), findings)
+        if template.hook:
+            template.hook &= workload.due or template.hook
+            certain = workload.due is not None or "post-install" in template.hook
+            policy.check_hook(template, template.count(room.shape.nodes), findings, certain)
+        else:
+            policy.check(template, template.count(room.shape.nodes), findings)
         if expected and workload.project and workload.project.overcommit:
             reason = f"project {workload.namespace} is overcommitted, which makes its pods Burstable"
             findings.add("error", "pinned", "overcommit", template.title, reason, "Use a project of the cnf tier")
@@ -87,9 +107,18 @@ def _pods(
                 "exclusive_cpus": exclusive,
                 "requests": {name: format_amount(name, amount) for name, amount in requests.items()},
                 "per_node": room.check(template, workload.namespace, findings),
+                **({"hook": sorted(template.hook)} if template.hook else {}),
             }
         )
     return pods, any_pinned
+
+
+def _templates(workload: WorkloadSpec) -> tuple[list[Template], list[Template]]:
+    """Those of the workload itself, and those of its hooks."""
+    templates = templates_of(workload.manifests)
+    for template in (one for one in templates if runs_to_its_end(one.owner)):
+        template.hook = events_of(workload, template.owner)
+    return [one for one in templates if not one.hook], [one for one in templates if one.hook]
 
 
 def prediction_lines(entry: WorkloadSpec, prediction: Prediction) -> list[str]:
@@ -99,7 +128,8 @@ def prediction_lines(entry: WorkloadSpec, prediction: Prediction) -> list[str]:
         exclusive = ", ".join(f"{count} for {name}" for name, count in pod["exclusive_cpus"].items()) or "none"
         requests = ", ".join(f"{name} {amount}" for name, amount in pod["requests"].items()) or "nothing"
         room = "" if pod["per_node"] is None else f"; a node takes {pod['per_node']}"
-        lines.append(f"  {pod['replicas']} x {pod['owner']}: {pod['qos_class']}; exclusive CPUs: {exclusive}{room}")
+        owner = pod["owner"] + (f" (hook at {', '.join(pod['hook'])})" if "hook" in pod else "")
+        lines.append(f"  {pod['replicas']} x {owner}: {pod['qos_class']}; exclusive CPUs: {exclusive}{room}")
         lines.append(f"    each requests {requests}")
     for found in prediction["findings"]:
         remediation = f" {found['mend']}." if found["mend"] else ""

@@ -32,7 +32,7 @@ class Tenant:
     @property
     def ends(self) -> bool:
         """Pods that end give their room to the next."""
-        return self.group.template.owner["kind"] in ("Job", "CronJob")
+        return self.group.template.owner["kind"] in ("Job", "CronJob") or bool(self.group.template.hook)
 
 
 def check_sharing(tenants: list[Tenant], shape: NodeShape, nodes: int) -> None:
@@ -58,6 +58,8 @@ def check_sharing(tenants: list[Tenant], shape: NodeShape, nodes: int) -> None:
         for tenant in tenants:
             if placed and tenant.group in groups:
                 _check_surge(tenant, shape, packer, groups, placed)
+            elif tenant.group.template.hook == {"pre-install"}:
+                pass  # it has ended before the workload's pods are made
             elif tenant.ends and not _has_place(packer, placed or [], tenant.group):
                 reason = f"the other pods of pool {shape.pool} can leave no node with room for it"
                 tenant.add("unknown", "packing", reason, "Give the pool one more node")

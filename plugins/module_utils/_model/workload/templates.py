@@ -25,6 +25,7 @@ class Template:
     replicas: int | None
     admitted: bool = False  # the spec is as the server's admission made it
     replaces: Object | None = None  # the spec of the running pods that this run's rolling update is to replace
+    hook: frozenset[str] = frozenset()  # the events at which it runs, if it is a chart's hook
 
     @property
     def title(self) -> str:

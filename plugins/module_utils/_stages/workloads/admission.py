@@ -67,7 +67,13 @@ def predict_live(task: Context, all_found: list[WorkloadState], pending: dict[st
             return
         if any(item.live and item.rolls and title_of(item.manifest) == template.title for item in found.items):
             template.replaces = _running_spec(template, found.pods)
-        awaited = pending.get(workload.name) or (task.check_mode and _awaited(guest, found, template))
+        # A hook's account is often a hook too, which exists only while the hooks run.
+        hooks = (needed_first(item.manifest) for item in found.due_hooks if template.hook)
+        awaited = (
+            next(filter(None, hooks), None)
+            or pending.get(workload.name)
+            or (task.check_mode and _awaited(guest, found, template))
+        )
         if awaited:
             findings.add("unknown", "admitted", "dry_run", template.title, f"admission is unknown until {awaited}")
         else:

@@ -14,6 +14,7 @@ from ..._kube.client import ApiError, Client
 from ..._kube.contents import is_content
 from ..._model.objects import Object, annotations_of, describe, is_terminating, name_of
 from ..._model.resources import ATTACHMENT
+from ..._model.workload.custom import is_custom
 from ..._model.workload.references import (
     NETWORKS,
     Reference,
@@ -35,6 +36,7 @@ _SERVING_CERTIFICATE = [f"service.{stage}.openshift.io/serving-cert-secret-name"
 def check_dependencies(task: Task, guest: Client, all_found: list[WorkloadState]) -> None:
     sources = _Sources(task, guest, all_found)
     users = [(found, item) for found in all_found for item in found.items if not item.finished]
+    users += [(found, item) for found in all_found for item in found.due_hooks if item.rolls]
     for (found, item), errors in zip(users, in_parallel(lambda user: list(sources.errors(*user)), users)):
         # Pods that run have what they needed, and a CronJob's are not waited for.
         starts = item.rolls or lacks(item, found.pods)
@@ -51,7 +53,8 @@ class _Sources:
     def __init__(self, task: Task, guest: Client, all_found: list[WorkloadState]) -> None:
         self._read = cache(guest.get)
         items = [item for found in all_found for item in found.items]
-        self._manifests = [item.manifest for item in items]
+        items += [item for found in all_found for item in found.due_hooks if item.rolls]
+        self._manifests = [manifest for found in all_found for manifest in found.workload.manifests]
         self._leaving = {describe(*stray) for found in all_found for stray in found.strays}
         # An object without content stands for one whose keys are not known yet.
         self._coming: dict[str, Object] = {change.target: change.after for change in task.earlier if change.after}
@@ -156,8 +159,6 @@ def _may_create(manifest: Object, reference: Reference) -> bool:
             all(re.search(f'"({word}|[*])"', json.dumps(rule.get(key))) for key, word in wanted.items())
             for rule in each(manifest, "rules")
         )
-    group = manifest["apiVersion"].rpartition("/")[0]
-    custom = "." in group and not group.endswith(".k8s.io") and manifest["kind"] != ATTACHMENT.kind
-    if not custom or templates_of([manifest]):
+    if not is_custom(manifest) or templates_of([manifest]):
         return False
     return name_of(manifest) in reference.name or json.dumps(reference.name) in json.dumps(manifest)

@@ -27,6 +27,7 @@ from ..._model.objects import (
 )
 from ..._model.pods import all_containers, has_ended
 from ..._model.resources import NAMESPACE, POD, Resource
+from ..._model.workload.custom import CRD
 from ..._model.workload.digest import by_meaning, digest_of, stamped
 from ..._model.workload.jobs import expires, is_complete
 from ..._model.workload.manifests import masked
@@ -60,8 +61,15 @@ class ObjectPlanner:
             return []
         if live is None:
             return [self._create(resource, item, manifest)]
-        if not owner_labels(self.workload).items() <= labels_of(live).items():
-            self._refuse(manifest, "exists, and is not this workload's", "Delete it, or take it out of the manifests")
+        if self.workload.chart and resource.kind == CRD and not self._is_labelled(live):
+            # Helm too leaves a CRD alone that the cluster has already.
+            if not _holds({"spec": live["spec"]}, {"spec": manifest.get("spec")}):
+                reason = (
+                    f"{title_of(live)} differs from the chart's, and is left as it is, since it is not this workload's"
+                )
+                self.task.problems.warn(self.workload.where, self.workload.name, reason)
+            return []
+        if not self.owns(live):
             return []
         if is_terminating(live) or has_failed(live):
             return self._replace(resource, item, manifest, "it has failed")
@@ -76,6 +84,25 @@ class ObjectPlanner:
             self.task.problems.warn(self.workload.where, self.workload.name, reason, "Give replicas")
         changes = [] if same and _holds(live, manifest) else self._update(resource, item, manifest)
         return changes + [self._unblock(item, pod) for pod in _blocking_pods(item, self.found.pods)]
+
+    def owns(self, live: Object) -> bool:
+        """Refuses the run if not."""
+        if not self._is_labelled(live):
+            self._refuse(live, "exists, and is not this workload's", "Delete it, or take it out of the manifests")
+        return self._is_labelled(live)
+
+    def _is_labelled(self, live: Object) -> bool:
+        return owner_labels(self.workload).items() <= labels_of(live).items()
+
+    def put(self, item: Item, manifest: Object, recreated: bool, why: str | None) -> list[Change]:
+        """Writes a hook, whatever the object holds now."""
+        resource, live = item.resource, item.live
+        assert resource
+        if live is None or is_terminating(live):
+            return [self._create(resource, item, manifest)]
+        if recreated:
+            return [self.remove(resource, live, why), self._create(resource, item, manifest)]
+        return [self._apply(resource, item, manifest, masked(manifest, unlike=live))]
 
     def plan_record(self, item: Item) -> None:
         """Only a Job that was seen complete is recorded, so one that failed, or was deleted early, runs again."""
@@ -104,7 +131,7 @@ class ObjectPlanner:
         running = _running_pods(live, self.found.pods)
         if why and running:
             self.task.disrupts(self.workload.where, f"{title_of(live)} {why}, which stops {', '.join(running)}")
-        if why and resource.kind in ("PersistentVolumeClaim", "PersistentVolume", "CustomResourceDefinition"):
+        if why and resource.kind in ("PersistentVolumeClaim", "PersistentVolume", CRD):
             self.task.disrupts(self.workload.where, f"{title_of(live)} {why}, and its data would go with it")
         name, namespace = name_of(live), live["metadata"].get("namespace")
         return self.task.plan.add(
@@ -114,16 +141,17 @@ class ObjectPlanner:
     def _write(self, resource: Resource, item: Item, manifest: Object) -> None:
         # A repeated apply would be refused for what admission has added to the pod.
         if is_core(manifest, "Pod"):
-            self._wait("room in the quota", lambda: self._try_to_create(resource, manifest))
+            self._wait("room in the quota", lambda: self._try_to_create(resource, item, manifest))
         else:
             item.live = self.guest.apply(resource, manifest)
 
-    def _try_to_create(self, resource: Resource, pod: Object) -> list[str]:
+    def _try_to_create(self, resource: Resource, item: Item, pod: Object) -> list[str]:
         """The pods that it replaces are charged until they have gone, and no controller tries again for a bare pod."""
         try:
-            self.guest.create(resource, pod)
+            item.live = self.guest.create(resource, pod)
         except ApiError as error:
-            if OVER_QUOTA not in error.message:
+            # A hook can come before a new namespace has its default account.
+            if OVER_QUOTA not in error.message and not (item.hook and 'serviceaccount "default"' in error.message):
                 raise
             return [f"{title_of(pod)}: {refusal_text(error)}"]
         return []
@@ -161,7 +189,8 @@ class ObjectPlanner:
 
     def _create(self, resource: Resource, item: Item, manifest: Object) -> Change:
         """After the object of that name has gone, if there is one."""
-        self._validate(resource, manifest)
+        if not item.awaits_crd:
+            self._validate(resource, manifest)
         replaces, item.rolls, item.after = bool(item.live), True, manifest
 
         def write() -> None:
@@ -196,6 +225,8 @@ class ObjectPlanner:
 
     def _update(self, resource: Resource, item: Item, manifest: Object) -> list[Change]:
         live = item.live or {}
+        if item.awaits_crd and annotations_of(live).get(DIGEST) != annotations_of(manifest)[DIGEST]:
+            return [self._apply(resource, item, manifest, masked(manifest))]
         try:
             after = dry_run(self.guest, resource, manifest, exists=True)
         except ApiError as error:
@@ -215,8 +246,11 @@ class ObjectPlanner:
         item.after, item.rolls = after, pod_of(after) != pod_of(live)
         if item.rolls and dig(after, "spec", "paused") and not dig(manifest, "spec", "paused"):
             self._refuse(manifest, "is paused, so it would not roll out", "Resume it, or give it paused: false")
+        return [self._apply(resource, item, manifest, shown)]
+
+    def _apply(self, resource: Resource, item: Item, manifest: Object, shown: Object) -> Change:
         write = partial(self._write, resource, item, manifest)
-        return [self.task.plan.add(describe(resource, live), before, shown, write)]
+        return self.task.plan.add(describe(resource, manifest), masked(item.live or {}), shown, write)
 
     def _unblock(self, item: Item, pod: Object) -> Change:
         def unseen() -> list[str]:
@@ -260,13 +294,14 @@ class ObjectPlanner:
         return [change] if change else []
 
 
+def pods_of(owner: Object, pods: list[Object]) -> list[Object]:
+    labels = dig(pod_of(owner), "metadata", "labels")
+    return [pod for pod in pods if labels and labels.items() <= labels_of(pod).items()]
+
+
 def _running_pods(owner: Object, pods: list[Object]) -> list[str]:
     """A pod with no started container serves nobody, so replacing one that cannot start is no disruption."""
-    if is_core(owner, "Pod"):
-        own = [owner]
-    else:
-        labels = dig(pod_of(owner), "metadata", "labels")
-        own = [pod for pod in pods if labels and labels.items() <= labels_of(pod).items()]
+    own = [owner] if is_core(owner, "Pod") else pods_of(owner, pods)
     return [f"pod {name_of(pod)}" for pod in own if not has_ended(pod) and _has_started(pod)]
 
 

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from functools import partial
 from typing import Any
 
+from ..._core.plan import Change
 from ..._core.task import Task
 from ..._core.words import some
 from ..._kube.client import Client
@@ -14,13 +15,15 @@ from ..._kube.edits import plan_delete, plan_edit
 from ..._model.objects import Object, describe, is_terminating, labels_of, name_of
 from ..._model.quota.labels import TIER
 from ..._model.resources import NAMESPACE
+from ..._model.workload.custom import is_custom
 from ..._model.workload.namespaces import leave, read_record
 from ..._model.workload.ownership import goes_with
+from ..._model.workload.release import RELEASE_TYPE
 from ..._model.workload.spec import WorkloadSpec
-from ..._model.workload.templates import pod_of
-from .objects import DEFAULT_TIMEOUT, ObjectPlanner
+from ..._model.workload.templates import pod_of, title_of
+from .objects import DEFAULT_TIMEOUT, ObjectPlanner, pods_of
 from .stage import Workloads
-from .state import WorkloadState, read_workloads
+from .state import read_workloads
 from .status import summary
 
 
@@ -35,19 +38,43 @@ class WorkloadRemoval(Workloads):
             reason = f"has pods, and is not removed, since namespace {found.workload.namespace} has no record of it"
             remediation = "Deploy it once more, which writes the record, and then remove it"
             ctx.problems.warn(found.workload.where, found.workload.name, reason, remediation)
+        self._kept = [live for found in self._recorded for live, _why in found.kept]
         for found in self._recorded:
-            planner = ObjectPlanner(ctx, ctx.client, found)
-            for resource, live in sorted(found.strays, key=lambda stray: not pod_of(stray[1])):
-                if not is_terminating(live):
-                    planner.remove(resource, live)
+            for live, why in found.kept:
+                ctx.problems.warn(found.workload.where, found.workload.name, f"{title_of(live)} is kept, since {why}")
+        if any(_needs_its_operator(live) for found in self._recorded for _kind, live in found.strays):
+            ctx.plan.phase(self._plan_removals(True), then=partial(self._wait_for_objects, True))
         if self._recorded:
-            ctx.plan.phase(ctx.plan.changes, then=self._wait_for_objects)
+            ctx.plan.phase(self._plan_removals(False), then=partial(self._wait_for_objects, False))
             ctx.plan_later(self._plan_namespaces)
 
-    def _wait_for_objects(self) -> None:
+    def _plan_removals(self, finalized: bool) -> list[Change]:
+        """A release's record goes first, so that it never tells a deploy of an install that is half gone."""
+        return [
+            ObjectPlanner(self.ctx, self.ctx.client, found).remove(resource, live)
+            for found in self._recorded
+            for resource, live in sorted(
+                found.strays, key=lambda one: (one[1].get("type") != RELEASE_TYPE, not pod_of(one[1]))
+            )
+            if not is_terminating(live) and _needs_its_operator(live) == finalized
+        ]
+
+    def _wait_for_objects(self, only_finalized: bool) -> None:
+        kept = {live["metadata"]["uid"] for live in self._kept}
+
         def observe() -> list[str]:
             self.found = read_workloads(self.ctx.client, self.spec.workloads)
-            return _left(self.found)
+            strays = [
+                stray for found in self.found for stray in found.strays if stray[1]["metadata"]["uid"] not in kept
+            ]
+            if only_finalized:
+                return [f"{describe(*stray)} is still there" for stray in strays if _needs_its_operator(stray[1])]
+            pods = [pod for found in self.found for pod in found.pods]
+            staying = [pod for live in self._kept for pod in pods_of(live, pods)]
+            left = [describe(*stray) for stray in strays] + [
+                f"pod {name_of(pod)}" for pod in pods if pod not in staying
+            ]
+            return [f"{title} is still there" for title in left]
 
         self.ctx.waiter.until("the workloads to go", observe, self.ctx.timeout(DEFAULT_TIMEOUT), 0.5)
 
@@ -70,9 +97,9 @@ class WorkloadRemoval(Workloads):
         return {}
 
 
-def _left(all_found: list[WorkloadState]) -> list[str]:
-    objects = [f"{describe(*stray)} is still there" for found in all_found for stray in found.strays]
-    return objects + [f"pod {name_of(pod)} is still there" for found in all_found for pod in found.pods]
+def _needs_its_operator(live: Object) -> bool:
+    """The operator that has to take its finalizer off may be among what is removed."""
+    return is_custom(live) and bool(live["metadata"].get("finalizers"))
 
 
 def _plan_namespace(task: Task, guest: Client, namespace: Object, workloads: list[WorkloadSpec]) -> bool:

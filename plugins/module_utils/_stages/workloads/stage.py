@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import Any, Optional
 
 from ..._core.plan import Change
 from ..._core.problems import Problems
@@ -15,7 +15,9 @@ from ..._kube.edits import plan_create, plan_edit
 from ..._model.objects import Object, is_terminating, labels_of
 from ..._model.quota.projects import check_projects
 from ..._model.resources import NAMESPACE
+from ..._model.workload.custom import CRD, defined_by
 from ..._model.workload.entries import check_workloads
+from ..._model.workload.generated import hiding
 from ..._model.workload.namespaces import enter, read_record
 from ..._model.workload.spec import WorkloadSpec
 from ..._model.workload.templates import account_of, pod_of, templates_of
@@ -25,13 +27,18 @@ from .admission import admission_is, needed_first, predict_live, report_predicti
 from .dependencies import check_dependencies
 from .objects import DEFAULT_TIMEOUT, ObjectPlanner
 from .registry import needs_pull_secret, pull_secret
-from .state import WorkloadState, read_workloads
+from .release import ReleasePlanner
+from .state import Item, WorkloadState, read_workloads
 from .status import not_ready, summary
-from .waiting import wait_for_workloads
+from .waiting import wait_for_crds, wait_for_workloads
 
 # Admission reads accounts, rights and labels from caches, which trail a write.
 _CACHE_SECONDS = 10
 _PULL_SECRET_SECONDS = 30
+# As in Helm, these follow the pods that answer for them, whose own creation they could otherwise block.
+_SERVED_BY_PODS = ("APIService", "MutatingWebhookConfiguration", "ValidatingWebhookConfiguration")
+
+_Phase = tuple[Sequence[Optional[Change]], Optional[Callable[[], object]]]
 
 
 @dataclass(frozen=True)
@@ -52,7 +59,10 @@ class Workloads(Stage[WorkloadsSpec]):
             ctx.problems.error("pools", None, "are not all pool plans", remediation)
             ctx.problems.raise_errors()
         plans, state = with_selectors(ctx.platform, params["pools"]), params.get("state", "present")
-        return WorkloadsSpec(check_workloads(params["workloads"], plans, projects, "workloads", ctx.problems, state))
+        given, rendered = params["workloads"], params.get("rendered")
+        return WorkloadsSpec(
+            check_workloads(given, plans, projects, "workloads", ctx.problems, state, rendered=rendered)
+        )
 
     def read(self) -> None:
         self.found = read_workloads(self.ctx.client, self.spec.workloads) if self.spec.workloads else []
@@ -67,9 +77,7 @@ class Workloads(Stage[WorkloadsSpec]):
         for found in all_found:
             found.missing = ["it could not be compared with its manifests"]
         namespaces = [self._plan_namespace(name) for name in dict.fromkeys(one.workload.namespace for one in all_found)]
-        before_pods, with_pods = (
-            [change for found in all_found for change in self._plan_objects(found, pods)] for pods in (False, True)
-        )
+        phases = self._plan_phases(namespaces)
         for found in all_found:
             for item in found.items if self.spec.record_jobs else ():
                 ObjectPlanner(ctx, ctx.client, found).plan_record(item)
@@ -78,9 +86,11 @@ class Workloads(Stage[WorkloadsSpec]):
         check_dependencies(ctx, ctx.client, all_found)
         report_predictions(all_found, ctx.problems)
         self._missing = [line for found in all_found for line in found.missing]
-        if ctx.plan.changes or self._missing:
-            ctx.plan.phase([*namespaces, *before_pods], then=self._wait_for_admission)
-            ctx.plan.phase(with_pods, then=partial(wait_for_workloads, ctx, ctx.client, all_found))
+        if secrets := [secret for found in all_found for secret in found.secrets]:
+            for change in ctx.plan.changes:
+                change.before, change.after = hiding([change.before, change.after], secrets)
+        for changes, then in phases if ctx.plan.changes or self._missing else ():
+            ctx.plan.phase(changes, then=then)
 
     def unready(self) -> list[str]:
         return self._missing
@@ -92,6 +102,47 @@ class Workloads(Stage[WorkloadsSpec]):
 
     def result_of_failure(self) -> Mapping[str, Any]:
         return {"ready": False, **self.result()}
+
+    def _plan_phases(self, namespaces: list[Change | None]) -> list[_Phase]:
+        """Each with the wait that follows it."""
+        ctx, all_found = self.ctx, self.found
+        releases = [ReleasePlanner(ctx, found) for found in all_found]
+        first = [*namespaces, *(change for release in releases for change in release.begin()), *self._plan_crds()]
+        phases: list[_Phase] = [(first, partial(wait_for_crds, ctx, ctx.client, all_found))]
+        # A hook may need a workload that is listed before its own, so those are applied before it runs.
+        starts = [at for at, found in enumerate(all_found) if not at or found.hooks.get(f"pre-{found.release.pending}")]
+        for start, end in zip(starts, [*starts[1:], len(all_found)]):
+            hooks = releases[start].hooks("pre")
+            for item in all_found[start].due_hooks:
+                self._note_pending(all_found[start], item, item.rolls)
+            before_pods, with_pods = (
+                [change for found in all_found[start:end] for change in self._plan_objects(found, pods)]
+                for pods in (False, True)
+            )
+            phases += [([*hooks, *before_pods], partial(self._wait_for_admission, end)), (with_pods, None)]
+        waits = [not found.workload.chart or found.workload.chart.wait for found in all_found]
+        early, late = (
+            [change for release, own in zip(releases, waits) if own == wait for change in release.hooks("post")]
+            for wait in (False, True)
+        )
+        ends = [change for release in releases for change in release.finish()]
+        return [*phases, (early, partial(wait_for_workloads, ctx, ctx.client, all_found)), ([*late, *ends], None)]
+
+    def _plan_crds(self) -> list[Change]:
+        changes, written = [], set()
+        for found in self.found:
+            for item in (item for item in found.items if item.manifest["kind"] == CRD):
+                if planned := ObjectPlanner(self.ctx, self.ctx.client, found).plan(item):
+                    changes += planned
+                    written.update(defined_by(item.manifest))
+                    found.changing = True
+        for item in (item for found in self.found for item in (*found.items, *found.due_hooks)):
+            item.awaits_crd = item.resource in written
+        return changes
+
+    def _note_pending(self, found: WorkloadState, item: Item, planned: bool) -> None:
+        if planned and (awaited := needed_first(item.manifest)):
+            self._pending.setdefault(found.workload.name, awaited)
 
     def _plan_namespace(self, name: str) -> Change | None:
         ctx, tenants = self.ctx, [found for found in self.found if found.workload.namespace == name]
@@ -118,29 +169,31 @@ class Workloads(Stage[WorkloadsSpec]):
         # What has left the manifests goes first, to make room.
         strays = [stray for stray in found.strays if with_pods and not is_terminating(stray[1])]
         changes = [planner.remove(*stray, why="is no longer in the manifests") for stray in strays]
+        last = _SERVED_BY_PODS if found.workload.rendered else ()
         # The server lets only those bind a role that does not exist yet who may bind any.
-        for item in sorted(found.items, key=lambda item: item.manifest["kind"].endswith("Binding")):
-            planned = planner.plan(item) if bool(pod_of(item.manifest)) == with_pods else []
-            awaited = needed_first(item.manifest)
-            if planned and awaited:
-                self._pending.setdefault(found.workload.name, awaited)
+        for item in sorted(found.items, key=lambda item: item.manifest["kind"].endswith(("Binding", *last))):
+            late = bool(pod_of(item.manifest)) or item.manifest["kind"] in last
+            planned = planner.plan(item) if late == with_pods and item.manifest["kind"] != CRD else []
+            self._note_pending(found, item, bool(planned))
             changes += planned
         found.changing |= bool(changes)
         return changes
 
-    def _wait_for_admission(self) -> None:
+    def _wait_for_admission(self, applied: int) -> None:
+        """Only the first `applied` workloads have what their pods need by now."""
         ctx, all_found = self.ctx, self.found
+        later = {found.workload.name: "the workloads before it are applied" for found in all_found[applied:]}
         if self._pending:
             for found in all_found:
                 found.namespace = found.namespace or ctx.client.get(NAMESPACE, found.workload.namespace)
             deadline = ctx.waiter.now() + min(_CACHE_SECONDS, ctx.timeout(DEFAULT_TIMEOUT))
-            predict_live(ctx, all_found, {})
+            predict_live(ctx, all_found, later)
             while any(admission_is(found, "no") for found in all_found) and ctx.waiter.now() < deadline:
                 ctx.waiter.sleep(0.3)
-                predict_live(ctx, all_found, {})
+                predict_live(ctx, all_found, later)
             report_predictions(all_found, ctx.problems)
             ctx.problems.raise_errors()
-        _wait_for_pull_secrets(ctx, ctx.client, all_found)
+        _wait_for_pull_secrets(ctx, ctx.client, all_found[:applied])
 
 
 def with_selectors(platform: Platform, plans: Sequence[Mapping[str, Any]]) -> list[Object]:

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from ..._kube.client import Client
 from ..._model.objects import Object, condition, is_terminating, name_of
 from ..._model.resources import EVENT, Resource
+from ..._model.workload.custom import own_condition, stale, unmet
 from ..._model.workload.jobs import is_complete
 from ..._model.workload.ownership import WORKLOAD_LABEL
 from ..._model.workload.templates import dig, is_core, pod_of, title_of
@@ -30,7 +31,15 @@ def lacks(item: Item, pods: list[Object]) -> list[str]:
         return []
     if item.live is None:
         return ["does not exist"]
-    return list(_lacks(item.live, pods)) if pod_of(item.manifest) else []
+    if item.hook and is_core(item.live, "Pod") and dig(item.live, "status", "phase") != "Succeeded":
+        return list(_pod_trouble(item.live)) or ["has not ended"]
+    conditions = list(filter(None, (unmet(one, item.live) for one in item.ready_when)))
+    return [*_lacks(item, item.live, pods), *conditions] if has_status(item) else []
+
+
+def has_status(item: Item) -> bool:
+    """Whether it can be unready although it exists. The groups of custom kinds have a dot."""
+    return bool(pod_of(item.manifest) or item.ready_when or "." in item.manifest["apiVersion"].rpartition("/")[0])
 
 
 def is_hopeless(found: WorkloadState, failed_before: set[str]) -> bool:
@@ -46,8 +55,9 @@ def has_failed(live: Object) -> bool:
     return is_core(live, "Pod") and dig(live, "status", "phase") == "Failed"
 
 
-def _lacks(live: Object, pods: list[Object]) -> Iterator[str]:
-    status, kind = live.get("status") or {}, live["kind"]
+def _lacks(item: Item, live: Object, pods: list[Object]) -> Iterator[str]:
+    templated = bool(pod_of(item.manifest))
+    status, kind = live.get("status") or {}, live["kind"] if templated else None
     if is_core(live, "Pod"):
         yield from _pod_trouble(live)
     elif kind == "Job":
@@ -56,10 +66,16 @@ def _lacks(live: Object, pods: list[Object]) -> Iterator[str]:
     elif kind in (*_SCALED, "DaemonSet"):
         yield from _rollout(live, status)
     elif kind != "CronJob":
-        own = condition(live, "Ready") or condition(live, "Available")
-        if own and own["status"] != "True":
-            yield f"is not ready: {own.get('message') or own.get('reason')}"
-        elif not own and dig(live, "spec", "replicas") != 0 and all(any(_pod_trouble(pod)) for pod in pods):
+        own = own_condition(live, "Ready") or (own_condition(live, "Available") if templated else {})
+        if own or item.ready_when:
+            yield from stale(live, own)
+        if item.ready_when:
+            return
+        if own and str(own.get("status")) != "True":
+            yield f"is not ready: {own.get('message') or own.get('reason') or own.get('status')}"
+        elif (
+            templated and not own and dig(live, "spec", "replicas") != 0 and all(any(_pod_trouble(pod)) for pod in pods)
+        ):
             yield "has no ready pod"
 
 

@@ -12,15 +12,16 @@ from ..._kube.client import Client
 from ..._model.objects import Object, condition, is_terminating, name_of
 from ..._model.pods import has_ended
 from ..._model.resources import EVENT, POD
+from ..._model.workload.custom import CRD
 from ..._model.workload.jobs import expires, is_complete
 from ..._model.workload.ownership import WORKLOAD_LABEL
 from ..._model.workload.policy import OVER_QUOTA
-from ..._model.workload.templates import dig, pod_of, templates_of
+from ..._model.workload.templates import dig, pod_of, templates_of, title_of
 from ..._model.workload.testpmd import lacks_ports
 from .admission import persistent_refusal
 from .objects import DEFAULT_TIMEOUT
 from .state import Item, WorkloadState, own_pods
-from .status import is_hopeless, lacks, not_ready, own_events, warning_events
+from .status import has_status, is_hopeless, lacks, not_ready, own_events, warning_events
 
 # How long a workload has to stand still before the server is asked whether it refuses its pods.
 STALL_SECONDS = 10
@@ -28,14 +29,20 @@ _NO_PORTS = "testpmd has fewer ports than VFs. Check that the image has the NIC'
 _NO_ROOM = "Raise the quota. For an update, maxUnavailable: 1 or the strategy Recreate lets an old pod go first"
 
 
-def wait_for_workloads(task: Task, guest: Client, all_found: list[WorkloadState]) -> None:
-    watches = [_Watch(task, guest, found) for found in all_found]
+def wait_for_workloads(
+    task: Task,
+    guest: Client,
+    all_found: list[WorkloadState],
+    what: str = "the workloads",
+    failure_text: str = "A workload cannot start",
+) -> None:
+    watches = [_Watch(task, guest, found, failure_text) for found in all_found]
 
     def observe() -> list[str]:
         return [line for lines in in_parallel(_Watch.look, watches) for line in lines]
 
     try:
-        task.waiter.until("the workloads", observe, task.timeout(DEFAULT_TIMEOUT), 0.5)
+        task.waiter.until(what, observe, task.timeout(DEFAULT_TIMEOUT), 0.5)
     except Failure as failure:
         events: list[str] = []
         for found in (found for found in all_found if found.missing):
@@ -44,16 +51,28 @@ def wait_for_workloads(task: Task, guest: Client, all_found: list[WorkloadState]
         raise Failure("\n- ".join([str(failure), *events]), **failure.result) from None
 
 
+def wait_for_crds(task: Task, guest: Client, all_found: list[WorkloadState]) -> None:
+    crds = [item for found in all_found for item in found.items if item.manifest["kind"] == CRD]
+
+    def lack(item: Item) -> Iterator[str]:
+        live = item.read(guest) or {}
+        if condition(live, "Established").get("status") != "True":
+            yield f"{title_of(item.manifest)} is not established: {condition(live, 'NamesAccepted').get('message')}"
+
+    timeout = task.timeout(DEFAULT_TIMEOUT)
+    task.waiter.until("the CRDs", lambda: [line for item in crds for line in lack(item)], timeout, 0.2)
+
+
 class _Watch:
-    def __init__(self, task: Task, guest: Client, found: WorkloadState) -> None:
-        self._now, self._guest, self._found = task.waiter.now, guest, found
+    def __init__(self, task: Task, guest: Client, found: WorkloadState, failure_text: str) -> None:
+        self._now, self._guest, self._found, self._failure_text = task.waiter.now, guest, found, failure_text
         self._failed_before = {pod["metadata"]["uid"] for pod in found.pods if dig(pod, "status", "phase") == "Failed"}
         self._since = self._now()
 
     def look(self) -> list[str]:
         found, before = self._found, self._found.missing
         for item in found.items:
-            if not item.finished and (pod_of(item.manifest) or item.live is None):
+            if not item.finished and (has_status(item) or item.live is None):
                 self._read(item)
             if item.record and is_complete(item.live):
                 item.record.apply()
@@ -68,7 +87,7 @@ class _Watch:
             self._since = self._now()
         if found.missing and (causes or is_hopeless(found, self._failed_before)):
             found.missing = causes + found.missing
-            raise Failure(f"A workload cannot start: {some(self._lines(), 10, '; ')}")
+            raise Failure(f"{self._failure_text}: {some(self._lines(), 10, '; ')}")
         return self._lines()
 
     def _lines(self) -> list[str]:
@@ -82,7 +101,11 @@ class _Watch:
     def _refusals(self) -> Iterator[str]:
         """A controller's FailedCreate may be old, since it backs off for up to 17 minutes. So the server is asked."""
         found, namespace = self._found, self._found.workload.namespace
-        stuck = [item for item in found.items if item.live and lacks(item, found.pods) and not _is_maturing(item.live)]
+        stuck = [
+            item
+            for item in found.items
+            if item.live and pod_of(item.manifest) and lacks(item, found.pods) and not _is_maturing(item.live)
+        ]
         if not stuck or any(map(_is_in_flux, self._guest.find(POD, namespace))):
             return
         events = own_events(self._guest, found, "reason=FailedCreate")
