@@ -70,7 +70,8 @@ class ActionModule(ActionBase):
                 # After a failure of helm itself, `msg` also has what it printed of the manifests.
                 reason = result["stderr"] if "stderr" in result else result.get("msg")
                 raise Failure(". ".join(filter(None, (str(reason).strip(), source["hint"]))))
-            return result["stdout"]
+            # From 4.2.1, Helm prints what it has pulled from a registry before the first document.
+            return result["stdout"].partition("---\n")[2]
 
         first = template()
         # Helm installs what is in crds/ before it renders, so a chart sees those kinds on its first install too.

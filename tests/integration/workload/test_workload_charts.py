@@ -94,7 +94,10 @@ def test_a_failed_hook_stops_the_install_which_the_next_run_takes_up(tenant, tmp
 
 
 def test_runs_that_are_cut_off_after_each_write_run_each_hook_once(lab, tenant, tmp_path):
-    password = hook(simple("Secret", "app", stringData={"password": "{{ randAlphaNum 20 }}"}), "pre-install")
+    password = hook(
+        simple("Secret", "app", stringData={"password": "{{ .Values.password | default (randAlphaNum 20) }}"}),
+        "pre-install",
+    )
     both = bare("both", "pre-install,post-install", delete_policy="hook-succeeded")
     chart, cut, seen = write_chart(tmp_path, APP, password, both), Cut(), set()
     with lab.faults(cut) as proxy, ending_pods(tenant.guest, tenant.name) as ended:
@@ -106,6 +109,8 @@ def test_runs_that_are_cut_off_after_each_write_run_each_hook_once(lab, tenant, 
         assert (deploy(tenant, chart), ended, len(seen)) == ([], ["both", "both"], 1)
     tenant.guest.delete("Secret", "app", tenant.name)
     assert (deploy(tenant, chart), set(secret(tenant).values())) == (["create Secret app"], seen)
+    for chosen in ("one", "two"):
+        assert (deploy(tenant, chart, password=chosen), secret(tenant)) == (["update Secret app"], {"password": chosen})
 
 
 def test_without_wait_a_post_install_hook_runs_beside_pods_that_are_not_ready(tenant, tmp_path):

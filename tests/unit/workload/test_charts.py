@@ -146,7 +146,7 @@ def test_a_mistake_in_ready_when_is_named(condition, message):
 def test_the_plan_renders_charts_and_kustomizations_and_names_all_that_fail(tmp_path):
     folder = tmp_path / "it's a, $(folder)"
     demands = '{{ if ne (toJson .Values.list) `["08","y",2]` }}{{ fail "respelt" }}{{ end }}'
-    write_chart(folder / "text", demands + '{{ fail (print "saw " .Capabilities.KubeVersion .Values.own) }}')
+    write_chart(folder / "text", demands + '{{ fail (print "saw " .Capabilities.KubeVersion.Version .Values.own) }}')
     (folder / "values.yml").write_text("own: -file")
     (folder / "pod.yml").write_text(json.dumps(pod(container(cpu=64))))
     (folder / "kustomization.yml").write_text("{resources: [pod.yml], namePrefix: my-}")

@@ -79,8 +79,7 @@ def _manifests(workload: WorkloadSpec, text: str, helm: bool, where: str, proble
         problems.error(where, None, f"has {len(documents)} objects", f"Give a workload at most {_MOST_OBJECTS}")
         return []
     deployed = []
-    # Helm prints the registry's answer before a chart from an OCI reference.
-    for document in (one for one in documents if one and not (dig(one, "Pulled") and dig(one, "Digest"))):
+    for document in filter(None, documents):
         events = annotated(document, "hook") if helm else set()
         if events and (prefix := dig(document, "metadata", "generateName")):
             document["metadata"].setdefault("name", str(prefix).rstrip("-."))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from ..._core.libraries import library
@@ -34,12 +34,17 @@ def defined_by(manifest: Object) -> list[Resource]:
     ]
 
 
-def left_to_operators(workload: WorkloadSpec) -> list[Object]:
+def kinds_of(workloads: Sequence[WorkloadSpec]) -> list[Resource]:
+    """Those that the workloads' own CRDs define."""
+    return [kind for workload in workloads for manifest in workload.manifests for kind in defined_by(manifest)]
+
+
+def left_to_operators(workload: WorkloadSpec, site_kinds: list[Resource]) -> list[Object]:
     """The custom objects for which an operator may make pods that no manifest shows."""
     custom = [one for one in workload.manifests if is_custom(one) and not pod_of(one)]
     if not any(map(pod_of, workload.manifests)):
         return custom or workload.manifests
-    own = {resource.kind for manifest in workload.manifests for resource in defined_by(manifest)}
+    own = {resource.kind for resource in site_kinds}
     return [one for one in custom if one["kind"] in own or conditions_for(workload, one)]
 
 

@@ -9,7 +9,7 @@ from ..objects import Object
 from ..pods import format_amount, long_running_containers, pod_total, qos_class
 from .answers import QUESTIONS, Answers, Prediction
 from .crio import check_annotations
-from .custom import left_to_operators
+from .custom import kinds_of, left_to_operators
 from .fit import PoolRoom
 from .hooks import events_of, runs_to_its_end
 from .injection import Attachments, inject, known_attachments
@@ -36,6 +36,7 @@ def predict(
     rooms = {workload.pool: workload.plan for workload in workloads}
     pools = {name: PoolRoom(plan) for name, plan in rooms.items()}
     attachments, all_findings = known_attachments(workloads), [Answers() for _workload in workloads]
+    kinds = kinds_of(workloads)
     pods = [
         _pods(
             one,
@@ -44,6 +45,7 @@ def predict(
             admit,
             attachments,
             (runtimes or {}).get(one.pool, ()),
+            left_to_operators(one, kinds),
             findings,
         )
         for one, findings in zip(workloads, all_findings)
@@ -62,11 +64,11 @@ def _pods(
     admit: Admit,
     attachments: Attachments,
     runtimes: Sequence[str],
+    unseen: list[Object],
     findings: Answers,
 ) -> tuple[list[Object], bool]:
     """Each pod template's figures, and whether any may get exclusive CPUs."""
     templates, hooks = _templates(workload)
-    unseen = left_to_operators(workload)
     for question in QUESTIONS if unseen else ():
         reason = f"an operator may make pods for it, and whether those are {question} is unknown"
         findings.add("unknown", question, "operator", some([title_of(one) for one in unseen]), reason)

@@ -12,7 +12,7 @@ from .generated import fingerprint
 from .hooks import delete_policies, hooks_for, runs_to_its_end
 from .ownership import owner_labels
 from .spec import WorkloadSpec
-from .templates import title_of
+from .templates import is_core, title_of
 
 RELEASE_TYPE = ANNOTATION_PREFIX + "release"
 HOOK_RUN = ANNOTATION_PREFIX + "hook-run"
@@ -24,7 +24,8 @@ class Release:
     digest: str = ""  # over Secrets' values too, which is why this record is no annotation
     pending: str = ""  # `install` or `upgrade`, until that has ended
     done: list[str] = field(default_factory=list)  # its events and single hooks that have succeeded
-    standing: dict[str, str] = field(default_factory=dict)  # the digests of hooks that stay, such as Secrets
+    # The hooks that stay, each with a digest of its data. That is empty for a Secret whose values have changed since.
+    standing: dict[str, str] = field(default_factory=dict)
     generated: Object = field(default_factory=dict, repr=False)
 
     @property
@@ -65,10 +66,12 @@ def next_release(stored: Release, workload: WorkloadSpec, generated: Object, exi
     pending = stored.pending or ("upgrade" if stored.revision or exists else "install")
     done = [event for event in stored.done if event == "pre-install"]
     release = Release(stored.revision + 1, digest, pending, done, generated=generated)
+    secrets = {title_of(one): fingerprint(one["data"]) for one in workload.manifests if is_core(one, "Secret")}
+    earlier = {title: old if secrets.get(title, old) == old else "" for title, old in stored.standing.items()}
     standing = {
         title_of(hook): fingerprint(hook.get("data"))
         for event in release.events
         for hook in hooks_for(workload, event)
         if event not in done and not runs_to_its_end(hook) and "hook-succeeded" not in delete_policies(hook)
     }
-    return replace(release, standing={**stored.standing, **standing})
+    return replace(release, standing={**earlier, **standing})

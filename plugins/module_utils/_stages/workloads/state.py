@@ -9,8 +9,8 @@ from ..._kube.client import ApiError, Client
 from ..._model.objects import Object, name_of
 from ..._model.resources import NAMESPACE, NODE, POD, SECRET, Resource
 from ..._model.workload.answers import Prediction
-from ..._model.workload.custom import CRD, conditions_for, defined_by
-from ..._model.workload.generated import fingerprint, keep_generated
+from ..._model.workload.custom import CRD, conditions_for, defined_by, kinds_of
+from ..._model.workload.generated import keep_generated
 from ..._model.workload.hooks import events_of, hooks_for, is_kept
 from ..._model.workload.namespaces import recorded_kinds, was_rendered
 from ..._model.workload.ownership import WORKLOAD_LABEL, owner_selector
@@ -68,7 +68,7 @@ class WorkloadState:
 def read_workloads(guest: Client, workloads: list[WorkloadSpec]) -> list[WorkloadState]:
     names = list(dict.fromkeys(workload.namespace for workload in workloads))
     namespaces = dict(zip(names, in_parallel(lambda name: guest.get(NAMESPACE, name), names)))
-    coming = [kind for workload in workloads for manifest in workload.manifests for kind in defined_by(manifest)]
+    coming = kinds_of(workloads)
     all_found = in_parallel(lambda one: _Reader(guest, one, coming).read(namespaces[one.namespace]), workloads)
     _set_aside_what_stays(guest, [one for one in all_found if was_rendered(one.namespace, one.workload)], all_found)
     return all_found
@@ -140,19 +140,11 @@ class _Reader:
         found.workload = replace(workload, due=frozenset(release.events).difference(release.done))
         found.secrets, found.warnings = settled.secrets, settled.warnings
         due = {title_of(item.manifest) for event in found.workload.due or () for item in found.hooks[event]}
-        standing = {title_of(item.manifest): item for item in items if title_of(item.manifest) in stored.standing}
-        for title, item in standing.items():
-            if item.hook and title not in due and not item.live:
-                found.items.append(item)  # pods may need it, and no hook would bring it back
-            elif (
-                item.hook
-                and title not in due
-                and release.pending
-                and release.standing[title] != fingerprint(item.manifest.get("data"))
-            ):
-                found.warnings.append(
-                    f"{title} has changed, but is no hook of this run. Delete it to have it made anew"
-                )
+        # Pods may need a hook that stays, and no event of this run would bring it back or change its password.
+        standing = release.standing.keys() - due - {title_of(item.manifest) for item in found.items}
+        for title, item in {title_of(one.manifest): one for one in items if title_of(one.manifest) in standing}.items():
+            if not item.live or not release.standing[title]:
+                found.items.append(item)
         return [secret, *(item.live for item in items)]
 
     def _items(self, manifests: list[Object]) -> list[Item]:

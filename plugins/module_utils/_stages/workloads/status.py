@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from ..._kube.client import Client
 from ..._model.objects import Object, condition, is_terminating, name_of
 from ..._model.resources import EVENT, Resource
-from ..._model.workload.custom import own_condition, stale, unmet
+from ..._model.workload.custom import is_custom, own_condition, stale, unmet
 from ..._model.workload.jobs import is_complete
 from ..._model.workload.ownership import WORKLOAD_LABEL
 from ..._model.workload.templates import dig, is_core, pod_of, title_of
@@ -38,8 +38,8 @@ def lacks(item: Item, pods: list[Object]) -> list[str]:
 
 
 def has_status(item: Item) -> bool:
-    """Whether it can be unready although it exists. The groups of custom kinds have a dot."""
-    return bool(pod_of(item.manifest) or item.ready_when or "." in item.manifest["apiVersion"].rpartition("/")[0])
+    """Whether it can be unready although it exists."""
+    return bool(pod_of(item.manifest) or item.ready_when or is_custom(item.manifest))
 
 
 def is_hopeless(found: WorkloadState, failed_before: set[str]) -> bool:
