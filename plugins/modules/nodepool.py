@@ -144,7 +144,7 @@ ready:
 
 
 from ..module_utils._kube.connection import HOSTED_CLUSTER_OPTION, kube_module
-from ..module_utils._platform.hosted.rollout import DEFAULT_TIMEOUT
+from ..module_utils._platform.pools import DEFAULT_TIMEOUT
 from ..module_utils._site.arguments import OPENSTACK_ARGUMENT, POOLS_ARGUMENTS
 from ..module_utils._stages.base import run_stage
 from ..module_utils._stages.pools.stage import PoolRemoval, Pools

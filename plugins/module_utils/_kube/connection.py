@@ -13,6 +13,7 @@ from ansible_collections.kubernetes.core.plugins.module_utils.args_common import
 from .._core.libraries import library
 from .._core.problems import Failure, ValidationError, invalid, suggest
 from .._core.secrets import SecretiveModule
+from .._model.names import PLATFORM_OPTION
 from .._model.objects import Object
 from .._model.resources import HOSTED_CLUSTER, SECRET
 from .client import DEFAULT_RETRY_TIMEOUT, ApiError, Client
@@ -27,6 +28,7 @@ CONNECTION_OPTIONS: dict[str, dict[str, Any]] = {
 CLUSTER_OPTIONS: dict[str, dict[str, Any]] = {
     "name": {"type": "str", "required": True},
     "namespace": {"type": "str", "default": "clusters"},
+    "platform": PLATFORM_OPTION,
     "kubeconfig": {"type": "raw"},
     "context": {"type": "str"},
 }
@@ -45,7 +47,7 @@ def connect(params: Mapping[str, Any]) -> Client:
     """The cluster that the options address; with `hosted_cluster`, that cluster's guest."""
     management = connect_management(params)
     cluster = params.get("hosted_cluster")
-    if not cluster:
+    if not cluster or cluster.get("platform") == "standalone":
         return management
     return connect_guest(management, read_hosted_cluster(management, cluster), params)
 

@@ -49,3 +49,11 @@ def check_labels(labels: Mapping[Any, Any], where: str, problems: Problems) -> d
             problems.error(f"{where}.{key}", value, "is not a valid label value", rule)
         checked[str(key)] = text
     return checked
+
+
+PLATFORM_OPTION: dict[str, Any] = {"type": "str", "choices": ["hosted", "standalone"], "default": "hosted"}
+
+
+def namespace_of(cluster: Mapping[str, Any]) -> str:
+    """What comes before a cluster's name in ownership tags and reports. A standalone cluster has no namespace."""
+    return "standalone" if cluster.get("platform") == "standalone" else str(cluster.get("namespace") or "clusters")

@@ -71,3 +71,10 @@ def shown(item: Object) -> Object:
     """An object without what the server adds, for a diff."""
     metadata = {key: value for key, value in item["metadata"].items() if key not in _SERVER_METADATA}
     return {**{key: value for key, value in item.items() if key != "status"}, "metadata": metadata}
+
+
+def set_or_drop(holder: Object, key: str, value: Any) -> None:
+    if value:
+        holder[key] = value
+    elif holder.get(key):
+        del holder[key]

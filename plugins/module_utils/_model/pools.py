@@ -25,7 +25,12 @@ POOL_OPTIONS: dict[str, dict[str, Any]] = {
         "type": "dict",
         "options": {"min": {"type": "int", "required": True}, "max": {"type": "int", "required": True}},
     },
-    "flavor": {"type": "raw", "required": True},
+    "flavor": {"type": "raw"},
+    "nodes": {"type": "raw"},
+    "rollout": {
+        "type": "dict",
+        "options": {"max_surge": {"type": "int", "default": 1}, "max_unavailable": {"type": "int"}},
+    },
     "networks": {"type": "list", "elements": "str", "default": []},
     "profile": {"type": "dict", "options": PROFILE_OPTIONS},
     "labels": {"type": "dict", "default": {}},
@@ -69,7 +74,9 @@ class PoolSpec:
     where: str
     replicas: int | None
     autoscaling: dict[str, int] | None
-    flavor: FlavorSpec
+    flavor: FlavorSpec | None  # None with `nodes`
+    nodes: list[str] | dict[str, str] | None  # the names or the labels of nodes that exist
+    rollout: dict[str, Any] | None
     networks: list[NetworkSpec]  # one for each port, so one can recur
     profile: dict[str, Any] | None  # the options of perfprofile
     labels: dict[str, str]  # with those that the networks call for
@@ -124,17 +131,22 @@ def check_pools(
         for key, (pattern, reason) in _TEXT_RULES.items():
             if pool[key] is not None and not re.fullmatch(pattern, pool[key]):
                 problems.error(f"{path}.{key}", pool[key], reason)
-        _check_size(pool, problems)
+        errors_before = len(problems.errors)
+        (_check_size if pool["nodes"] is None else _check_nodes)(pool, problems)
+        _check_rollout(pool, problems)
         usable = [name for name in pool["networks"] if name not in refused_networks]
         complete = usable == pool["networks"]
         pool["networks"] = _ports({**pool, "networks": usable}, networks, problems)
         pool["labels"] = check_pool_labels(pool["labels"], pool["networks"], f"{path}.labels", problems)
         pool["taints"] = _taints(pool, problems)
-        pool["flavor"] = check_flavor_entry(pool["flavor"], f"{path}.flavor", problems)
-        if pool["flavor"] is not None and complete:
+        if pool["flavor"] is not None:
+            pool["flavor"] = check_flavor_entry(pool["flavor"], f"{path}.flavor", problems)
+        elif pool["nodes"] is None:
+            problems.error(f"{path}.flavor", None, "is required")
+        if complete and (pool["flavor"] or (pool["nodes"] and len(problems.errors) == errors_before)):
             pools.append(PoolSpec(**pool))
-    flavors = {flavor.name: flavor for flavor in distinct_flavors((pool.flavor for pool in pools), problems)}
-    return [replace(pool, flavor=flavors[pool.flavor.name]) for pool in pools]
+    flavors = {one.name: one for one in distinct_flavors((pool.flavor for pool in pools if pool.flavor), problems)}
+    return [replace(pool, flavor=pool.flavor and flavors[pool.flavor.name]) for pool in pools]
 
 
 def pools_of_module(params: Mapping[str, Any], problems: Problems) -> list[PoolSpec]:
@@ -177,6 +189,38 @@ def _check_size(pool: dict[str, Any], problems: Problems) -> None:
         problems.error(f"{path}.autoscaling", autoscaling, "needs 1 <= min <= max on OpenStack")
     elif not autoscaling and replicas < 0:
         problems.error(f"{path}.replicas", replicas, "cannot be negative")
+
+
+def _check_nodes(pool: dict[str, Any], problems: Problems) -> None:
+    where, given = f"{pool['where']}.nodes", pool["nodes"]
+    for key in ("flavor", "replicas", "autoscaling", "image", "availability_zone"):
+        if pool[key] is not None:
+            reason = "is for a pool of new machines, and this one has nodes that exist"
+            problems.error(f"{pool['where']}.{key}", None, reason, "Leave out either it or nodes")
+    pool["flavor"] = None
+    if isinstance(given, Mapping) and given:
+        pool["nodes"] = check_labels(given, where, problems)
+    elif isinstance(given, list) and given and all(isinstance(name, str) for name in given):
+        for name in given:
+            check_name(name, where, problems, dots=True, longest=253)
+        pool["nodes"] = list(dict.fromkeys(given))
+        pool["replicas"] = len(pool["nodes"])
+    else:
+        problems.error(where, given, "must be a list of nodes' names, or a mapping of their labels, and not empty")
+
+
+def _check_rollout(pool: dict[str, Any], problems: Problems) -> None:
+    where, rollout = f"{pool['where']}.rollout", pool["rollout"] or {}
+    if rollout.get("max_surge", 1) not in (0, 1):
+        problems.error(
+            f"{where}.max_surge", rollout["max_surge"], "must be 0 or 1: machines are replaced one at a time"
+        )
+    if (rollout.get("max_unavailable") or 0) < 0 or (rollout.get("max_unavailable"), rollout.get("max_surge")) == (
+        0,
+        0,
+    ):
+        reason = "cannot be negative, nor 0 when max_surge is 0"
+        problems.error(f"{where}.max_unavailable", rollout["max_unavailable"], reason)
 
 
 def _ports(pool: dict[str, Any], networks: list[NetworkSpec], problems: Problems) -> list[NetworkSpec]:

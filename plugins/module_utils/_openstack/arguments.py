@@ -9,6 +9,7 @@ from ansible.module_utils.basic import AnsibleModule
 from ansible_collections.openstack.cloud.plugins.module_utils.openstack import openstack_full_argument_spec
 
 from .._core.secrets import SecretiveModule
+from .._model.names import PLATFORM_OPTION
 from .session import DEFAULT_RETRY_TIMEOUT, LOGIN_OPTIONS
 
 _UPSTREAM = openstack_full_argument_spec()
@@ -22,7 +23,11 @@ _OPTIONS: dict[str, dict[str, Any]] = {
     "cluster": {
         "type": "dict",
         "required": True,
-        "options": {"name": {"type": "str", "required": True}, "namespace": {"type": "str", "default": "clusters"}},
+        "options": {
+            "name": {"type": "str", "required": True},
+            "namespace": {"type": "str", "default": "clusters"},
+            "platform": PLATFORM_OPTION,
+        },
     },
     "state": {"type": "str", "choices": ["present", "absent"], "default": "present"},
     "purge": {"type": "bool", "default": False},

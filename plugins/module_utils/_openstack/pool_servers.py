@@ -29,12 +29,14 @@ class DeletedPools:
 
     @classmethod
     def before(cls, task: Task, project: str) -> DeletedPools:
-        pools = (target for target in task.deleted_earlier() if target.startswith("NodePool "))
+        pools = (target for target in task.deleted_earlier() if target.startswith(("NodePool ", "MachineSet ")))
         return cls(project, tuple(target.rpartition("/")[2] for target in pools))
 
     def has_port(self, port: Object) -> bool:
         descriptions = [PORT_DESCRIPTION + name for name in self.names]
-        return port["project_id"] == self.project and port.get("description") in descriptions
+        # The machine API names a port after its machine.
+        named = any(re.match(rf"{re.escape(name)}-[a-z0-9]{{5}}-(cnf-|[0-9]+$)", port["name"]) for name in self.names)
+        return port["project_id"] == self.project and (named or port.get("description") in descriptions)
 
     def has_server(self, server: Object) -> bool:
         return server["tenant_id"] == self.project and any(is_of_pool(server, name) for name in self.names)

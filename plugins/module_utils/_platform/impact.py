@@ -5,7 +5,11 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import Any
 
+from .._core.task import Task
 from .._core.words import counted, some
+from .._model.objects import Object
+from .labels import taint_id
+from .target import Target
 
 _VERBS = {"replace": "replaces", "reboot": "reboots", "evict": "evicts pods from"}
 _WHOLE_POOL = {
@@ -62,3 +66,29 @@ class Impact:
     def as_dict(self) -> dict[str, Any]:
         public = {name: value for name, value in vars(self).items() if name not in ("new_machines", "ports_in_vain")}
         return {**public, "summary": str(self)}
+
+
+def evicting_taints(target: Target) -> list[str]:
+    def has(node: Object, wanted: Object) -> bool:
+        present = node["spec"].get("taints") or []
+        return any(
+            taint_id(taint) == taint_id(wanted) and taint.get("value") == wanted.get("value") for taint in present
+        )
+
+    return [
+        f"the taint {taint_id(taint)}"
+        for taint in target.pool.taints
+        if taint["effect"] == "NoExecute" and not all(has(node, taint) for node in target.nodes)
+    ]
+
+
+def check_rounds(task: Task, target: Target, impact: Impact) -> None:
+    """Warns of a second round, and asks for `allow_disruption`."""
+    if impact.rounds == 2:
+        reason = (
+            "changes which CPUs are online, and upstream can compute the final kernel arguments only on nodes that "
+            "have those. So every node goes through two rounds, and is not fully tuned after the first"
+        )
+        task.problems.warn(target.where, target.name, reason, "A new pool beside this one needs one round")
+    if impact.disruptive:
+        task.disrupts(target.where, str(impact))

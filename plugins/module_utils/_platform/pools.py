@@ -6,11 +6,13 @@ from abc import ABC, abstractmethod
 from collections.abc import Collection, Mapping
 from typing import Protocol, TypedDict
 
+from .._core.problems import Problems
 from .._model.objects import Object
 from .._openstack.session import Cloud
 from .impact import Impact
-from .profiles import StoredTuning
 from .target import Target
+
+DEFAULT_TIMEOUT = 7200
 
 
 class ObservedPools(Protocol):
@@ -26,8 +28,8 @@ class ObservedPools(Protocol):
     def release(self) -> str | None:
         """That of the Node Tuning Operator, if it is known."""
 
-    def tunings(self, pool: Object | None) -> dict[str, StoredTuning]:
-        """The pool's profile (key `tuning`) and its KubeletConfig (key `config`), as far as it has them."""
+    def complete(self, target: Target, problems: Problems) -> None:
+        """Fills in what the cluster has of the pool."""
 
     def profile_names(self) -> dict[str, str | None]:
         """By pool, for all pools of the cluster that have a profile."""
@@ -56,7 +58,7 @@ class PoolManager(ABC):
         """Plans all pools together, since they roll side by side and share the cloud's quota."""
 
     @abstractmethod
-    def plan_removal(self, pools: Mapping[str, str]) -> tuple[list[Impact], CloudScope]:
+    def plan_removal(self, pools: Mapping[str, str], cloud: Cloud | None) -> tuple[list[Impact], CloudScope]:
         """`pools` has each name with the variable that gave it."""
 
     @abstractmethod

@@ -31,6 +31,7 @@ _REREAD_SECONDS = 120  # what is set at boot changes with the boot id, so this o
 
 # How long a failure has to last before it ends a wait.
 SHORT_GRACE = 8
+LONG_GRACE = 180  # for those that upstream also reports while a registry or a new control plane is slow
 
 
 @dataclass
@@ -110,7 +111,7 @@ def _expected(tuning: Tuning | None, with_hardware: bool = False) -> Expected:
     return check_expectations({**given, "pools": None}, Problems())[0]
 
 
-def _described(manifest: Object) -> Tuning | None:
+def described(manifest: Object) -> Tuning | None:
     """None for a manifest so broken that it never reached a node."""
     try:
         tuning = describe_tuning(manifest)
@@ -125,7 +126,7 @@ class _Judge:
         # The servers of an InPlace pool keep the flavor that they were made with.
         self._hardware_counts = target.tuning is not None and not target.in_place
         self._wanted = _expected(target.tuning, self._hardware_counts)
-        earlier = [tuning for manifest in previous if (tuning := _described(manifest))]
+        earlier = [tuning for manifest in previous if (tuning := described(manifest))]
         self._earlier = [_expected(tuning) for tuning in earlier]
         self._earlier_arguments = [argument for tuning in earlier for argument in tuning.kernel_args]
 

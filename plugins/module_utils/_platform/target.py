@@ -5,10 +5,11 @@ from __future__ import annotations
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
+from .._model.flavors import FlavorSpec
 from .._model.objects import Object
 from .._model.pools import PoolPlan, PoolSpec
 from .._model.profile.build import Tuning, runtime_class
-from .._model.profile.topology import topology_from_flavor
+from .._model.profile.topology import Topology, topology_from_flavor
 from .._openstack.network_rules import PortRules
 from .profiles import StoredTuning
 
@@ -26,6 +27,12 @@ class Target:
     stored: dict[str, StoredTuning] = field(default_factory=dict)
     port_rules: dict[str, PortRules] = field(default_factory=dict)  # by network name, if the cloud was asked
     needs_servers: bool = False
+    in_place: bool = False  # the servers stay as they were made, whatever the flavor says
+    measured: Topology | None = None  # of nodes that exist
+    # What the pool gives its nodes now, and for how long it tries to drain one.
+    labels: dict[str, str] = field(default_factory=dict)
+    taints: list[Object] = field(default_factory=list)
+    drain_timeout: str | None = None
 
     @property
     def name(self) -> str:
@@ -36,13 +43,18 @@ class Target:
         return self.pool.where
 
     @property
-    def in_place(self) -> bool:
-        kind = self.live["spec"]["management"]["upgradeType"] if self.live else self.pool.upgrade_type
-        return kind == "InPlace"
+    def flavor_spec(self) -> FlavorSpec:
+        if self.pool.flavor is None:
+            raise ValueError(f"The pool {self.name} has no flavor.")
+        return self.pool.flavor
+
+    @property
+    def most_nodes(self) -> int:
+        return self.pool.autoscaling["max"] if self.pool.autoscaling else self.pool.replicas or 0
 
     def plan(self) -> PoolPlan:
         pool, tuning = self.pool, self.tuning
-        topology = tuning.topology if tuning else self.flavor and topology_from_flavor(self.flavor)
+        topology = tuning.topology if tuning else topology_from_flavor(self.flavor) if self.flavor else self.measured
         profile = tuning.profile if tuning else None
         resources = [network.resource for network in pool.networks]
         return {

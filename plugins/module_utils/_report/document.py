@@ -6,7 +6,7 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from .._kube.connection import CLUSTER_OPTIONS
+from .._model.names import namespace_of
 from .._model.objects import Object
 from .._model.pools import fewest_nodes
 from .live import Live
@@ -65,8 +65,7 @@ def _cluster_identity(cluster: Any) -> Object:
     """The name and namespace, as far as they can be told from a value that may be faulty."""
     if not isinstance(cluster, Mapping) or not isinstance(cluster.get("name"), (str, int)):
         return {"name": None, "namespace": None}
-    namespace = cluster.get("namespace") or CLUSTER_OPTIONS["namespace"]["default"]
-    return {"name": str(cluster["name"]), "namespace": str(namespace)}
+    return {"name": str(cluster["name"]), "namespace": namespace_of(cluster)}
 
 
 def cluster_title(document: Object) -> str:

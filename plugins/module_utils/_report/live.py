@@ -9,10 +9,10 @@ from typing import Any
 from .._core.options import check_options
 from .._core.problems import Failure, Problems
 from .._kube.client import Client
-from .._kube.connection import CLUSTER_OPTIONS, connect
+from .._kube.connection import CLUSTER_OPTIONS
 from .._model.objects import Object
 from .._model.resources import POD
-from .._platform.hosted.cluster import Cluster
+from .._platform.choice import platform_of
 from .usage import quota_usage
 
 _HOLDING = "status.phase!=Succeeded,status.phase!=Failed,spec.nodeName!="
@@ -53,13 +53,10 @@ def read_live(params: Mapping[str, Any]) -> Live:
 
 
 def _guest(params: Mapping[str, Any], live: Live) -> Client:
-    """Notes the hosted cluster's version on the way."""
+    """Notes the cluster's version on the way."""
     cluster, problems = params["hosted_cluster"], Problems()
     checked = check_options(CLUSTER_OPTIONS, cluster, "hosted_cluster", problems) if cluster else None
     problems.raise_errors()
-    params = {**params, "hosted_cluster": checked}
-    if not checked:
-        return connect(params)
-    hosted = Cluster.connect(params)
-    live.version = hosted.release
-    return hosted.guest
+    platform = platform_of({**params, "hosted_cluster": checked})
+    live.version = platform.release
+    return platform.client

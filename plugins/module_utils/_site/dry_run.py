@@ -11,7 +11,7 @@ from .._core.problems import Failure, Finding, ValidationError
 from .._core.task import Task
 from .._openstack.session import Cloud
 from .._platform.base import Platform
-from .._platform.hosted.cluster import Hosted
+from .._platform.choice import platform_of
 from .._stages.base import Context, Stage, converge
 from .stage_input import StageInput
 
@@ -45,7 +45,7 @@ class DryRun:
             waiter=self.task.waiter,
             preflight=not self.task.check_mode,
             earlier=self.planned(),
-            platform=platform or Hosted(),
+            platform=platform or platform_of(params),
             cloud=cloud,
         )
 
@@ -70,7 +70,7 @@ class DryRun:
             )
             self.task.problems.error(variable, None, "is required", remediation)
         elif key not in self._platforms:
-            platform = Hosted(params, variable)
+            platform = platform_of(params, variable)
             self._platforms[key] = platform if self.attempt(variable, lambda: platform.client) else None
         return self._platforms.get(key)
 

@@ -11,10 +11,10 @@ from .._core.problems import Failure
 from .._core.task import Params, Task
 from .._model.names import check_name
 from .._model.objects import Object
-from .._platform.hosted.ownership import release
 from .._platform.hosted.ports import POLICY, check_ports_offline
 from .._platform.hosted.spec import edit_pool, edit_references, empty_pool, set_size, wanted_size
 from .._platform.hosted.storage import new_holder
+from .._platform.ownership import release
 from .._platform.target import Target
 
 _HEADER = "# Written by cnf.tuning from the site file. Edits here are overwritten.\n"

@@ -28,7 +28,7 @@ def plan_site(task: Context, params: Params) -> dict[str, Any]:
     files = plan_manifests(task, params, targets) if writing else []
     if task.may_write():
         task.plan.apply()
-    lines = [line for plan in plans for line in _pool_lines(plan)]
+    lines = [line for one, plan in zip(targets, plans) for line in _pool_lines(plan, one.pool.nodes is None)]
     lines += [line for pair in zip(workloads, predictions) for line in prediction_lines(*pair)]
     return {
         "pools": [{**plan, "left_for_pods": left_for_pods(plan) if plan["topology"] else None} for plan in plans],
@@ -37,12 +37,14 @@ def plan_site(task: Context, params: Params) -> dict[str, Any]:
     }
 
 
-def _pool_lines(plan: PoolPlan) -> list[str]:
+def _pool_lines(plan: PoolPlan, has_flavor: bool) -> list[str]:
     size = "{min} to {max}".format(**plan["autoscaling"]) if plan["autoscaling"] else plan["replicas"]
     flavor = "{name} ({vcpus} vCPUs, {ram} MiB)".format(**plan["flavor"]) if plan["flavor"] else "a flavor of the cloud"
-    lines = [f"pool {plan['name']}: {size} x {flavor}"]
+    machines = f"{size} x {flavor}" if has_flavor else f"{size or 'all selected'} nodes that exist"
+    lines = [f"pool {plan['name']}: {machines}"]
     if not plan["topology"]:
-        return [*lines, "  CPU map: unknown, since the flavor's size is not in the site"]
+        lacking = "the flavor's size" if has_flavor else "the nodes' topology"
+        return [*lines, f"  CPU map: unknown, since {lacking} is not in the site"]
     left = left_for_pods(plan)
     amounts = [f"{left['cpus']} CPUs"]
     amounts += [] if left["memory_mib"] is None else [f"{left['memory_mib']} MiB"]

@@ -56,7 +56,7 @@ def check_site(params: Mapping[str, Any], problems: Problems, names: Mapping[str
     flavors = [check_flavor_entry(entry, f"{names['flavors']}[{index}]", problems) for index, entry in listed]
     return Site(
         networks=networks,
-        flavors=distinct_flavors([*filter(None, flavors), *(pool.flavor for pool in pools)], problems),
+        flavors=distinct_flavors(filter(None, [*flavors, *(pool.flavor for pool in pools)]), problems),
         pools=pools,
         sriov=check_sriov(params["sriov"] or None, names["sriov"], problems),
         projects=projects,

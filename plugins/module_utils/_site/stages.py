@@ -9,11 +9,11 @@ from typing import Any
 
 from .._core.plan import Plan
 from .._core.problems import Problems
+from .._model.names import namespace_of
 from .._model.pools import PoolPlan
 from .._model.sriov import attached_networks
 from .._model.workload.entries import predict_offline
 from .._openstack.session import Cloud
-from .._platform.hosted.cluster import Hosted
 from .._platform.pools import CloudScope
 from .._stages.base import Spec, Stage, converge
 from .._stages.cloud import CloudSpec, CloudStage
@@ -58,11 +58,13 @@ def dry_run_teardown(run: DryRun) -> tuple[list[PoolPlan], dict[str, Any]]:
     given, platform = run.inputs["pools"], run.platform("pools")
     names = {pool.name: pool.where for pool in given.site.pools}
     # A pool has to be removable when its flavor has been spoilt, or its profile's file is gone.
-    targets = resolve_pools(given.site.pools, Problems(), platform or Hosted(), run.cloud("pools"), exact=False)
+    targets = resolve_pools(
+        given.site.pools, Problems(), run.context("pools", platform).platform, run.cloud("pools"), exact=False
+    )
     plans = [target.plan() for target in targets]
     # What may go depends on the pools that stay, and SR-IOV has to know that before the pools' turn.
     ahead = platform and run.attempt(
-        given.names["pools"], partial(converge, PoolRemoval(run.context("pools", platform), names))
+        given.names["pools"], partial(converge, PoolRemoval(run.context("pools", platform, run.cloud("pools")), names))
     )
     scope = (ahead or {}).get("cloud", NO_SCOPE)
     purge = {name: run.inputs[name].params.get("purge", scope["purge"]) for name in ("sriov", "networks", "flavors")}
@@ -71,7 +73,7 @@ def dry_run_teardown(run: DryRun) -> tuple[list[PoolPlan], dict[str, Any]]:
     _sriov(run, SriovRemoval, plans, purge["sriov"])
     _projects(run, ProjectRemoval)
     _override(run, OverrideRemoval)
-    _guest_stage(run, PoolRemoval, names)
+    _guest_stage(run, PoolRemoval, names, run.cloud("pools"))
     for kind in (NetworkRemoval, FlavorRemoval):
         keep = [*scope[kind.name], *(run.inputs[kind.name].params.get("keep") or [])]
         handed[STAGE_VARIABLES[kind.name]["keep"]] = keep
@@ -82,14 +84,15 @@ def dry_run_teardown(run: DryRun) -> tuple[list[PoolPlan], dict[str, Any]]:
 def _cloud_stage(run: DryRun, kind: type[CloudStage[Any]], purge: bool = False, keep: Collection[str] = ()) -> None:
     given, cloud = run.inputs[kind.name], run.cloud(kind.name)
     if cloud and given.params["hosted_cluster"]:
-        owner = "{namespace}/{name}".format(**given.params["hosted_cluster"])
+        cluster = given.params["hosted_cluster"]
+        owner = f"{namespace_of(cluster)}/{cluster['name']}"
         spec = CloudSpec(getattr(given.site, kind.name), owner, purge, keep)
         run.run(kind(run.context(kind.name, cloud=cloud), spec))
 
 
-def _guest_stage(run: DryRun, kind: type[Stage[Spec]], spec: Spec) -> None:
+def _guest_stage(run: DryRun, kind: type[Stage[Spec]], spec: Spec, cloud: Cloud | None = None) -> None:
     if platform := run.platform(kind.name):
-        run.run(kind(run.context(kind.name, platform), spec))
+        run.run(kind(run.context(kind.name, platform, cloud), spec))
 
 
 def _deploy_pools(run: DryRun) -> list[PoolPlan] | None:
@@ -99,7 +102,7 @@ def _deploy_pools(run: DryRun) -> list[PoolPlan] | None:
 
     def plans_without_cloud() -> list[PoolPlan] | None:
         """After a failed login. Comparing the pools would find differences that are not there, as in networks' ids."""
-        if any(pool.profile is not None and not pool.flavor.defined for pool in site.pools):
+        if any(pool.profile is not None and pool.flavor and not pool.flavor.defined for pool in site.pools):
             return None
         manager = manager_of(replace(ctx, plan=Plan(problems=problems)))
         targets = resolve(site.pools, observed=manager.read_pools())
@@ -108,7 +111,7 @@ def _deploy_pools(run: DryRun) -> list[PoolPlan] | None:
 
     if platform is None:
         return [target.plan() for target in resolve(site.pools, exact=False)]
-    if cloud is None and site.pools:
+    if cloud is None and site.pools and (site.flavors or site.networks):
         return run.attempt(given.names["pools"], plans_without_cloud)
     if cloud:
         run.attempt(given.names["pools"], partial(_check_all_is_made, run, cloud))
@@ -143,7 +146,7 @@ def _projects(run: DryRun, kind: type[Projects]) -> None:
 
 def _workloads(run: DryRun, kind: type[Workloads], plans: list[PoolPlan], state: str) -> None:
     given, problems = run.inputs[kind.name], run.task.problems
-    used = with_selectors(Hosted(), given.params.get("plans") or plans)
+    used = with_selectors(run.context(kind.name).platform, given.params.get("plans") or plans)
     workloads = site_workloads(
         given.site,
         run.inputs["pools"].params["pools"],

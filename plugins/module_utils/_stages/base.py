@@ -12,6 +12,7 @@ from .._core.task import Params, Task, run
 from .._kube.client import Client
 from .._openstack.session import Cloud
 from .._platform.base import Platform
+from .._platform.choice import platform_of
 from .._platform.hosted.cluster import Hosted
 
 Spec = TypeVar("Spec")
@@ -27,7 +28,7 @@ class Context(Task):
     @classmethod
     def of(cls, params: Params, check_mode: bool = False) -> Context:
         ctx = super().of(params, check_mode)
-        ctx.platform = Hosted(params)
+        ctx.platform = platform_of(params)
         # The cloud's own modules take the logins as options, and the others as one mapping.
         login, where = (params, "") if "cloud" in params else (params.get("openstack"), "cnf_openstack")
         ctx.cloud = Cloud(login, where, params["retry_timeout"], ctx.waiter) if login else None

@@ -11,7 +11,7 @@ from .._core.plan import Plan
 from .._core.problems import Problems
 from .._core.task import Params
 from .._model.flavors import FlavorSpec
-from .._model.names import check_name
+from .._model.names import check_name, namespace_of
 from .._model.networks import NetworkSpec
 from .._model.objects import Object
 from .._openstack.ownership import holder_of
@@ -35,7 +35,7 @@ def cloud_spec(items: list[Item], params: Params, problems: Problems) -> CloudSp
     check_name(cluster["name"], "cluster.name", problems, dots=True, longest=253)
     check_name(cluster["namespace"], "cluster.namespace", problems)
     problems.raise_errors()
-    return CloudSpec(items, "{namespace}/{name}".format(**cluster), params["purge"], params["keep"])
+    return CloudSpec(items, f"{namespace_of(cluster)}/{cluster['name']}", params["purge"], params["keep"])
 
 
 class CloudStage(Stage[CloudSpec[Item]]):

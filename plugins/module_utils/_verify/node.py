@@ -12,7 +12,7 @@ from .._core.table import table
 from .._core.task import Params
 from .._core.words import some
 from .._kube.client import ApiError
-from .._model.objects import Object, name_of
+from .._model.objects import Object, labels_of, name_of
 from .._model.resources import TUNING_NAMESPACE
 from .._node.check import FINDINGS, Unreadable, outcome
 from .._node.checks import verify_node
@@ -23,7 +23,7 @@ from .._node.kubelet import given_config
 from .._node.remote import tuned_pods
 from .._node.selection import PARALLEL_NODES, find_nodes, no_node
 from .._stages.base import Context
-from .selection import node_selector
+from .selection import node_selector, of_pools
 
 _FILE_OPTIONS = ("root", "node", "pods", "kubelet_config")
 _API_OPTIONS = ("pools", "node_selector", "hosted_cluster")
@@ -56,7 +56,7 @@ def _through_api(task: Context, params: Params, expectations: list[Expected]) ->
     selector = node_selector(task.platform, narrowed, [one.pool for one in expectations if one.pool], task.problems)
     task.problems.raise_errors()
     client = task.client
-    nodes = find_nodes(client, selector)
+    nodes = of_pools(task.platform, find_nodes(client, selector), [one.pool for one in expectations if one.pool])
     if not nodes and (narrowed or not expectations[0].pool):
         raise Failure(f"Nothing was verified: {no_node(selector)}.", **{**_result([], []), "passed": False})
     by_pool = {expected.pool: expected for expected in expectations}
@@ -73,7 +73,7 @@ def _through_api(task: Context, params: Params, expectations: list[Expected]) ->
 
     reports = in_parallel(one, nodes, PARALLEL_NODES)
     sizes = Counter(report["pool"] for report in reports)
-    remediation = "Look at the NodePool's conditions and its Machines, or run deploy_cnf.yml"
+    remediation = "Look at the pool's conditions and its Machines, or run deploy_cnf.yml"
     short = [
         {
             "node": None,
@@ -97,7 +97,7 @@ def _on_node(task: Context, params: Params, expectations: list[Expected]) -> dic
     files = open_tree(params, problems)
     config = given_config(params["kubelet_config"], files, problems)
     problems.raise_errors()
-    expected = _own_plan(expectations, task.platform.pool_of(node) if node else None)
+    expected = _own_plan(expectations, _pool_of(task, params["pools"] or [], node) if node else None)
     evidence = from_files(files, config, node, params["pods"])
     files.yaml.require_all()
     return verify_node(expected, evidence, params["ignore_irqs"])
@@ -111,6 +111,15 @@ def _refuse(task: Context, params: Params, names: Sequence[str], reason: str) ->
 
 def _is_object(given: Object, part: str) -> bool:
     return all(isinstance(given.get(key), dict) for key in ("metadata", part)) and "name" in given["metadata"]
+
+
+def _pool_of(task: Context, plans: list[Object], node: Object) -> str | None:
+    """On a node no option names the platform, but a plan says which labels select its pool."""
+    labels = labels_of(node).items()
+    selecting = (
+        plan["name"] for plan in plans if plan.get("node_selector") and plan["node_selector"].items() <= labels
+    )
+    return next(selecting, None) or task.platform.pool_of(node)
 
 
 def _own_plan(expectations: list[Expected], pool: str | None) -> Expected:

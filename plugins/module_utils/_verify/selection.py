@@ -7,6 +7,7 @@ from typing import Any
 
 from .._core.problems import Problems
 from .._model.names import check_labels, is_label_value
+from .._model.objects import Object
 from .._platform.base import Platform
 
 
@@ -25,3 +26,7 @@ def node_selector(platform: Platform, selector: Any, pools: Sequence[str] | None
     if pools:
         terms.append(platform.select_pools(pools))
     return ",".join(filter(None, terms))
+
+
+def of_pools(platform: Platform, nodes: list[Object], pools: Sequence[str] | None) -> list[Object]:
+    return [node for node in nodes if not pools or platform.pool_of(node) in pools]

@@ -11,6 +11,7 @@
     cluster:
       name: "{{ openstack_flavor_cluster.name | default(omit) }}"
       namespace: "{{ openstack_flavor_cluster.namespace | default(omit) }}"
+      platform: "{{ openstack_flavor_cluster.platform | default(omit) }}"
     flavors: "{{ openstack_flavor_flavors }}"
     state: "{{ openstack_flavor_state }}"
     purge: "{{ openstack_flavor_purge }}"

@@ -11,6 +11,7 @@
     cluster:
       name: "{{ openstack_network_cluster.name | default(omit) }}"
       namespace: "{{ openstack_network_cluster.namespace | default(omit) }}"
+      platform: "{{ openstack_network_cluster.platform | default(omit) }}"
     networks: "{{ openstack_network_networks }}"
     state: "{{ openstack_network_state }}"
     purge: "{{ openstack_network_purge }}"

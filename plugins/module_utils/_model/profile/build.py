@@ -79,11 +79,14 @@ def build_tuning(
     node_selector: Mapping[str, str] | None = None,
     release: str | None = None,
     standalone: bool = False,
+    of_nodes: bool = False,
+    measured: Topology | None = None,
 ) -> Tuning | None:
     """The tuning that checked PROFILE_OPTIONS ask for, or None after errors.
 
     `name` and `node_selector` serve where neither the options nor an imported profile give one. For a flavor that is
     known only by name, all that needs no hardware is checked; if CPU sets remain to be planned, the result is None.
+    The same goes for a profile `of_nodes` that exist, until their topology has been `measured`.
     """
     errors_before = len(problems.errors)
     draft, topology, imported = Draft(where, problems), None, None
@@ -91,7 +94,7 @@ def build_tuning(
     version = _check_release(release, where, problems)
     hardware_failed = False
     try:
-        topology = read_hardware(options, flavor, where, problems)
+        topology = read_hardware(options, flavor, where, problems) or measured
     except ValidationError as refusal:
         problems.errors += refusal.problems
         hardware_failed = True
@@ -109,7 +112,7 @@ def build_tuning(
         complete = plan_cpus(draft, options, as_booted(draft.manifest, topology))
     elif complete and needs_planning(draft, options):
         complete = False
-        if not flavor and not hardware_failed:
+        if not (flavor or of_nodes or hardware_failed):
             report_no_hardware(draft, options)
     check_profile(draft, _architecture(draft, options, flavor), version, standalone)
     check_kubelet(draft, bool(options.get("kubelet_only")), version)

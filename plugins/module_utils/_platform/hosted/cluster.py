@@ -8,11 +8,13 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
-from ..._core.task import Params, Task
+from ..._core.problems import Problems
+from ..._core.task import Task
 from ..._kube.client import ApiError, Client
 from ..._kube.connection import connect_guest, connect_management, read_hosted_cluster, required_cluster
 from ..._model.earlier import Earlier
 from ..._model.objects import Object, labels_of, name_of
+from ..._model.pools import PoolSpec
 from ..._model.resources import CONFIG_MAP, NODE, NODE_POOL, Resource
 from ..base import Platform
 
@@ -89,9 +91,6 @@ def _by_name(items: Iterable[Object]) -> dict[str, Object]:
 class Hosted(Platform):
     """Without the option `hosted_cluster`, the connection options address the guest itself."""
 
-    def __init__(self, params: Params | None = None, where: str = "hosted_cluster") -> None:
-        self._params, self._where = params or {}, where
-
     @cached_property
     def cluster(self) -> Cluster:
         return Cluster.connect(self._params, self._where)
@@ -99,6 +98,16 @@ class Hosted(Platform):
     @cached_property
     def client(self) -> Client:
         return self.cluster.guest if self._params.get("hosted_cluster") else connect_management(self._params)
+
+    @property
+    def release(self) -> str | None:
+        return self.cluster.release if self._params.get("hosted_cluster") else None
+
+    def check_pool(self, pool: PoolSpec, problems: Problems) -> None:
+        for key in ("nodes", "rollout"):
+            if getattr(pool, key) is not None:
+                remediation = "Leave it out, or set platform: standalone in cnf_cluster"
+                problems.error(f"{pool.where}.{key}", None, "is for a standalone cluster", remediation)
 
     def node_selector(self, pool: str) -> dict[str, str]:
         return {POOL_LABEL: pool}

@@ -7,11 +7,9 @@ import re
 from ..._core.problems import Finding
 from ..._core.waiting import blocker
 from ..._model.objects import Object, annotations_of, condition, is_terminating, name_of
-from ..probe import SHORT_GRACE
+from ..probe import LONG_GRACE, SHORT_GRACE
 from .feasibility import paused_by_a_person
 from .spec import bounds, size_of
-
-LONG_GRACE = 180  # for those that upstream also reports while a registry or a new control plane is slow
 
 _UPDATING = ("UpdatingConfig", "UpdatingVersion", "UpdatingPlatformMachineTemplate")
 _GATES = (

@@ -6,11 +6,10 @@ from collections import Counter
 
 from ..._core.task import Task
 from ..._model.objects import Object
-from ..impact import Impact
-from ..labels import taint_id
+from ..impact import Impact, check_rounds, evicting_taints
+from ..rounds import count_rounds
 from ..target import Target
 from .ports import ports_of
-from .rounds import count_rounds
 from .spec import bounds, machine_ports, size_of, wanted_size
 from .storage import Storage
 
@@ -28,7 +27,7 @@ def assess(target: Target, edited: Object, storage: Storage) -> Impact:
     config = [difference.field for difference in storage.differences if not difference.live]
     if target.live["spec"]["release"] != edited["spec"]["release"]:
         config.append("release_image")
-    evicting = _evicting_taints(target)
+    evicting = evicting_taints(target)
     impact.live = [difference.field for difference in storage.differences if difference.live]
     impact.live += _live_changes(target, target.live, edited)
     if storage.restored and storage.reference:
@@ -73,14 +72,7 @@ def check_disruption(task: Task, target: Target, impact: Impact, storage: Storag
     if impact.effect == "replace" and strategy == "OnDelete":
         reason = "has the strategy OnDelete, so a node is replaced only when its Machine is deleted"
         problems.warn(target.where, target.name, reason, "Delete the Machines one by one while the run waits")
-    if impact.rounds == 2:
-        reason = (
-            "changes which CPUs are online, and upstream can compute the final kernel arguments only on nodes that "
-            "have those. So every node goes through two rounds, and is not fully tuned after the first"
-        )
-        problems.warn(target.where, target.name, reason, "A new pool beside this one needs one round")
-    if impact.disruptive:
-        task.disrupts(target.where, str(impact))
+    check_rounds(task, target, impact)
 
 
 def _machine_changes(before: Object, after: Object) -> list[str]:
@@ -102,17 +94,3 @@ def _live_changes(target: Target, before: Object, after: Object) -> list[str]:
         "node_drain_timeout": (old.get("nodeDrainTimeout"), new.get("nodeDrainTimeout")),
     }
     return [name for name, (first, second) in pairs.items() if first != second]
-
-
-def _evicting_taints(target: Target) -> list[str]:
-    def has(node: Object, wanted: Object) -> bool:
-        present = node["spec"].get("taints") or []
-        return any(
-            taint_id(taint) == taint_id(wanted) and taint.get("value") == wanted.get("value") for taint in present
-        )
-
-    return [
-        f"the taint {taint_id(taint)}"
-        for taint in target.pool.taints
-        if taint["effect"] == "NoExecute" and not all(has(node, taint) for node in target.nodes)
-    ]

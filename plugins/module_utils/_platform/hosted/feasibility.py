@@ -1,4 +1,4 @@
-"""Finds, before any write, why HyperShift or the cloud could not make the pools."""
+"""Finds, before any write, why HyperShift could not make the pools."""
 
 from __future__ import annotations
 
@@ -7,21 +7,18 @@ from collections import Counter
 from dataclasses import replace
 from datetime import datetime, timezone
 
-from ..._core.problems import Problems, ValidationError, invalid
-from ..._model.networks import NetworkSpec
+from ..._core.problems import Problems
 from ..._model.objects import Object, condition, is_terminating
 from ..._model.resources import WORKER_LABEL
-from ..._openstack.network_choice import foreseen
-from ..._openstack.network_rules import PORT_SECURITY, PortRules, visible
+from ..._openstack.network_rules import PORT_SECURITY
 from ..._openstack.pool_servers import PORT_DESCRIPTION
-from ..._openstack.quota import UNITS, cost
-from ..._openstack.session import NOT_IN_CLOUD, Cloud
+from ..._openstack.quota import cost
+from ..._openstack.session import Cloud
 from ..addresses import check_cluster_subnets
+from ..ownership import PauseAnnotation, PoolAnnotation
 from ..target import Target
 from .cluster import POOL_LABEL, Cluster
-from .ownership import PauseAnnotation, PoolAnnotation
 from .ports import POLICY, is_on, ports_of
-from .state import PoolsState
 
 _PAUSED = "is paused (ReconciliationPaused; spec.pausedUntil is {}), so no machine would change"
 _UNPAUSE = "Remove pausedUntil, then run again"
@@ -86,70 +83,14 @@ def paused_by_a_person(pool: Object) -> bool:
         return until.lower() == "true"
 
 
-def check_cloud(
-    cloud: Cloud, observed: PoolsState, targets: list[Target], problems: Problems, made_later: bool
-) -> None:
-    """Looks up the networks' ids and port rules too. With `made_later`, what the site defines need not exist yet."""
-    if targets:
-        check_project(cloud, observed)
-    owner = f"{observed.cluster.namespace}/{observed.cluster.name}"
-    networks = {network.name: network for target in targets for network in target.pool.networks}
-    found = {name: _look_up(cloud, network, owner, made_later, problems) for name, network in networks.items()}
-    with_ids = {name: replace(networks[name], id=stored["id"]) for name, stored in found.items() if stored}
-    for target in targets:
-        target.pool = replace(target.pool, networks=[with_ids.get(one.name, one) for one in target.pool.networks])
-        flavor, image = target.pool.flavor, target.pool.image
-        if cloud.flavor(flavor.name) is None and not (made_later and flavor.defined):
-            reason = "is not a flavor that the cluster's project can use"
-            problems.error(
-                flavor.where,
-                flavor.name,
-                reason,
-                "Define it, and run the role openstack_flavor first",
-                NOT_IN_CLOUD,
-            )
-        if image and not cloud.has_image(image):
-            remediation = "Upload it, or leave out image so that HyperShift uploads the release's own"
-            problems.error(
-                f"{target.where}.image", image, "is not an image that the cluster's project can use", remediation
-            )
-        attached = {network.name: found[network.name] for network in target.pool.networks}
-        for name, stored in attached.items():
-            if stored:
-                target.port_rules[name] = _port_rules(cloud, target, with_ids[name], stored)
-
-
-def check_project(cloud: Cloud, observed: PoolsState) -> None:
-    """With another project's login every network would look new, and the plan would replace every node."""
-    nodes = [node for nodes in observed.nodes.values() for node in nodes]
-    ready = [node["spec"].get("providerID", "") for node in nodes if condition(node, "Ready").get("status") == "True"]
-    servers = {provider.rpartition("/")[2] for provider in ready if provider.startswith("openstack://")}
-    if servers and servers.isdisjoint(cloud.server_ids()):
-        reason = (
-            f"logs in to the project {cloud.project.project_id}, which has none of the servers of the cluster "
-            f"{observed.cluster.namespace}/{observed.cluster.name}"
-        )
-        remediation = "Log in to the project of the HostedCluster's spec.platform.openstack.identityRef"
-        raise ValidationError([invalid(cloud.project.where, None, reason, remediation)])
-
-
-def _look_up(cloud: Cloud, network: NetworkSpec, owner: str, made_later: bool, problems: Problems) -> Object | None:
-    coming = made_later and network.defined
-    found = foreseen(cloud, network, owner) if coming and cloud.has_admin else visible(cloud, network)
-    if not found and not coming:
-        key, reason = "id" if network.id else "name", "is not a network that the cluster's project can use"
-        remediation = "Define it, and run the role openstack_network first"
-        problems.error(f"{network.where}.{key}", getattr(network, key), reason, remediation)
-    return found
-
-
-def _port_rules(cloud: Cloud, target: Target, network: NetworkSpec, found: Object) -> PortRules:
-    owned, filtered = found["project_id"] == cloud.project.project_id, False
-    lacking = any(is_on(port, network) and not port.get(POLICY) for port in ports_of(target.live))
-    if owned and lacking and network.port_security is False and found["id"]:
-        query = {"network_id": found["id"], "description": PORT_DESCRIPTION + target.name}
-        filtered = any(port.get(PORT_SECURITY) for port in cloud.project.find("network", "/ports", "ports", query))
-    return PortRules(owned, found.get(PORT_SECURITY), filtered)
+def note_filtered_ports(cloud: Cloud, target: Target) -> None:
+    for network in target.pool.networks:
+        rules = target.port_rules.get(network.name)
+        lacking = any(is_on(port, network) and not port.get(POLICY) for port in ports_of(target.live))
+        if rules and rules.owned and lacking and network.port_security is False and network.id:
+            query = {"network_id": network.id, "description": PORT_DESCRIPTION + target.name}
+            filtered = any(port.get(PORT_SECURITY) for port in cloud.project.find("network", "/ports", "ports", query))
+            target.port_rules[network.name] = replace(rules, has_filtered_ports=filtered)
 
 
 def check_ports_without_cloud(targets: list[Target], problems: Problems) -> None:
@@ -163,29 +104,7 @@ def check_ports_without_cloud(targets: list[Target], problems: Problems) -> None
                 problems.error(f"{network.where}.name", network.name, reason, "Give openstack, or the network's id")
 
 
-def check_quota(cloud: Cloud, targets: list[Target], replaced: set[str], problems: Problems) -> None:
-    """All pools roll side by side, so the project needs room for all their new and surge servers at once."""
-    needs = {target.name: _need(cloud, target, target.name in replaced) for target in targets}
-    total: Counter[str] = sum(needs.values(), Counter())
-    free = cloud.headroom() if total else {}
-    for unit, needed in total.items():
-        if (room := free.get(unit)) is not None and needed > room:
-            growing = [target for target in targets if needs[target.name][unit] > 0]
-            shares = ", ".join(f"{needs[target.name][unit]} for {target.name}" for target in growing)
-            largest = max(growing, key=lambda target: needs[target.name][unit])
-            reason = (
-                f"the project's quota has {room} {UNITS[unit]} free, and {needed} more are needed "
-                f"({shares}; a rollout's surge included)"
-            )
-            remediation = (
-                f"Raise the quota on {unit}, or ask for fewer or smaller nodes. If Nova counts otherwise, "
-                "allow_over_quota: true on these pools makes this a warning"
-            )
-            report = problems.warn if all(target.pool.allow_over_quota for target in growing) else problems.error
-            report(largest.pool.flavor.where, largest.pool.flavor.name, reason, remediation)
-
-
-def _need(cloud: Cloud, target: Target, replaced: bool) -> Counter[str]:
+def quota_need(cloud: Cloud, target: Target, replaced: bool) -> Counter[str]:
     """What the pool holds at its peak, less what it has asked for already."""
     if target.flavor is None or (target.live and "openstack" not in target.live["spec"]["platform"]):
         return Counter()

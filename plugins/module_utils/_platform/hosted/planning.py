@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import copy
+from functools import partial
 
 from ..._core.plan import Change
 from ..._core.task import Task
@@ -10,16 +11,17 @@ from ..._kube.edits import plan_edit
 from ..._model.objects import Object, describe, name_of
 from ..._model.profile.compare import differences
 from ..._model.resources import NODE_POOL
+from ..cloud import check_ports
 from ..impact import Impact
 from ..labels import plan_node_labels, taint_id
+from ..ownership import PauseAnnotation, PoolAnnotation, RolloutAnnotation
 from ..probe import NodeProbe
+from ..rounds import check_cpus_come_back, present_nodes_can_compute, renders_without_nodes
 from ..target import Target
 from .conditions import config_hash, machines_named
 from .disruption import assess
-from .ownership import PauseAnnotation, PoolAnnotation, RolloutAnnotation
-from .ports import check_ports, needs_servers
+from .ports import has_policy, needs_servers
 from .rollout import PAUSE_SECONDS, Rollout, timestamp
-from .rounds import check_cpus_come_back, present_nodes_can_compute, renders_without_nodes
 from .spec import bounds, edit_pool, edit_references, empty_pool, set_size, size_of, wanted_size
 from .state import PoolsState
 from .storage import Storage, decide_storage, note_digest, plan_holder, plan_let_go
@@ -48,7 +50,7 @@ def plan_pool(task: Task, observed: PoolsState, view: View, probe: NodeProbe, ta
     if target.needs_servers:  # a port that Neutron would refuse is corrected only now
         edit(edited)
         impact = assess(target, edited, storage)
-    check_ports(target, edited, fewest, task.problems)
+    check_ports(target, partial(has_policy, edited), fewest, task.problems)
     check_cpus_come_back(target, cluster.release, task.problems)
     rollout = Rollout(task, target, storage, impact, view, probe)
     if not storage.listed:

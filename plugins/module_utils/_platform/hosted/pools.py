@@ -7,9 +7,11 @@ from functools import partial
 
 from ..._core.task import Task
 from ..._kube.edits import plan_edit
-from ..._model.objects import Object
+from ..._model.objects import Object, set_or_drop
 from ..._model.resources import NODE_POOL
 from ..._openstack.session import Cloud
+from ..cloud import check_cloud, check_quota
+from ..evictions import Evictions
 from ..impact import Impact
 from ..labels import put_labels
 from ..pools import CloudScope, PoolManager
@@ -17,12 +19,10 @@ from ..probe import NodeProbe
 from ..target import Target
 from .cluster import Cluster
 from .disruption import check_disruption
-from .evictions import Evictions
-from .feasibility import check_cloud, check_cluster, check_ports_without_cloud, check_quota
+from .feasibility import check_cluster, check_ports_without_cloud, note_filtered_ports, quota_need
 from .gates import check_gates
 from .planning import plan_finish, plan_growth, plan_pool
 from .rollout import Rollout, wait_for
-from .spec import set_or_drop
 from .state import PoolsState
 from .teardown import plan_removal
 from .view import View
@@ -46,7 +46,10 @@ class HostedPools(PoolManager):
         task, cluster, observed = self._task, self._cluster, self._observed
         check_gates(cluster, targets, task.problems)
         if cloud:
-            check_cloud(cloud, observed, targets, task.problems, made_later=task.check_mode)
+            nodes = [node for own in observed.nodes.values() for node in own]
+            check_cloud(cloud, f"{cluster.namespace}/{cluster.name}", nodes, targets, task.problems, task.check_mode)
+            for target in targets:
+                note_filtered_ports(cloud, target)
         elif targets:
             check_ports_without_cloud(targets, task.problems)
             reason = "is not given, so flavors, images, networks and quota are not checked"
@@ -57,8 +60,8 @@ class HostedPools(PoolManager):
         for each in rollouts:
             check_disruption(task, each.target, each.impact, each.storage)
         if cloud:
-            replaced = {each.target.name for each in rollouts if each.impact.effect == "replace"}
-            check_quota(cloud, targets, replaced, task.problems)
+            needs = {one.target.name: quota_need(cloud, one.target, one.impact.effect == "replace") for one in rollouts}
+            check_quota(cloud, targets, needs, task.problems)
         task.plan.phase(task.plan.changes, then=partial(wait_for, task, view, rollouts))
         task.plan_later(self._plan_finish)
         return [each.impact for each in rollouts]
@@ -73,7 +76,7 @@ class HostedPools(PoolManager):
         task.plan.phase(*([change] for change in on_nodes))
         task.plan.phase(task.plan.changes)
 
-    def plan_removal(self, pools: Mapping[str, str]) -> tuple[list[Impact], CloudScope]:
+    def plan_removal(self, pools: Mapping[str, str], cloud: Cloud | None) -> tuple[list[Impact], CloudScope]:
         impacts, scope, self._going = plan_removal(self._task, self._observed, pools)
         return impacts, scope
 

@@ -10,15 +10,11 @@ from __future__ import annotations
 from ..._core.problems import Problems
 from ..._model.networks import NetworkSpec
 from ..._model.objects import Object, condition
-from ..._openstack.network_rules import PortRules, unusable
+from ..cloud import is_unfiltered
+from ..ownership import PoolAnnotation
 from ..target import Target
-from .ownership import PoolAnnotation
 
 POLICY, DISABLED = "portSecurityPolicy", "Disabled"
-_FILTERING = {
-    "sriov": "its VFs get spoof checking",
-    "dpdk": "the worker security group drops most incoming traffic, and anti-spoofing drops other source addresses",
-}
 
 
 def ports_of(pool: Object | None) -> list[Object]:
@@ -39,15 +35,6 @@ def _keys(networks: list[NetworkSpec]) -> set[str]:
     return {key for network in networks for key in (network.name, network.id) if key}
 
 
-def _unfiltered(network: NetworkSpec, rules: PortRules | None) -> bool | None:
-    """Whether a port on this network should have the policy Disabled. None if one that has it may as well keep it."""
-    if rules and (not rules.owned or rules.port_security is None):
-        return False
-    if network.port_security is not None:
-        return not network.port_security
-    return True if rules and not rules.port_security else None
-
-
 def edited_ports(present: list[Object], target: Target, annotation: PoolAnnotation) -> list[Object]:
     """Present ports keep their order and settings: any difference in the list would replace the nodes.
 
@@ -58,7 +45,7 @@ def edited_ports(present: list[Object], target: Target, annotation: PoolAnnotati
 
     def place(port: Object, network: NetworkSpec, is_new: bool) -> None:
         rules = target.port_rules.get(network.name)
-        wanted, ours = _unfiltered(network, rules), port_network(port) in annotation.unfiltered
+        wanted, ours = is_unfiltered(network, rules), port_network(port) in annotation.unfiltered
         # Nodes in service whose ports are as the site wants them are not replaced just to add the policy.
         due = is_new or target.needs_servers or (rules is not None and rules.has_filtered_ports)
         if (wanted and not port.get(POLICY) and due) or (ours and wanted is not False):
@@ -89,36 +76,13 @@ def needs_servers(target: Target, fewest: int, replaced: bool) -> bool:
     return replaced or len(target.nodes) < max(fewest, 1) or (rolling and not target.in_place)
 
 
-def check_ports(target: Target, edited: Object, fewest: int, problems: Problems) -> None:
-    """Says where Neutron will refuse or filter the ports of `edited`, the pool as the run leaves it."""
-    for network in target.pool.networks:
-        rules, name = target.port_rules.get(network.name), network.name
-        if rules is None or rules.port_security is None:
-            continue
-        where = f"{network.where}.name"
-        # A policy on another project's network was set by hand, for a cloud whose Neutron policy may allow it.
-        if all(port.get(POLICY) for port in ports_of(edited) if is_on(port, network)):
-            continue
-        if not rules.port_security and not rules.owned:
-            report = problems.error if target.needs_servers and fewest else problems.warn
-            report(where, name, *unusable(network))
-        elif not rules.port_security:
-            reason = f"has port security off, so Neutron would refuse the port of a new node of {target.name}"
-            remediation = (
-                "The next run that adds or replaces a node sets portSecurityPolicy, which replaces all of them"
-            )
-            problems.warn(where, name, reason, remediation)
-        elif not rules.owned:
-            reason = f"belongs to another project, so port security stays on: {_FILTERING[network.kind]}"
-            problems.warn(where, name, reason, "For unfiltered ports, use a network of the cluster's project")
-        elif network.port_security is None:
-            reason = f"has port security on: {_FILTERING[network.kind]}"
-            problems.warn(where, name, reason, "Set port_security to false for unfiltered ports, or to true")
-
-
 def check_ports_offline(target: Target, problems: Problems) -> None:
     for network in target.pool.networks:
         if network.port_security is None:
             reason = "is not given, so the port has no portSecurityPolicy, and needs a network with port security on"
             remediation = "Set it to true, or to false for a network of the cluster's project"
             problems.warn(f"{network.where}.port_security", None, reason, remediation)
+
+
+def has_policy(pool: Object, network: NetworkSpec) -> bool:
+    return all(port.get(POLICY) for port in ports_of(pool) if is_on(port, network))

@@ -6,8 +6,11 @@ from ..._core.problems import Finding
 from ..._core.waiting import blocker
 from ..._model.objects import Object, condition, name_of
 from ..._model.profile.cmdline import compare_cmdline
-from ..probe import DOUBT_SECONDS, SHORT_GRACE, NodeProbe, Pending
+from ..ownership import RolloutAnnotation
+from ..probe import SHORT_GRACE, NodeProbe, Pending
+from ..rounds import BY_CPU_COUNT, present_nodes_can_compute, renders_without_nodes
 from ..target import Target
+from ..tuned import check_tuned, degradation
 from .conditions import (
     blockers,
     config_hash,
@@ -18,15 +21,10 @@ from .conditions import (
     node_troubles,
     nodes_pending,
 )
-from .ownership import RolloutAnnotation
-from .rounds import present_nodes_can_compute, renders_without_nodes
-from .tuned import degradation, holds_older_text, is_applied, tuned_text
 from .view import View
 
 _FOR_DIAGNOSIS = 30  # seconds that a reading may be old if it only explains a wait or ends it early
 _WHILE_NODES_LAG = 12
-_DEGRADED_SECONDS = 60  # for TuneD to reload, which clears the errors of an earlier attempt
-_BY_CPU_COUNT = ("tuned.non_isolcpus=", "systemd.cpu_affinity=")
 
 
 class Readiness:
@@ -70,7 +68,7 @@ class Readiness:
             return Pending(doubts=["giving the operator time to render the profile, which cannot be seen from here"])
         if not (rendering.mirrors(self._profile) and rendering.has_node_configs(tuning)):
             return Pending(doubts=["the new profile is not rendered yet"])
-        wanted = [argument for argument in tuning.kernel_args if not argument.startswith(_BY_CPU_COUNT)]
+        wanted = [argument for argument in tuning.kernel_args if not argument.startswith(BY_CPU_COUNT)]
         lacking = compare_cmdline(wanted, " ".join(rendering.kernel_arguments()))[0]
         if lacking and present_nodes_can_compute(self._target):
             return Pending(doubts=["the new kernel arguments are not computed yet"])
@@ -141,33 +139,7 @@ class Readiness:
             pending.doubts.append("HyperShift has not passed the profile on yet")
         if not nodes:
             return
-        tuned, profiles = self._view.tuned(profile), self._view.tuned_profiles()
-        if tuned and tuned["metadata"]["generation"] == annotation.tuned_generation:
-            pending.doubts.append("the Node Tuning Operator has not updated the guest's Tuned since the edit")
-        degraded = []
-        for name in map(name_of, nodes):
-            state = profiles.get(name, {})
-            if not is_applied(state):
-                pending.missing.append(f"TuneD has not applied the profile on the node {name}")
-                continue
-            if tuned and tuned_text(state, profile) not in (None, tuned_text(tuned, profile)):
-                pending.doubts.append(f"the edit has not reached the Profile of the node {name}")
-            elif annotation.previous and not pending.doubts and self._holds_older_text(name, state, profile):
-                pending.doubts.append(f"TuneD on the node {name} has not picked up the edit")
-            if words := degradation(state):
-                degraded.append(words)
-        if self._target.pool.allow_degraded_tuned:
-            self.tolerated = degraded
-        elif degraded:
-            # While an edit may still be on its way to the node, the errors may be those that it removes.
-            cause, grace = (
-                ("errors before the edit", DOUBT_SECONDS) if pending.doubts else ("errors", _DEGRADED_SECONDS)
-            )
-            remediation = "If the settings that failed do not matter to you, set allow_degraded_tuned: true on the pool"
-            pending.missing += degraded
-            pending.blockers.append(blocker(f"{degraded[0]}. {remediation}", grace, cause))
-
-    def _holds_older_text(self, node: str, state: Object, profile: Object) -> bool:
-        if state["status"].get("observedGeneration") == state["metadata"]["generation"]:
-            return False
-        return holds_older_text(self._view.cluster.guest, self._view.tuned_pod(node), state, profile)
+        view = self._view
+        self.tolerated = check_tuned(
+            pending, self._target, annotation, nodes, view.tuned(profile), view.tuned_profiles(), view.cluster.guest
+        )

@@ -7,20 +7,21 @@ from __future__ import annotations
 
 import copy
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 
-from ..._core.problems import Failure, Finding
+from ..._core.problems import Failure
 from ..._core.task import Task
 from ..._core.words import some
 from ..._kube.edits import plan_edit
 from ..._model.objects import Object, is_terminating, merge_patch
 from ..._model.profile.compare import differences
 from ..._model.resources import NODE_POOL
+from ..grace import Grace
 from ..impact import Impact
+from ..ownership import PauseAnnotation
+from ..pools import DEFAULT_TIMEOUT
 from ..probe import DOUBT_SECONDS, NodeProbe, Pending
 from ..target import Target
-from .conditions import LONG_GRACE
-from .ownership import PauseAnnotation
 from .progress import Progress
 from .readiness import Readiness
 from .spec import bounds, edit_pool, edit_references, set_size, size_of, wanted_size
@@ -30,7 +31,6 @@ from .view import View
 
 # A round usually costs one request, and reading the nodes at the end takes part of the 3 s in which a wait returns.
 POLL_SECONDS = 2.4
-DEFAULT_TIMEOUT = 7200
 PAUSE_SECONDS = 120  # the pause expires by itself, so an interrupted run does not leave a pool frozen
 # How long doubts may hold back each step. Those before the last can cost at most one needless rollout.
 _DOUBT_SECONDS = {"unpause": PAUSE_SECONDS, "first node": 300, "grow": DOUBT_SECONDS, "finish": DOUBT_SECONDS}
@@ -47,14 +47,13 @@ class Rollout:
         self.size: Object = {"replicas": 0}  # as this run has left it
         self._task, self._view = task, view
         self._readiness, self._progress = Readiness(target, view, probe), Progress(target, impact)
-        self._since: dict[str, float] = {}
-        self._inherited: set[str] = set()
+        self._grace = Grace(view.now)
         self._seen_version = ""
 
     def expect_repair(self) -> None:
         """Called before a write. A failure that the pool has now may be what the write repairs, and may linger."""
         if self.target.live:
-            self._inherited = {error.code for error in self._readiness.failures(self.target.live)}
+            self._grace.inherited = {error.code for error in self._readiness.failures(self.target.live)}
 
     def is_finished(self) -> bool:
         pool = self._readiness.read_pool()
@@ -72,8 +71,10 @@ class Rollout:
         pending = Pending() if self._pause_is_over(pool) else check(pool)
         failures = pending.blockers + self._readiness.failures(pool)
         doubting = bool(pending.doubts) and not pending.missing
-        ages = self._ages([error.code for error in failures] + ([step] if doubting else []))
-        self._stop_for(failures, ages, pool)
+        ages = self._grace.ages([error.code for error in failures] + ([step] if doubting else []))
+        if failure := self._grace.expired(failures, ages):
+            self._stop_if_overwritten(pool, 0)
+            raise Failure(f"The pool {self.target.name} cannot go on: {failure.message}")
         if pending.missing or (doubting and ages[step] < _DOUBT_SECONDS[step]):
             self._note_progress(step, pool)
             return [error.message for error in failures if error.message not in pending.missing] + (
@@ -137,20 +138,6 @@ class Rollout:
     def _warn_of_tolerated(self) -> None:
         if self._readiness.tolerated:
             self._task.problems.warn(self.target.where, self.target.name, some(self._readiness.tolerated, 1, "; "))
-
-    def _ages(self, causes: Iterable[str]) -> dict[str, float]:
-        """For how long each has held without a break."""
-        now = self._view.now()
-        self._since = {cause: self._since.get(cause, now) for cause in causes}
-        return {cause: now - since for cause, since in self._since.items()}
-
-    def _stop_for(self, failures: list[Finding], ages: dict[str, float], pool: Object) -> None:
-        self._inherited &= set(ages)
-        for error in failures:
-            grace = max(error.details["grace"], LONG_GRACE if error.code in self._inherited else 0)
-            if ages[error.code] >= grace:
-                self._stop_if_overwritten(pool, 0)
-                raise Failure(f"The pool {self.target.name} cannot go on: {error.message}")
 
 
 def timestamp(seconds: float) -> str:

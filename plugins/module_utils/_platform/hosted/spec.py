@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 from ..._core.durations import duration_seconds
-from ..._model.objects import Object, new_object
+from ..._model.objects import Object, new_object, set_or_drop
 from ..._model.resources import NODE_POOL
 from ..labels import put_labels, put_taints, taint_id
+from ..ownership import PoolAnnotation, claim
 from ..target import Target
-from .ownership import PoolAnnotation, claim
 from .ports import edited_ports, port_network, ports_of
 from .state import REFERENCE_LISTS
 
@@ -33,7 +31,7 @@ def edit_pool(item: Object, target: Target) -> None:
     annotation = PoolAnnotation.read(item) or PoolAnnotation()
     machine = spec["platform"].setdefault("openstack", {})
     for holder, key, value in (
-        (machine, "flavor", pool.flavor.name),
+        (machine, "flavor", target.flavor_spec.name),
         (machine, "imageName", pool.image),
         (machine, "availabilityZone", pool.availability_zone),
         (spec["release"], "image", pool.release_image),
@@ -91,10 +89,3 @@ def set_size(item: Object, size: Object) -> None:
 def machine_ports(item: Object) -> list[str]:
     """The additional ports, each as `network (vnic type)`."""
     return [f"{port_network(port)} ({port.get('vnicType') or 'normal'})" for port in ports_of(item)]
-
-
-def set_or_drop(holder: Object, key: str, value: Any) -> None:
-    if value:
-        holder[key] = value
-    elif holder.get(key):
-        del holder[key]

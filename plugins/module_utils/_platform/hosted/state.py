@@ -5,10 +5,11 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from ..._core.documents import load_documents
-from ..._core.problems import ValidationError
+from ..._core.problems import Problems, ValidationError
 from ..._model.objects import Object, is_ours, name_of
 from ..._model.resources import CONFIG_MAP
 from ..profiles import StoredTuning
+from ..target import Target
 from .cluster import POOL_LABEL, Cluster
 
 # For each data key of a ConfigMap: the NodePool's list that refers to it, and the kind that tunes CPUs in it.
@@ -28,6 +29,15 @@ class PoolsState:
     def read(cls, cluster: Cluster) -> PoolsState:
         config_maps, pools = cluster.read_config_maps(), cluster.read_pools()
         return cls(cluster, pools, config_maps, cluster.read_nodes(), _lost_profiles(cluster, pools, config_maps))
+
+    def complete(self, target: Target, problems: Problems) -> None:
+        target.live = self.pools.get(target.name)
+        target.nodes, target.stored = self.nodes.get(target.name, []), self.tunings(target.live)
+        if target.live:
+            spec = target.live["spec"]
+            target.labels, target.taints = spec.get("nodeLabels") or {}, spec.get("taints") or []
+            target.in_place = spec["management"]["upgradeType"] == "InPlace"
+            target.drain_timeout = drain_timeout(target.live)
 
     def tunings(self, pool: Object | None) -> dict[str, StoredTuning]:
         found = {"tuning": self.lost[name_of(pool)]} if pool and name_of(pool) in self.lost else {}
@@ -56,6 +66,11 @@ class PoolsState:
             for references in REFERENCE_LISTS.values()
             if {"name": config_map} in (pool["spec"].get(references) or [])
         }
+
+
+def drain_timeout(pool: Object) -> str | None:
+    """An update in place ignores it."""
+    return pool["spec"].get("nodeDrainTimeout") if pool["spec"]["management"]["upgradeType"] == "Replace" else None
 
 
 def stored_tuning(config_map: Object | None, key: str) -> StoredTuning | None:

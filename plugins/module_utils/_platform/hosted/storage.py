@@ -12,9 +12,9 @@ from ..._model.objects import Object, condition, is_ours, name_of, new_object
 from ..._model.profile.build import Tuning
 from ..._model.profile.compare import Difference, differences, keep_spelling
 from ..._model.resources import CONFIG_MAP
+from ..ownership import DigestAnnotation, TuningAnnotation, claim, release
 from ..profiles import StoredTuning
 from ..target import Target
-from .ownership import DigestAnnotation, TuningAnnotation, claim, release
 from .state import REFERENCE_LISTS, PoolsState, stored_tuning
 
 _SUFFIXES = {"tuning": "tuning", "config": "kubelet"}

@@ -7,22 +7,20 @@ from functools import partial
 
 from ..._core.plan import Plan
 from ..._core.task import Task
-from ..._core.words import some
 from ..._kube.edits import plan_delete, plan_edit
-from ..._model.objects import Object, is_terminating, name_of
+from ..._model.objects import Object, is_terminating, name_of, set_or_drop
 from ..._model.profile.build import runtime_class
 from ..._model.resources import NODE_POOL, RUNTIME_CLASS
+from ..evictions import Evictions, assess_deletion
 from ..impact import Impact
 from ..labels import plan_node_labels, put_labels, put_taints
-from ..pools import CloudScope
+from ..ownership import PoolAnnotation, release
+from ..pools import DEFAULT_TIMEOUT, CloudScope
 from .cluster import Cluster
 from .disruption import nodes_asked_for
-from .evictions import Evictions, workloads_of
-from .ownership import PoolAnnotation, release
 from .ports import port_network
-from .rollout import DEFAULT_TIMEOUT, POLL_SECONDS, unpause
-from .spec import set_or_drop
-from .state import PoolsState, stored_tuning
+from .rollout import POLL_SECONDS, unpause
+from .state import PoolsState, drain_timeout, stored_tuning
 from .storage import config_maps_of, plan_let_go
 
 
@@ -50,7 +48,7 @@ def plan_removal(
             size = nodes_asked_for(live, observed.nodes.get(name, []))
             impacts.append(Impact(name, "release", nodes_before=size, nodes_after=size))
         elif live:
-            impacts.append(_assess_deletion(task, evictions, where, live, observed.nodes.get(name, [])))
+            impacts.append(assess_deletion(evictions, where, name, observed.nodes.get(name, []), drain_timeout(live)))
             if not is_terminating(live):
                 plan_delete(task.plan, cluster.management, NODE_POOL, live)
     going = leaving & observed.pools.keys()
@@ -76,17 +74,6 @@ def _plan_leftovers(task: Task, observed: PoolsState, ours: list[str], leaving: 
                 plan_runtime_class(task.plan, observed.cluster, stored.manifest)
             plan_let_go(task.plan, observed, config_map, leaving)
     task.plan.phase(task.plan.changes)
-
-
-def _assess_deletion(task: Task, evictions: Evictions, where: str, live: Object, nodes: list[Object]) -> Impact:
-    pods = evictions.staying_on(nodes)
-    evictions.warn_of_budgets(where, live, pods)
-    impact = Impact(name_of(live), "delete", len(nodes), nodes_before=len(nodes), evicted=workloads_of(pods))
-    if impact.evicted:
-        names = some(impact.evicted, 20)
-        reason = f"still runs workloads that this teardown does not delete, and they lose their nodes: {names}"
-        task.problems.warn(where, name_of(live), reason, "Move or remove them first")
-    return impact
 
 
 def _cloud_scope(observed: PoolsState, leaving: set[str], listed: set[str]) -> CloudScope:

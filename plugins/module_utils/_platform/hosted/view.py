@@ -7,12 +7,11 @@ from typing import Any
 
 from ..._model.objects import Object, name_of
 from ..._model.resources import TUNING_NAMESPACE
-from ..._node.remote import tuned_pods
 from ..._openstack.session import Cloud
+from ..tuned import TUNED, TUNED_PROFILE, tuned_text
 from .cluster import Cluster
 from .control_plane import Rendering, read_renderings
 from .servers import Servers
-from .tuned import TUNED, TUNED_PROFILE, tuned_text
 
 
 class View:
@@ -47,9 +46,6 @@ class View:
 
     def servers(self, age: float) -> Servers:
         return self._get("servers", lambda: Servers.read(self.cluster, self._cloud), age)
-
-    def tuned_pod(self, node: str) -> Object | None:
-        return self._get("tuned pods", lambda: tuned_pods(self.cluster.guest), 0).get(node)
 
     def rendering(self, pool: str, age: float = 0) -> Rendering | None:
         by_pool = self._get("control plane", lambda: read_renderings(self.cluster), age)

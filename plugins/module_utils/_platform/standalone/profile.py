@@ -17,8 +17,8 @@ from ..._model.profile.fields import affects_nodes, cpus_of, hint, written
 from ..._model.profile.rules import check_architecture
 from ..._model.resources import NODE, PERFORMANCE_PROFILE, Resource
 from ..profiles import Stored, check_owner, check_staying, rolling
+from .cluster import INFRASTRUCTURE
 
-_INFRASTRUCTURE = Resource("config.openshift.io/v1", "Infrastructure", "infrastructures", namespaced=False)
 _FEATURE_GATE = Resource("config.openshift.io/v1", "FeatureGate", "featuregates", namespaced=False)
 
 
@@ -27,7 +27,7 @@ def plan_resource(task: Task, client: Client, adopt: bool, profile: Object) -> S
     others = {name_of(item): item for item in client.find(PERFORMANCE_PROFILE)}
     live = others.pop(name, None)
     check_staying(task, PERFORMANCE_PROFILE, live)
-    found = differences(live, _beside_others(live, profile)) if live else differences({}, profile)
+    found = differences(live, beside_others(live, profile)) if live else differences({}, profile)
     if found:
         nodes = _selected(client, profile)
         _check_cluster(task, client, profile, list(others.values()))
@@ -36,7 +36,7 @@ def plan_resource(task: Task, client: Client, adopt: bool, profile: Object) -> S
             _check_disruption(task, sorted({*nodes, *(_selected(client, live) if live else ())}), rolling(found))
 
     def edit(item: Object) -> None:
-        item.update(keep_spelling(item, _beside_others(item, profile)))
+        item.update(keep_spelling(item, beside_others(item, profile)))
         label_as_ours(item)
 
     if live is None:
@@ -57,7 +57,7 @@ def plan_resource_removal(task: Task, client: Client, adopt: bool, name: str) ->
         plan_delete(task.plan, client, PERFORMANCE_PROFILE, live)
 
 
-def _beside_others(live: Object, profile: Object) -> Object:
+def beside_others(live: Object, profile: Object) -> Object:
     """The profile with the labels and annotations that other tools have put on the resource."""
     foreign = {key: value for key, value in annotations_of(live).items() if not affects_nodes(key)}
     metadata = {
@@ -84,7 +84,7 @@ def _check_cluster(task: Task, client: Client, profile: Object, others: list[Obj
         if written(other, "spec.nodeSelector") == selector:
             reason = f"is also the selector of the profile {name_of(other)}"
             task.problems.error("node_selector", selector, reason, "A node can have only one profile")
-    if written(client.get(_INFRASTRUCTURE, "cluster"), "status.controlPlaneTopology") == "External":
+    if written(client.get(INFRASTRUCTURE, "cluster"), "status.controlPlaneTopology") == "External":
         reason = "this is a hosted cluster, whose nodes take their profile from a ConfigMap on the management cluster"
         task.problems.warn("kubeconfig", None, reason, "Address the management cluster")
     if hint(profile, "mixedCpus"):

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from ..._core.plan import Change
 from ..._core.problems import Problems
@@ -11,10 +11,12 @@ from ..._model.flavors import FlavorSpec
 from ..._model.objects import Object, name_of
 from ..._model.pools import PoolSpec
 from ..._model.profile.build import Tuning, build_tuning
+from ..._model.profile.fields import written
 from ..._openstack.session import NOT_IN_CLOUD, Cloud, removed_specs
 from ..._platform.addresses import check_own_subnets
 from ..._platform.base import Platform
 from ..._platform.pools import ObservedPools
+from ..._platform.standalone.cluster import Standalone
 from ..._platform.target import Target
 
 
@@ -35,30 +37,37 @@ def resolve_pools(
     targets = []
     for pool in pools:
         errors_before, flavor = len(problems.errors), pool.flavor
-        live = observed.pools.get(pool.name) if observed else None
+        platform.check_pool(pool, problems)
+        if len(problems.errors) > errors_before:
+            continue
+        hardware = _hardware(flavor, cloud, earlier, problems) if flavor else None
         target = Target(
-            pool, platform.node_selector(pool.name), _hardware(flavor, cloud, earlier, problems), None, live
+            pool, platform.node_selector(pool.name), hardware, None, in_place=pool.upgrade_type == "InPlace"
         )
         check_own_subnets(pool, problems)
         if observed:
-            target.nodes, target.stored = observed.nodes.get(pool.name, []), observed.tunings(live)
+            observed.complete(target, problems)
         if pool.profile is not None:
-            target.tuning = _tuning(target, problems, observed.release if observed else release)
+            target.tuning = _tuning(target, problems, observed.release if observed else release, platform)
             if target.tuning is None and len(problems.errors) == errors_before:
-                where = "a flavor that the cluster's project can use" if cloud else "defined in the site"
-                report = problems.error if exact else problems.warn
-                reason = f"is not {where}, so the pool's CPUs cannot be planned"
-                report(
-                    flavor.where,
-                    flavor.name,
-                    reason,
-                    "Check the name, or give its vcpus, ram and disk",
-                    NOT_IN_CLOUD,
-                )
+                _report_unknown_hardware(pool, bool(cloud), problems.error if exact else problems.warn)
         if len(problems.errors) == errors_before:
             targets.append(target)
     _check_profile_names(targets, observed, problems)
     return targets
+
+
+def _report_unknown_hardware(pool: PoolSpec, asked_cloud: bool, report: Callable[..., None]) -> None:
+    if pool.flavor:
+        where = "a flavor that the cluster's project can use" if asked_cloud else "defined in the site"
+        reason, remediation = (
+            f"is not {where}, so the pool's CPUs cannot be planned",
+            "Check the name, or give its vcpus, ram and disk",
+        )
+        report(pool.flavor.where, pool.flavor.name, reason, remediation, NOT_IN_CLOUD)
+    else:
+        reason = "are not read here, so the pool's CPUs cannot be planned"
+        report(f"{pool.where}.nodes", None, reason, "Give the profile their topology, as `lscpu -e` prints it")
 
 
 def _hardware(flavor: FlavorSpec, cloud: Cloud | None, earlier: Sequence[Change], problems: Problems) -> Object | None:
@@ -75,10 +84,12 @@ def _hardware(flavor: FlavorSpec, cloud: Cloud | None, earlier: Sequence[Change]
     return hardware if len(problems.errors) == errors_before else None
 
 
-def _tuning(target: Target, problems: Problems, release: str | None) -> Tuning | None:
+def _tuning(target: Target, problems: Problems, release: str | None, platform: Platform) -> Tuning | None:
     # A stored name, selector and KubeletConfig's metadata stay, since changing them would roll the pool for nothing.
     stored = next((found.manifest for found in target.stored.values()), {})
     options = dict(target.pool.profile or {})
+    if target.pool.nodes and any(written(node, "status.nodeInfo.architecture") == "arm64" for node in target.nodes):
+        options["cpu_vendor"] = options["cpu_vendor"] or "arm"
     if stored.get("kind") == "KubeletConfig" and options["kubelet_only"]:
         for key in ("labels", "annotations"):
             options[key] = (stored.get("metadata") or {}).get(key) if options[key] is None else options[key]
@@ -87,7 +98,10 @@ def _tuning(target: Target, problems: Problems, release: str | None) -> Tuning |
         f"{target.where}.profile",
         problems,
         name=(stored.get("metadata") or {}).get("name") or target.name,
-        flavor=target.flavor or {"name": target.pool.flavor.name},
+        flavor=target.flavor or ({"name": target.pool.flavor.name} if target.pool.flavor else None),
+        standalone=isinstance(platform, Standalone),
+        of_nodes=target.pool.nodes is not None,
+        measured=target.measured,
         node_selector=(stored.get("spec") or {}).get("nodeSelector") or target.node_selector,
         release=release,
     )

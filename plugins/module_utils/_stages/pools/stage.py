@@ -13,6 +13,7 @@ from ..._platform.hosted.cluster import Hosted
 from ..._platform.hosted.pools import HostedPools
 from ..._platform.impact import Impact
 from ..._platform.pools import PoolManager
+from ..._platform.standalone.pools import StandalonePools
 from ..base import Context, Stage
 from .resolve import resolve_pools
 
@@ -20,7 +21,7 @@ from .resolve import resolve_pools
 def manager_of(ctx: Context) -> PoolManager:
     if isinstance(ctx.platform, Hosted):
         return HostedPools(ctx, ctx.platform.cluster)
-    raise TypeError(f"{type(ctx.platform).__name__} has no pools.")
+    return StandalonePools(ctx, ctx.client, ctx.platform.release, ctx.platform.owner)
 
 
 class Pools(Stage[list[PoolSpec]]):
@@ -58,7 +59,7 @@ class PoolRemoval(Stage[Mapping[str, str]]):
 
     @staticmethod
     def parse(ctx: Context, params: Params) -> Mapping[str, str]:
-        entries = check_entries({**POOL_OPTIONS, "flavor": {"type": "raw"}}, params["pools"], "pools", ctx.problems)
+        entries = check_entries(POOL_OPTIONS, params["pools"], "pools", ctx.problems)
         for path, pool in entries:
             check_name(pool["name"], f"{path}.name", ctx.problems)
         ctx.problems.raise_errors()
@@ -69,7 +70,7 @@ class PoolRemoval(Stage[Mapping[str, str]]):
         self._manager.read_pools()
 
     def plan(self) -> None:
-        self._impacts, self._scope = self._manager.plan_removal(self.spec)
+        self._impacts, self._scope = self._manager.plan_removal(self.spec, self.ctx.cloud)
 
     def unready(self) -> list[str]:
         return self._manager.unready()

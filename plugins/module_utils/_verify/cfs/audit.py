@@ -14,7 +14,7 @@ from ..._node.files import open_tree
 from ..._node.kubelet import given_config
 from ..._node.selection import check_namespaces, find_nodes, no_node
 from ..._stages.base import Context
-from ..selection import node_selector
+from ..selection import node_selector, of_pools
 from .containers import check_pods
 from .pinning import parse_version
 from .rules import VERDICTS
@@ -64,7 +64,7 @@ def _through_api(task: Context, params: Params) -> list[NodeScan]:
     selector = node_selector(task.platform, params["node_selector"], params["pools"], task.problems)
     task.problems.raise_errors()
     client = task.client
-    nodes = find_nodes(client, selector)
+    nodes = of_pools(task.platform, find_nodes(client, selector), params["pools"])
     if not nodes:
         raise Failure(f"Nothing could be judged: {no_node(selector)}.", **_result([]))
     for pool in sorted(set(params["pools"] or ()) - set(map(task.platform.pool_of, nodes))):

@@ -10,8 +10,8 @@ import json
 from dataclasses import asdict, dataclass, field, fields
 from typing import Any, ClassVar, TypeVar
 
-from ..._core.problems import Failure
-from ..._model.objects import ANNOTATION_PREFIX, MANAGED_LABEL, Object, annotations_of, label_as_ours, name_of
+from .._core.problems import Failure
+from .._model.objects import ANNOTATION_PREFIX, MANAGED_LABEL, Object, annotations_of, label_as_ours, name_of
 
 FORMAT_VERSION = 1
 
@@ -48,7 +48,7 @@ class Annotation:
 
 @dataclass
 class PoolAnnotation(Annotation):
-    """On a NodePool: whether we made it, and which label keys, taints (`key:effect`) and networks we put in it."""
+    """On a pool: whether we made it, and which label keys, taints (`key:effect`) and networks we put in it."""
 
     KEY = ANNOTATION_PREFIX + "pool"
     created: bool = False
@@ -60,7 +60,7 @@ class PoolAnnotation(Annotation):
 
 @dataclass
 class TuningAnnotation(Annotation):
-    """On a ConfigMap: the pool whose tuning it holds, and whether we made it."""
+    """On a ConfigMap, a profile or a MachineSet: the pool that it belongs to, and whether we made it."""
 
     KEY = ANNOTATION_PREFIX + "tuning"
     pool: str = ""
@@ -69,7 +69,7 @@ class TuningAnnotation(Annotation):
 
 @dataclass
 class RolloutAnnotation(Annotation):
-    """On a NodePool, from before its tuning is edited until the nodes have the edit.
+    """On a pool, from before its tuning is edited until the nodes have the edit.
 
     An edit of a ConfigMap leaves no trace in a NodePool's generation, so this keeps what must be gone afterwards: the
     config hash (None if the edit applies live), the guest Tuned's generation and the earlier manifests.
@@ -83,7 +83,7 @@ class RolloutAnnotation(Annotation):
 
 @dataclass
 class DigestAnnotation(Annotation):
-    """On a NodePool: the SHA-256 of the tuning that we last wrote, to know it again if its ConfigMap is deleted."""
+    """On a pool: the SHA-256 of the tuning that we last wrote, to know it again if its ConfigMap is deleted."""
 
     KEY = ANNOTATION_PREFIX + "tuning-digest"
     sha256: str = ""
@@ -95,10 +95,19 @@ class DigestAnnotation(Annotation):
 
 @dataclass
 class PauseAnnotation(Annotation):
-    """On a NodePool: the `pausedUntil` that we set, as opposed to one that a person set."""
+    """On a pool: the `pausedUntil` that we set, or `true` for a MachineConfigPool that we paused."""
 
     KEY = ANNOTATION_PREFIX + "pause"
     until: str = ""
+
+
+@dataclass
+class TopologyAnnotation(Annotation):
+    """On a pool of existing nodes: their hardware, read before a profile could switch any CPU off."""
+
+    KEY = ANNOTATION_PREFIX + "topology"
+    cpus: list[list[int]] = field(default_factory=list)  # each with its number, core, socket, NUMA node and state
+    memory_mib: dict[str, int] = field(default_factory=dict)
 
 
 def claim(item: Object, annotation: Annotation) -> None:
@@ -108,5 +117,12 @@ def claim(item: Object, annotation: Annotation) -> None:
 
 def release(item: Object) -> None:
     item["metadata"].get("labels", {}).pop(MANAGED_LABEL, None)
-    for kind in (PoolAnnotation, TuningAnnotation, DigestAnnotation, RolloutAnnotation, PauseAnnotation):
+    for kind in (
+        PoolAnnotation,
+        TuningAnnotation,
+        DigestAnnotation,
+        RolloutAnnotation,
+        PauseAnnotation,
+        TopologyAnnotation,
+    ):
         kind.erase(item)

@@ -3,27 +3,25 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import cached_property
 
-from ..._core.quantity import parse_quantity
-from ..._core.task import Task
-from ..._core.words import some
-from ..._kube.client import Client
-from ..._model.objects import Object, describe, is_terminating, labels_of, name_of
-from ..._model.pods import PAGES_PREFIX, Amounts, has_ended, pod_total
-from ..._model.resources import NODE, POD, Resource
-from ..._model.selectors import selects, tolerates
-from ..._model.workload.node import NodeShape
-from ..._model.workload.ownership import goes_with
-from ..impact import Impact
-from ..labels import put_labels, put_taints
-from ..target import Target
-from .cluster import POOL_LABEL
+from .._core.quantity import parse_quantity
+from .._core.task import Task
+from .._core.words import some
+from .._kube.client import Client
+from .._model.objects import Object, describe, is_terminating, labels_of, name_of
+from .._model.pods import PAGES_PREFIX, Amounts, has_ended, pod_total
+from .._model.resources import NODE, POD, Resource
+from .._model.selectors import selects, tolerates
+from .._model.workload.node import NodeShape
+from .._model.workload.ownership import goes_with
+from .impact import Impact
+from .labels import put_labels, put_taints
 from .ownership import PoolAnnotation
-from .spec import bounds, wanted_size
+from .target import Target
 
 DISRUPTION_BUDGET = Resource("policy/v1", "PodDisruptionBudget", "poddisruptionbudgets")
 
@@ -70,41 +68,29 @@ class Evictions:
     def fill_in(self) -> None:
         """Completes the impacts of a deploy."""
         for target, impact in self.changed:
-            if target.live and (impact.disruptive or impact.nodes_after < impact.nodes_before):
+            if target.nodes and (impact.disruptive or impact.nodes_after < impact.nodes_before):
                 pods = self._pods_on(target.nodes)
                 if impact.effect == "evict" and impact.nodes_after >= impact.nodes_before:
                     taints = [taint for taint in target.pool.taints if taint["effect"] == "NoExecute"]
                     pods = [pod for pod in pods if not all(tolerates(pod["spec"], taint) for taint in taints)]
                 else:
-                    self.warn_of_budgets(target.where, target.live, pods)
+                    self.warn_of_budgets(target.where, target.name, pods, target.drain_timeout)
                 impact.evicted, impact.stranded = workloads_of(pods), self._stranded(target, pods)
 
     def staying_on(self, nodes: list[Object]) -> list[Object]:
         """The pods that the earlier stages of a teardown leave on these nodes."""
         return [pod for pod in self._pods_on(nodes) if not goes_with(pod, self.task.earlier)]
 
-    def warn_of_budgets(self, where: str, pool: Object, pods: list[Object]) -> None:
-        """A drain evicts through the Eviction API, and tries for ever unless the pool has a nodeDrainTimeout."""
-        running = [pod for pod in pods if pod.get("status", {}).get("phase") == "Running"]
-        for budget in self._budgets if running else ():
-            namespace, selector = budget["metadata"]["namespace"], budget["spec"].get("selector")
-            covered = [
-                pod
-                for pod in running
-                if pod["metadata"]["namespace"] == namespace
-                and selector is not None
-                and selects(selector, labels_of(pod))
-            ]
-            if covered and not budget.get("status", {}).get("disruptionsAllowed"):
-                # An update in place ignores nodeDrainTimeout.
-                limit = pool["spec"]["management"]["upgradeType"] == "Replace" and pool["spec"].get("nodeDrainTimeout")
-                nodes = some(sorted({pod["spec"]["nodeName"] for pod in covered}))
-                reason = (
-                    f"the {describe(DISRUPTION_BUDGET, budget)} allows no disruption, so the drain of {nodes} will "
-                    f"block {f'for {limit} a node' if limit else 'until it does'}"
-                )
-                remediation = "Add a replica or relax the budget first, or delete the pod when its node is cordoned"
-                self.task.problems.warn(where, name_of(pool), reason, remediation)
+    def warn_of_budgets(self, where: str, pool: str, pods: list[Object], limit: str | None) -> None:
+        """A drain evicts through the Eviction API, and tries for ever unless the pool has a time `limit`."""
+        for budget, covered in blocking_budgets(self._budgets if pods else [], pods):
+            nodes = some(sorted({pod["spec"]["nodeName"] for pod in covered}))
+            reason = (
+                f"the {describe(DISRUPTION_BUDGET, budget)} allows no disruption, so the drain of {nodes} will "
+                f"block {f'for {limit} a node' if limit else 'until it does'}"
+            )
+            remediation = "Add a replica or relax the budget first, or delete the pod when its node is cordoned"
+            self.task.problems.warn(where, pool, reason, remediation)
 
     def _pods_on(self, nodes: list[Object]) -> list[Object]:
         return [pod for node in nodes for pod in self._pods.get(name_of(node), [])]
@@ -126,8 +112,8 @@ class Evictions:
     @cached_property
     def _rooms(self) -> list[_Room]:
         """Where pods can run once the deploy is over."""
-        nodes, pools = self.guest.find(NODE), {target.name for target, _impact in self.changed}
-        others = [node for node in nodes if labels_of(node).get(POOL_LABEL) not in pools]
+        nodes, selectors = self.guest.find(NODE), [target.node_selector.items() for target, _impact in self.changed]
+        others = [node for node in nodes if not any(selector <= labels_of(node).items() for selector in selectors)]
         on_nodes = {key for node in nodes for key in labels_of(node)}
         return [*map(_room_of_node, others), *(_room_of_pool(*each, on_nodes) for each in self.changed)]
 
@@ -148,6 +134,30 @@ class Evictions:
                 short = room.short_of(total, room.nodes)
                 stranded += [pod for pod, need in zip(confined, needs) if any(map(need.get, short))]
         return workloads_of(stranded)
+
+
+def blocking_budgets(budgets: list[Object], pods: list[Object]) -> Iterator[tuple[Object, list[Object]]]:
+    """Each budget that allows no disruption, with those of the running pods that it covers."""
+    running = [pod for pod in pods if pod.get("status", {}).get("phase") == "Running"]
+    for budget in budgets:
+        namespace, selector = budget["metadata"]["namespace"], budget["spec"].get("selector")
+        own = [pod for pod in running if pod["metadata"]["namespace"] == namespace]
+        covered = [pod for pod in own if selector is not None and selects(selector, labels_of(pod))]
+        if covered and not budget.get("status", {}).get("disruptionsAllowed"):
+            yield budget, covered
+
+
+def assess_deletion(
+    evictions: Evictions, where: str, pool: str, nodes: list[Object], limit: str | None = None
+) -> Impact:
+    pods = evictions.staying_on(nodes)
+    evictions.warn_of_budgets(where, pool, pods, limit)
+    impact = Impact(pool, "delete", len(nodes), nodes_before=len(nodes), evicted=workloads_of(pods))
+    if impact.evicted:
+        names = some(impact.evicted, 20)
+        reason = f"still runs workloads that this teardown does not delete, and they lose their nodes: {names}"
+        evictions.task.problems.warn(where, pool, reason, "Move or remove them first")
+    return impact
 
 
 def workloads_of(pods: list[Object]) -> list[str]:
@@ -180,14 +190,14 @@ def _room_of_node(node: Object) -> _Room:
 
 def _room_of_pool(target: Target, impact: Impact, on_nodes: set[str]) -> _Room:
     """The site tells the labels that it sets or has set. Any other that some node has, these nodes may have too."""
-    spec, ours = (target.live or {}).get("spec", {}), PoolAnnotation.read(target.live) or PoolAnnotation()
-    labels = {**put_labels(spec.get("nodeLabels") or {}, target.pool.labels, ours.labels), POOL_LABEL: target.name}
+    ours = PoolAnnotation.read(target.live) or PoolAnnotation()
+    labels = {**put_labels(target.labels, target.pool.labels, ours.labels), **target.node_selector}
     room = _Room(
         target.name,
         labels,
-        put_taints(spec.get("taints") or [], target.pool.taints, ours.taints),
+        put_taints(target.taints, target.pool.taints, ours.taints),
         NodeShape.of(dict(target.plan())).whole,
-        bounds(wanted_size(target))[1],
+        target.most_nodes,
         unknown_labels=frozenset(on_nodes - {*labels, *ours.labels}),
         unknown_offers=True,
     )

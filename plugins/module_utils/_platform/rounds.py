@@ -7,14 +7,16 @@ arguments exist only after every node has been through one round. Nothing that k
 
 from __future__ import annotations
 
-from ..._core.cpuset import format_cpus
-from ..._core.problems import Problems
-from ..._model.objects import Object
-from ..._model.profile.fields import cpus_of
-from ..._model.profile.fit import as_booted
-from ..._model.profile.kernel_args import parse_release
-from ..._model.profile.topology import Topology
-from ..target import Target
+from .._core.cpuset import format_cpus
+from .._core.problems import Problems
+from .._model.objects import Object
+from .._model.profile.fields import cpus_of
+from .._model.profile.fit import as_booted
+from .._model.profile.kernel_args import parse_release
+from .._model.profile.topology import Topology
+from .target import Target
+
+BY_CPU_COUNT = ("tuned.non_isolcpus=", "systemd.cpu_affinity=")
 
 
 def renders_without_nodes(release: str | None) -> bool:
@@ -24,7 +26,7 @@ def renders_without_nodes(release: str | None) -> bool:
 
 
 def count_rounds(target: Target) -> int:
-    tuning, online = target.tuning, _online_now(target)
+    tuning, online = target.tuning, online_now(target)
     if not (tuning and tuning.profile and tuning.topology and online):
         return 1
     return 1 if _online_with(tuning.profile, tuning.topology) == online else 2
@@ -32,7 +34,7 @@ def count_rounds(target: Target) -> int:
 
 def present_nodes_can_compute(target: Target) -> bool:
     """TuneD refuses a profile that isolates a CPU which is not online."""
-    online = _online_now(target)
+    online = online_now(target)
     return not online or target.tuning is None or cpus_of(target.tuning.profile, "isolated") <= online
 
 
@@ -59,7 +61,7 @@ def _online_with(profile: Object, topology: Topology) -> frozenset[int]:
     return as_booted(profile, topology).online - cpus_of(profile, "offlined")
 
 
-def _online_now(target: Target) -> frozenset[int]:
+def online_now(target: Target) -> frozenset[int]:
     """Empty without a node. A Node tells only how many CPUs are online; its profile tells which, if it names all."""
     counts = (node.get("status", {}).get("capacity", {}).get("cpu", "") for node in target.nodes)
     count = min((int(each) for each in counts if each.isdecimal()), default=0)

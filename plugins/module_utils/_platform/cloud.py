@@ -1,0 +1,136 @@
+"""Finds, before any write, why the cloud could not give the pools their servers and ports."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+
+from .._core.problems import Problems, ValidationError, invalid
+from .._model.networks import NetworkSpec
+from .._model.objects import Object, condition
+from .._openstack.network_choice import foreseen
+from .._openstack.network_rules import PORT_SECURITY, PortRules, unusable, visible
+from .._openstack.quota import UNITS
+from .._openstack.session import NOT_IN_CLOUD, Cloud
+from .target import Target
+
+_FILTERING = {
+    "sriov": "its VFs get spoof checking",
+    "dpdk": "the worker security group drops most incoming traffic, and anti-spoofing drops other source addresses",
+}
+
+
+def is_unfiltered(network: NetworkSpec, rules: PortRules | None) -> bool | None:
+    """Whether a port on this network should turn port security off. None if one that does may as well go on doing so."""
+    if rules and (not rules.owned or rules.port_security is None):
+        return False
+    if network.port_security is not None:
+        return not network.port_security
+    return True if rules and not rules.port_security else None
+
+
+def check_ports(target: Target, unfiltered: Callable[[NetworkSpec], bool], fewest: int, problems: Problems) -> None:
+    """Says where Neutron will refuse or filter the pool's ports. `unfiltered` says on which networks they turn security off."""
+    for network in target.pool.networks:
+        rules, name = target.port_rules.get(network.name), network.name
+        if rules is None or rules.port_security is None:
+            continue
+        where = f"{network.where}.name"
+        # The setting on another project's network was set by hand, for a cloud whose Neutron policy may allow it.
+        if unfiltered(network):
+            continue
+        if not rules.port_security and not rules.owned:
+            report = problems.error if target.needs_servers and fewest else problems.warn
+            report(where, name, *unusable(network))
+        elif not rules.port_security:
+            reason = f"has port security off, so Neutron would refuse the port of a new node of {target.name}"
+            remediation = (
+                "The next run that adds or replaces a node turns the ports' security off, which replaces all of them"
+            )
+            problems.warn(where, name, reason, remediation)
+        elif not rules.owned:
+            reason = f"belongs to another project, so port security stays on: {_FILTERING[network.kind]}"
+            problems.warn(where, name, reason, "For unfiltered ports, use a network of the cluster's project")
+        elif network.port_security is None:
+            reason = f"has port security on: {_FILTERING[network.kind]}"
+            problems.warn(where, name, reason, "Set port_security to false for unfiltered ports, or to true")
+
+
+def check_cloud(
+    cloud: Cloud, owner: str, nodes: list[Object], targets: list[Target], problems: Problems, made_later: bool
+) -> None:
+    """Looks up the networks' ids and port rules too. With `made_later`, what the site defines need not exist yet."""
+    if targets:
+        _check_project(cloud, owner, nodes)
+    networks = {network.name: network for target in targets for network in target.pool.networks}
+    found = {name: _look_up(cloud, network, owner, made_later, problems) for name, network in networks.items()}
+    with_ids = {name: replace(networks[name], id=stored["id"]) for name, stored in found.items() if stored}
+    for target in targets:
+        target.pool = replace(target.pool, networks=[with_ids.get(one.name, one) for one in target.pool.networks])
+        flavor, image = target.pool.flavor, target.pool.image
+        if flavor and cloud.flavor(flavor.name) is None and not (made_later and flavor.defined):
+            reason = "is not a flavor that the cluster's project can use"
+            problems.error(
+                flavor.where,
+                flavor.name,
+                reason,
+                "Define it, and run the role openstack_flavor first",
+                NOT_IN_CLOUD,
+            )
+        if image and not cloud.has_image(image):
+            remediation = "Upload it, or leave out image to get the cluster's own"
+            problems.error(
+                f"{target.where}.image", image, "is not an image that the cluster's project can use", remediation
+            )
+        attached = {network.name: found[network.name] for network in target.pool.networks}
+        for name, stored in attached.items():
+            if stored:
+                target.port_rules[name] = PortRules(
+                    stored["project_id"] == cloud.project.project_id, stored.get(PORT_SECURITY)
+                )
+
+
+def _check_project(cloud: Cloud, owner: str, nodes: list[Object]) -> None:
+    """With another project's login every network would look new, and the plan would replace every node."""
+    ready = [node["spec"].get("providerID", "") for node in nodes if condition(node, "Ready").get("status") == "True"]
+    servers = {provider.rpartition("/")[2] for provider in ready if provider.startswith("openstack://")}
+    if servers and servers.isdisjoint(cloud.server_ids()):
+        reason = (
+            f"logs in to the project {cloud.project.project_id}, which has none of the servers of the cluster {owner}"
+        )
+        remediation = (
+            "Log in to the cluster's own project, which a HostedCluster names in spec.platform.openstack.identityRef"
+        )
+        raise ValidationError([invalid(cloud.project.where, None, reason, remediation)])
+
+
+def _look_up(cloud: Cloud, network: NetworkSpec, owner: str, made_later: bool, problems: Problems) -> Object | None:
+    coming = made_later and network.defined
+    found = foreseen(cloud, network, owner) if coming and cloud.has_admin else visible(cloud, network)
+    if not found and not coming:
+        key, reason = "id" if network.id else "name", "is not a network that the cluster's project can use"
+        remediation = "Define it, and run the role openstack_network first"
+        problems.error(f"{network.where}.{key}", getattr(network, key), reason, remediation)
+    return found
+
+
+def check_quota(cloud: Cloud, targets: list[Target], needs: Mapping[str, Counter[str]], problems: Problems) -> None:
+    """All pools roll side by side, so the project needs room for all their new and surge servers at once."""
+    total: Counter[str] = sum(needs.values(), Counter())
+    free = cloud.headroom() if total else {}
+    for unit, needed in total.items():
+        if (room := free.get(unit)) is not None and needed > room:
+            growing = [target for target in targets if needs[target.name][unit] > 0]
+            shares = ", ".join(f"{needs[target.name][unit]} for {target.name}" for target in growing)
+            largest = max(growing, key=lambda target: needs[target.name][unit])
+            reason = (
+                f"the project's quota has {room} {UNITS[unit]} free, and {needed} more are needed "
+                f"({shares}; a rollout's surge included)"
+            )
+            remediation = (
+                f"Raise the quota on {unit}, or ask for fewer or smaller nodes. If Nova counts otherwise, "
+                "allow_over_quota: true on these pools makes this a warning"
+            )
+            report = problems.warn if all(target.pool.allow_over_quota for target in growing) else problems.error
+            report(largest.flavor_spec.where, largest.flavor_spec.name, reason, remediation)

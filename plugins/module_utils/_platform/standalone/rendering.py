@@ -1,0 +1,154 @@
+"""Whether a pool's rendered MachineConfig holds all of the wanted tuning.
+
+A profile has no observedGeneration, and the pool's conditions hold between two renders. So each link from the profile
+to the rendered config is compared by content.
+"""
+
+from __future__ import annotations
+
+import re
+from typing import Any
+
+from ..._core.cpuset import parse_cpus
+from ..._core.words import some
+from ..._model.objects import Object, annotations_of, labels_of, name_of
+from ..._model.profile.build import Tuning
+from ..._model.profile.cmdline import compare_cmdline, split_args
+from ..._model.profile.fields import cpus_of, written
+from ..._model.profile.pages import PAGE_KIB, pages_of
+from ..._model.resources import PERFORMANCE_PROFILE
+from ..._model.selectors import selects
+from ..._node.settings import check_settings
+from ..probe import described
+from ..rounds import BY_CPU_COUNT
+from .state import ROLE, ClusterState
+
+_COMPUTED, _DEPENDENCIES = "tuned.openshift.io/bootcmdline", "tuned.openshift.io/bootcmdline-deps"
+
+
+def unrendered(
+    state: ClusterState, pool: str, tuning: Tuning | None, previous: list[Object], computable: bool = True
+) -> list[str]:
+    """`previous` are the manifests from before the edit. TuneD computes no arguments unless it is `computable`."""
+    config = state.config(pool)
+    if not config:
+        return ["the Machine Config Operator has not rendered a config yet"]
+    earlier = [argument for manifest in previous if (one := described(manifest)) for argument in one.kernel_args]
+    missing = _kubelet_missing(state, tuning) if tuning else []
+    if tuning and tuning.profile:
+        missing += _arguments_missing(state, pool, tuning, earlier) if computable else []
+        missing += _units_missing(config, tuning.profile)
+    else:
+        missing += [
+            f"the MachineConfig {name} is still there"
+            for name in _outputs(pool, previous, tuning)
+            if name in state.machine_configs
+        ]
+    return missing or _sources_missing(state, pool, config)
+
+
+def _outputs(pool: str, previous: list[Object], tuning: Tuning | None) -> list[str]:
+    profiles = [f"50-performance-{name_of(one)}" for one in previous if one["kind"] == PERFORMANCE_PROFILE.kind]
+    kubelet = [f"99-{pool}-generated-kubelet"] if previous and not tuning else []
+    return [*profiles, *([f"50-nto-{pool}"] if profiles else []), *kubelet]
+
+
+def kubelet_config_of(state: ClusterState, tuning: Tuning) -> Object | None:
+    return state.kubelet_configs.get(f"{'performance-' if tuning.profile else ''}{name_of(tuning.manifest)}")
+
+
+def _kubelet_missing(state: ClusterState, tuning: Tuning) -> list[str]:
+    found = kubelet_config_of(state, tuning)
+    if found is None:
+        return ["the Node Tuning Operator has not made the profile's KubeletConfig yet"]
+    if tuning.profile:
+        checks = check_settings(tuning.kubelet, found["spec"].get("kubeletConfig") or {})
+        if stale := [check.check for check in checks if check.status == "failed"]:
+            return [f"the profile's KubeletConfig does not have the wanted {some(stale)} yet"]
+    last = (written(found, "status.conditions") or [{}])[-1]
+    seen = (
+        written(found, "status.observedGeneration") == found["metadata"]["generation"] and last.get("type") == "Success"
+    )
+    return [] if seen else [f"the Machine Config Operator has not taken up the KubeletConfig {name_of(found)}"]
+
+
+def _arguments_missing(state: ClusterState, pool: str, tuning: Tuning, earlier: list[str]) -> list[str]:
+    """TuneD computes them on each node, and the operator stores them once all nodes agree."""
+    stored = " ".join(written(state.machine_configs.get(f"50-nto-{pool}"), "spec.kernelArguments") or [])
+    tuned, missing = state.tuned(tuning.manifest), []
+    if tuned is None:
+        return ["the Node Tuning Operator has not made the profile's Tuned yet"]
+    current = f"{name_of(tuned)}:{tuned['metadata']['generation']}"
+    for node in state.nodes.get(pool, []):
+        notes = annotations_of(node)
+        lacking, stale = compare_cmdline(tuning.kernel_args, notes.get(_COMPUTED, ""), earlier)
+        # Those that follow from the number of CPUs are final only after a boot that switches some off.
+        wrong = [argument for argument in lacking + stale if not argument.startswith(BY_CPU_COUNT)]
+        if wrong or current not in notes.get(_DEPENDENCIES, current).split(","):
+            missing.append(f"TuneD on the node {name_of(node)} has not computed the new kernel arguments")
+        elif split_args(notes[_COMPUTED]) != split_args(stored):
+            missing.append(f"the MachineConfig 50-nto-{pool} does not have the arguments of the node {name_of(node)}")
+    return missing
+
+
+def _units_missing(config: Object, profile: Object) -> list[str]:
+    """What only the profile's MachineConfig carries: the kernel, the pages of single NUMA nodes and offlined CPUs."""
+    settings = [
+        dict(re.findall(r'(?m)^Environment="?(\w+)=([^"\n]*)', unit.get("contents") or ""))
+        for unit in _units(config).values()
+    ]
+    pages = {
+        (one["HUGEPAGES_SIZE"], one["NUMA_NODE"], one["HUGEPAGES_COUNT"])
+        for one in settings
+        if "HUGEPAGES_COUNT" in one
+    }
+    on_nodes = (page for page in pages_of(profile) if page.get("node") is not None)
+    found = {
+        "huge pages": pages
+        == {(str(PAGE_KIB[page["size"]]), str(page["node"]), str(page.get("count", 0))) for page in on_nodes},
+        "offlined CPUs": parse_cpus(",".join(one["OFFLINE_CPUS"] for one in settings if "OFFLINE_CPUS" in one))
+        == cpus_of(profile, "offlined"),
+        "kernel": (config["spec"].get("kernelType") == "realtime")
+        == bool(written(profile, "spec.realTimeKernel.enabled")),
+    }
+    return [f"the rendered config does not have the wanted {what} yet" for what, holds in found.items() if not holds]
+
+
+def _sources_missing(state: ClusterState, pool: str, config: Object) -> list[str]:
+    """The pool's own MachineConfigs are merged after those of `worker`, by name, and a later file or unit wins."""
+    live = state.pools[pool]
+    selected = {
+        name: one
+        for name, one in state.machine_configs.items()
+        if selects(live["spec"]["machineConfigSelector"], labels_of(one))
+    }
+    own = [one for _name, one in sorted(selected.items()) if labels_of(one)[ROLE] == pool]
+    holds = {source["name"] for source in live["spec"]["configuration"].get("source") or []} == set(selected)
+    for part in (_files, _units):
+        wanted = {
+            key: entry.get("contents") for one in own for key, entry in part(one).items() if entry.get("contents")
+        }
+        holds &= all(
+            _content(part(config).get(key, {}).get("contents")) == _content(value) for key, value in wanted.items()
+        )
+    arguments = {word for one in selected.values() for word in _arguments(one)}
+    # Rendering can add arguments of its own, such as those for cgroups, but none of these.
+    holds &= arguments <= _arguments(config) and not compare_cmdline(arguments, " ".join(_arguments(config)))[1]
+    return [] if holds else ["the Machine Config Operator has not rendered the newest MachineConfigs yet"]
+
+
+def _arguments(config: Object) -> set[str]:
+    return set(split_args(" ".join(config["spec"].get("kernelArguments") or [])))
+
+
+def _files(config: Object) -> dict[str, Object]:
+    return {one["path"]: one for one in written(config, "spec.config.storage.files") or []}
+
+
+def _units(config: Object) -> dict[str, Object]:
+    return {one["name"]: one for one in written(config, "spec.config.systemd.units") or []}
+
+
+def _content(contents: Any) -> Any:
+    """Rendering fills in a file's `compression` and `verification`."""
+    return contents.get("source") if isinstance(contents, dict) else contents
