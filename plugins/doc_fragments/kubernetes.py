@@ -52,6 +52,12 @@ options:
         description: The HostedCluster's namespace.
         type: str
         default: clusters
+      platform:
+        description: With V(standalone), the connection options address the cluster itself. It has no namespace.
+        type: str
+        choices: [hosted, standalone]
+        default: hosted
+        version_added: 1.1.0
       kubeconfig:
         description: The management cluster's kubeconfig, in place of O(kubeconfig).
         type: raw

@@ -76,6 +76,12 @@ options:
         description: The namespace of the HostedCluster.
         type: str
         default: clusters
+      platform:
+        description: With V(standalone), the namespace is ignored.
+        type: str
+        choices: [hosted, standalone]
+        default: hosted
+        version_added: 1.1.0
   state:
     description:
       - V(absent) takes the cluster's tag off. With the last tag goes what the collection created or added, unless

@@ -26,6 +26,18 @@ options:
     description: The HostedCluster's namespace.
     type: str
     default: clusters
+  platform:
+    description: The kind of cluster, which decides the manifests and the labels that select a pool's nodes.
+    type: str
+    choices: [hosted, standalone]
+    default: hosted
+    version_added: 1.1.0
+  worker_machine_set:
+    description:
+      - For a standalone cluster, a file with the output of C(oc get machinesets -n openshift-machine-api -o yaml).
+      - The MachineSets that are written to O(dest) take the workers' image, network and login from it.
+    type: path
+    version_added: 1.1.0
   release:
     description: The cluster's OpenShift version, such as V(4.20), which some kernel arguments depend on.
     type: str
@@ -73,6 +85,7 @@ summary:
 
 from ..module_utils._core.secrets import SecretiveModule
 from ..module_utils._core.task import run
+from ..module_utils._model.names import PLATFORM_OPTION
 from ..module_utils._site.arguments import SITE_ARGUMENTS
 from ..module_utils._site.offline import plan_site
 from ..module_utils._stages.base import Context
@@ -83,6 +96,8 @@ def main() -> None:
         **SITE_ARGUMENTS,
         "cluster_name": {"type": "str"},
         "cluster_namespace": {"type": "str", "default": "clusters"},
+        "platform": PLATFORM_OPTION,
+        "worker_machine_set": {"type": "path"},
         "release": {"type": "str"},
         "dest": {"type": "path"},
     }

@@ -51,7 +51,7 @@ class _Exec:
         pass
 
 
-class _Transport:
+class Transport:
     def __init__(self, site, inner):
         self._site, self._inner, self.host = site, inner, inner.host
 
@@ -132,21 +132,25 @@ class Site:
     def _run(self, work, pools, allow=False, check=False, timeout=7200, earlier=()):
         self.writes, self.requests, self.said, started = [], [], [], self.world.now()
         waiter = Waiter(self.world.now, self.world.sleep, self.said.append, self.world.now)
-        management, guest = (
-            Client(_Transport(self, self.world.transport(which, self._denied)), 0, waiter)
-            for which in ("management", "guest")
-        )
         params = {"pools": copy.deepcopy(list(pools)), "networks": self.networks}
         task = Context(check, allow, timeout, waiter=waiter, earlier=list(earlier))
         try:
-            task.platform = Hosted({"hosted_cluster": {"name": "demo"}})
-            task.platform.cluster = Cluster(management, guest, management.get(HOSTED_CLUSTER, "demo", "clusters"))
+            task.platform = self._platform(waiter)
             result = work(task, params)
             task.problems.raise_errors()
             return {**result, "changes": [str(change) for change in task.plan.changes]}
         finally:
             self.took = self.world.now() - started
             self.warnings = [str(warning) for warning in task.problems.warnings if warning.subject != "openstack"]
+
+    def _platform(self, waiter):
+        management, guest = (
+            Client(Transport(self, self.world.transport(which, self._denied)), 0, waiter)
+            for which in ("management", "guest")
+        )
+        platform = Hosted({"hosted_cluster": {"name": "demo"}})
+        platform.cluster = Cluster(management, guest, management.get(HOSTED_CLUSTER, "demo", "clusters"))
+        return platform
 
     def node_pool(self, name="a"):
         return self.world.management.get(NODE_POOL, name, "clusters")

@@ -18,7 +18,7 @@ EDITS = {
     "more nodes": {"replicas": 3},
     "no change": {},
 }
-_BEFORE = {"additional_kernel_args": ["audit=0"], "kubelet_config": {"maxPods": 99}}
+BEFORE = {"additional_kernel_args": ["audit=0"], "kubelet_config": {"maxPods": 99}}
 
 
 def prepared(seed):
@@ -29,12 +29,12 @@ def prepared(seed):
     kind = {"upgrade_type": "InPlace" if dice.random() < 0.25 and "flavor" not in name else "Replace"}
     size = {"replicas": None, "autoscaling": {"min": 2, "max": 4}} if dice.random() < 0.2 else {}
     if name != "new pool":
-        site.deploy(pool(profile=_BEFORE, **kind, **size))
+        site.deploy(pool(profile=BEFORE, **kind, **size))
         assert site.world.tuned("a"), site.world.shortfall("a")
         site.world.settle()
     site.reboots_before = site.world.reboots("a")
     edit = {**kind, **({} if name == "more nodes" else size), **EDITS[name]}
-    return site, pool(**{**edit, "profile": {**_BEFORE, **edit.get("profile", {})}}), name
+    return site, pool(**{**edit, "profile": {**BEFORE, **edit.get("profile", {})}}), name
 
 
 def _shortfall(site, edited):

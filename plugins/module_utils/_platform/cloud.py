@@ -22,7 +22,7 @@ _FILTERING = {
 
 
 def is_unfiltered(network: NetworkSpec, rules: PortRules | None) -> bool | None:
-    """Whether a port on this network should turn port security off. None if one that does may as well go on doing so."""
+    """Whether a port on this network should turn port security off. None if one that does may go on doing so."""
     if rules and (not rules.owned or rules.port_security is None):
         return False
     if network.port_security is not None:
@@ -31,7 +31,7 @@ def is_unfiltered(network: NetworkSpec, rules: PortRules | None) -> bool | None:
 
 
 def check_ports(target: Target, unfiltered: Callable[[NetworkSpec], bool], fewest: int, problems: Problems) -> None:
-    """Says where Neutron will refuse or filter the pool's ports. `unfiltered` says on which networks they turn security off."""
+    """Says where Neutron will refuse or filter the ports. `unfiltered` says where they turn port security off."""
     for network in target.pool.networks:
         rules, name = target.port_rules.get(network.name), network.name
         if rules is None or rules.port_security is None:

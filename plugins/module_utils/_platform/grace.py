@@ -9,7 +9,7 @@ from .probe import LONG_GRACE
 
 
 class Grace:
-    """`inherited` has the codes of failures from before this run's write, which may repair them and may take a while."""
+    """`inherited` has the codes of failures from before this run's write, which may take a while to repair them."""
 
     def __init__(self, now: Callable[[], float]) -> None:
         self._now = now

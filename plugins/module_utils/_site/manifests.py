@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import tempfile
+from collections.abc import Sequence
 from pathlib import Path
 
 from .._core.documents import dump_document
@@ -11,16 +12,18 @@ from .._core.problems import Failure
 from .._core.task import Params, Task
 from .._model.names import check_name
 from .._model.objects import Object
-from .._platform.hosted.ports import POLICY, check_ports_offline
-from .._platform.hosted.spec import edit_pool, edit_references, empty_pool, set_size, wanted_size
-from .._platform.hosted.storage import new_holder
+from .._platform.hosted.manifests import hosted_manifests
+from .._platform.hosted.ports import POLICY
 from .._platform.ownership import release
+from .._platform.standalone.cluster import Standalone
+from .._platform.standalone.manifests import read_worker_sets, standalone_manifests
 from .._platform.target import Target
+from .._stages.base import Context
 
 _HEADER = "# Written by cnf.tuning from the site file. Edits here are overwritten.\n"
 
 
-def plan_manifests(task: Task, params: Params, targets: list[Target]) -> list[str]:
+def plan_manifests(task: Context, params: Params, targets: list[Target]) -> list[str]:
     cluster, namespace = params["cluster_name"], params["cluster_namespace"]
     if not cluster:
         task.problems.error("cnf_cluster", None, "is required to write manifests")
@@ -28,11 +31,12 @@ def plan_manifests(task: Task, params: Params, targets: list[Target]) -> list[st
     check_name(namespace, "cnf_cluster.namespace", task.problems)
     if not check_name(cluster, "cnf_cluster.name", task.problems, dots=True, longest=253):
         return []
+    workers = read_worker_sets(params["worker_machine_set"])
     folder = Path(params["dest"]) / cluster
     texts = {
         folder / f"{item['kind'].lower()}-{item['metadata']['name']}.yaml": _HEADER + dump_document(item)
         for target in targets
-        for item in manifests_of(task, target, cluster, namespace)
+        for item in manifests_of(task, target, cluster, namespace, workers)
     }
     for path, text in texts.items():
         _plan_file(task, path, text)
@@ -43,20 +47,14 @@ def plan_manifests(task: Task, params: Params, targets: list[Target]) -> list[st
     return sorted(map(str, texts))
 
 
-def manifests_of(task: Task, target: Target, cluster: str, namespace: str) -> list[Object]:
+def manifests_of(
+    task: Context, target: Target, cluster: str, namespace: str, workers: Sequence[Object] = ()
+) -> list[Object]:
     """Without our ownership records: these objects belong to whatever applies them."""
-    pool = empty_pool(target, cluster, namespace, target.pool.release_image)
-    edit_pool(pool, target)
-    check_ports_offline(target, task.problems)
-    set_size(pool, wanted_size(target))
-    objects = [pool]
-    if target.tuning:
-        objects.append(new_holder(target, target.tuning, namespace))
-        edit_references(pool, (target.tuning.key, objects[-1]["metadata"]["name"]), [])
-    if not target.pool.release_image:
-        del pool["spec"]["release"]
-        reason = "is not given, so the NodePool's manifest lacks the spec.release.image that the server requires"
-        task.problems.warn(f"{target.where}.release_image", None, reason, "Give it, or patch it in your GitOps tool")
+    if isinstance(task.platform, Standalone):
+        objects = standalone_manifests(task.problems, target, cluster, list(workers))
+    else:
+        objects = hosted_manifests(task, target, cluster, namespace)
     for item in objects:
         release(item)
         item["metadata"] = {key: value for key, value in item["metadata"].items() if value}

@@ -21,6 +21,7 @@ VARIABLES = (
     "cnf_serial",
     "cnf_sriov",
     "cnf_timeout",
+    "cnf_worker_machine_set",
     "cnf_workloads",
 )
 _ALIKE = 0.85

@@ -7,7 +7,7 @@ argument_specs:
     author: The cnf.tuning maintainers
     options:
       node_labels_cluster:
-        description: The HostedCluster's C(name) and C(namespace), and optionally C(kubeconfig) and C(context). The default is C(cnf_cluster).
+        description: The cluster's C(name), and optionally C(platform), C(namespace), C(kubeconfig) and C(context). The default is C(cnf_cluster).
         type: dict
       node_labels_pools:
         description: The names of the pools.

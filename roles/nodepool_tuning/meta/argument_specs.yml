@@ -7,7 +7,7 @@ argument_specs:
     author: The cnf.tuning maintainers
     options:
       nodepool_tuning_cluster:
-        description: The HostedCluster's C(name) and C(namespace), and optionally C(kubeconfig) and C(context). The default is C(cnf_cluster).
+        description: The cluster's C(name), and optionally C(platform), C(namespace), C(kubeconfig) and C(context). The default is C(cnf_cluster).
         type: dict
       nodepool_tuning_openstack:
         description: The project's C(cloud), and optionally C(admin_cloud). The default is C(cnf_openstack).

@@ -7,7 +7,7 @@ argument_specs:
     author: The cnf.tuning maintainers
     options:
       openstack_flavor_cluster:
-        description: The HostedCluster's C(name) and C(namespace), for the tags. The default is C(cnf_cluster).
+        description: The cluster's C(name), C(platform) and C(namespace), for the tags. The default is C(cnf_cluster).
         type: dict
       openstack_flavor_openstack:
         description: The project's login and the administrator's. The default is C(cnf_openstack).

@@ -7,7 +7,7 @@ argument_specs:
     author: The cnf.tuning maintainers
     options:
       plan_cluster:
-        description: The HostedCluster that the manifests are for. The default is C(cnf_cluster).
+        description: The cluster that the manifests are for. The default is C(cnf_cluster).
         type: dict
         options:
           name:
@@ -16,6 +16,10 @@ argument_specs:
           namespace:
             description: Its namespace, if that is not V(clusters).
             type: str
+          platform:
+            description: V(hosted), which is the default, or V(standalone).
+            type: str
+            choices: [hosted, standalone]
           kubeconfig:
             description: Not used offline.
             type: raw
@@ -46,6 +50,9 @@ argument_specs:
         elements: dict
       plan_release:
         description: The cluster's OpenShift version, in quotes. The default is C(cnf_release).
+        type: str
+      plan_worker_machine_set:
+        description: A file with a standalone cluster's MachineSets, to model ours on. The default is C(cnf_worker_machine_set).
         type: str
       plan_manifest_dir:
         description: A folder for the manifests; empty for none. The default is C(cnf_manifest_dir).

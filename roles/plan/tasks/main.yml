@@ -19,6 +19,8 @@
   cnf.tuning.site_plan:
     cluster_name: "{{ plan_cluster.name | default(omit) }}"
     cluster_namespace: "{{ plan_cluster.namespace | default(omit) }}"
+    platform: "{{ plan_cluster.platform | default(omit) }}"
+    worker_machine_set: "{{ plan_worker_machine_set or omit }}"
     networks: "{{ plan_networks }}"
     pools: "{{ plan_pools }}"
     sriov: "{{ plan_sriov }}"

@@ -14,7 +14,7 @@ argument_specs:
         description: Comes before the cluster's namespace and name in the files' names. The default is the inventory's host, unless that is localhost.
         type: str
       report_cluster:
-        description: The HostedCluster's C(name) and C(namespace), and optionally C(kubeconfig) and C(context). The default is C(cnf_cluster).
+        description: The cluster's C(name), and optionally C(platform), C(namespace), C(kubeconfig) and C(context). The default is C(cnf_cluster).
         type: raw
       report_playbook:
         description: The kind of run.

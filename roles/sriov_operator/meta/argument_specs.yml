@@ -8,7 +8,7 @@ argument_specs:
     author: The cnf.tuning maintainers
     options:
       sriov_operator_cluster:
-        description: The HostedCluster whose guest gets the operator. The default is C(cnf_cluster).
+        description: The cluster that gets the operator. The default is C(cnf_cluster).
         type: dict
       sriov_operator_openstack:
         description: The cloud in which networks with no C(id) are looked up. The default is C(cnf_openstack).

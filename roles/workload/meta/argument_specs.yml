@@ -7,7 +7,7 @@ argument_specs:
     author: The cnf.tuning maintainers
     options:
       workload_cluster:
-        description: The HostedCluster's C(name) and C(namespace), and optionally C(kubeconfig) and C(context). The default is C(cnf_cluster).
+        description: The cluster's C(name), and optionally C(platform), C(namespace), C(kubeconfig) and C(context). The default is C(cnf_cluster).
         type: dict
       workload_entries:
         description: The workloads, as the module takes them. The default is C(cnf_workloads).

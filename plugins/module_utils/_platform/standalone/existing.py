@@ -39,7 +39,7 @@ def measure(client: Client, target: Target, problems: Problems) -> Topology | No
     found: dict[str, Topology] = {}
     if kept and members:
         found[name_of(members[0])] = Topology(
-            tuple(Cpu(*cpu[:4], online=bool(cpu[4])) for cpu in kept.cpus),
+            tuple(Cpu(cpu, core, socket, node, bool(online)) for cpu, core, socket, node, online in kept.cpus),
             {int(node): mib for node, mib in kept.memory_mib.items()},
         )
     unread = [node for node in target.nodes if not (kept and node in members)]

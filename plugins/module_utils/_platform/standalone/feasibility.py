@@ -47,8 +47,8 @@ def _check_config_pool(state: ClusterState, target: Target, problems: Problems) 
     on_worker = state.profile_of("worker")
     if on_worker and target.name != "master":
         reason = (
-            f"the PerformanceProfile {name_of(on_worker)} selects the role worker, so it would match this pool too, and "
-            "the Node Tuning Operator would stop writing its kernel arguments"
+            f"the PerformanceProfile {name_of(on_worker)} selects the role worker, so it would match this pool too. "
+            "The Node Tuning Operator would then stop writing the workers' kernel arguments, or remove them"
         )
         problems.error(where, target.name, reason, "Move that profile's nodes to a pool of their own first")
     if live is None:

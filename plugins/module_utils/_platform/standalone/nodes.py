@@ -11,7 +11,7 @@ from ..._model.profile.fields import written
 from ..._model.resources import EVENT, POD
 from ..._openstack.session import Cloud
 from ..evictions import DISRUPTION_BUDGET, blocking_budgets
-from ..probe import LONG_GRACE, SHORT_GRACE
+from ..probe import DOUBT_SECONDS, LONG_GRACE, SHORT_GRACE
 from ..tuned import degradation
 from .cluster import MACHINE_NAMESPACE, MAPI, MCO
 from .feasibility import is_paused_by_a_person
@@ -20,8 +20,6 @@ from .state import ClusterState
 
 _STALL_SECONDS = 60
 _PORT_SECONDS = 90  # the provider tries a port again, so a busy Neutron gets time
-# The provider makes one server at a time, and waits up to five minutes for each.
-_ABSENT_SECONDS = 240
 
 
 def _note(node: Object, key: str) -> str | None:
@@ -92,9 +90,7 @@ def stalls(pool: Object, nodes: list[Object]) -> list[Finding]:
     # From 4.22 one such node also holds back every edit of the profile.
     for name in (name_of(node) for node in idle if not is_ready(node)):
         found.append(
-            blocker(
-                f"the node {name} is not Ready, and is not being updated. Repair or remove it", 2 * LONG_GRACE, name
-            )
+            blocker(f"the node {name} is not Ready, and is not being updated. Repair or remove it", DOUBT_SECONDS, name)
         )
     return found
 
@@ -110,7 +106,7 @@ def blocked_drains(state: ClusterState, nodes: list[Object]) -> list[Finding]:
     return [
         blocker(
             f"the {describe(DISRUPTION_BUDGET, budget)} allows no disruption, and blocks the drain of "
-            f"{covered[0]['spec']['nodeName']}. Add a replica, relax the budget or delete the pod {name_of(covered[0])}",
+            f"{covered[0]['spec']['nodeName']}. Add a replica, relax it, or delete the pod {name_of(covered[0])}",
             LONG_GRACE,
             f"drain of {name_of(covered[0])}",
         )
@@ -158,7 +154,7 @@ def machine_failures(state: ClusterState, machines: list[Object], cloud: Cloud |
                     f"port of {name}",
                 )
             )
-    # One that waits for its turn is no failure, so the time counts only while no Machine gets a server.
+    # The provider makes one server at a time, so the time counts only while no Machine gets a server.
     if unmade and not found:
         said = (
             condition(unmade[0], "MachineCreation").get("message")
@@ -167,7 +163,7 @@ def machine_failures(state: ClusterState, machines: list[Object], cloud: Cloud |
         found.append(
             blocker(
                 f"the Machine {name_of(unmade[0])} gets no server. {said}",
-                300 + _ABSENT_SECONDS,
+                DOUBT_SECONDS,
                 f"{len(unmade)} without a server",
             )
         )

@@ -62,7 +62,8 @@ class StandalonePools(PoolManager):
             if target.live and (planner.set or planner.size is None) and impact.effect != "none":
                 self._rollouts[-1].expect_repair(state)
         if cloud:
-            needs = {one.name: self._quota_need(cloud, one, *rest) for one, *rest in zip(targets, planners, impacts)}
+            planned = zip(targets, planners, impacts)
+            needs = {one.name: self._quota_need(cloud, one, planner, impact) for one, planner, impact in planned}
             check_quota(cloud, targets, needs, task.problems)
         task.plan.phase(task.plan.changes, then=self._wait)
         task.plan_later(self._plan_finish)

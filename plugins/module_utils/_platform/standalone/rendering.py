@@ -12,7 +12,7 @@ from typing import Any
 from ..._core.cpuset import parse_cpus
 from ..._core.words import some
 from ..._model.objects import Object, annotations_of, labels_of, name_of
-from ..._model.profile.build import Tuning
+from ..._model.profile.build import Tuning, describe_tuning
 from ..._model.profile.cmdline import compare_cmdline, split_args
 from ..._model.profile.fields import cpus_of, written
 from ..._model.profile.pages import PAGE_KIB, pages_of
@@ -45,6 +45,34 @@ def unrendered(
             if name in state.machine_configs
         ]
     return missing or _sources_missing(state, pool, config)
+
+
+def vendor_doubts(state: ClusterState, pool: str, tuning: Tuning | None, previous: list[Object]) -> list[str]:
+    """Before 4.22 only the arguments themselves show that TuneD has seen an edit, and some depend on the CPU's vendor.
+
+    A Node does not name its vendor, so any will do. It is only a doubt, since a later release may compute others.
+    """
+    if not (tuning and tuning.profile and previous):
+        return []
+
+    def arguments(manifest: Object, vendor: str) -> list[str]:
+        return describe_tuning(manifest, tuning.topology, state.release, vendor).kernel_args
+
+    known = [
+        (
+            arguments(tuning.manifest, vendor),
+            [word for one in previous if described(one) for word in arguments(one, vendor)],
+        )
+        for vendor in ("intel", "amd", "arm")
+    ]
+    nodes = (node for node in state.nodes.get(pool, []) if all(_wrong(node, *pair) for pair in known))
+    return [f"TuneD on the node {name_of(node)} has not computed its CPU vendor's new arguments" for node in nodes]
+
+
+def _wrong(node: Object, wanted: list[str], earlier: list[str]) -> list[str]:
+    """Those that follow from the number of CPUs are final only after a boot that switches some off."""
+    lacking, stale = compare_cmdline(wanted, annotations_of(node).get(_COMPUTED, ""), earlier)
+    return [argument for argument in lacking + stale if not argument.startswith(BY_CPU_COUNT)]
 
 
 def _outputs(pool: str, previous: list[Object], tuning: Tuning | None) -> list[str]:
@@ -81,10 +109,7 @@ def _arguments_missing(state: ClusterState, pool: str, tuning: Tuning, earlier: 
     current = f"{name_of(tuned)}:{tuned['metadata']['generation']}"
     for node in state.nodes.get(pool, []):
         notes = annotations_of(node)
-        lacking, stale = compare_cmdline(tuning.kernel_args, notes.get(_COMPUTED, ""), earlier)
-        # Those that follow from the number of CPUs are final only after a boot that switches some off.
-        wrong = [argument for argument in lacking + stale if not argument.startswith(BY_CPU_COUNT)]
-        if wrong or current not in notes.get(_DEPENDENCIES, current).split(","):
+        if _wrong(node, tuning.kernel_args, earlier) or current not in notes.get(_DEPENDENCIES, current).split(","):
             missing.append(f"TuneD on the node {name_of(node)} has not computed the new kernel arguments")
         elif split_args(notes[_COMPUTED]) != split_args(stored):
             missing.append(f"the MachineConfig 50-nto-{pool} does not have the arguments of the node {name_of(node)}")

@@ -30,11 +30,10 @@ from ..tuned import check_tuned
 from .cluster import CONFIG_POOL, MACHINE, MACHINE_SET
 from .machine_sets import DELETE_ANNOTATION, differing
 from .nodes import behind, is_ready, is_updating, machine_failures, pool_failures
-from .rendering import unrendered
+from .rendering import unrendered, vendor_doubts
 from .state import ClusterState, as_manifest, tuning_differences
 
 POLL_SECONDS = 2.4
-_UNPAUSE_DOUBT_SECONDS = 120
 Write = Callable[[], Optional[Change]]
 
 
@@ -83,9 +82,7 @@ class Rollout:
         if failure := self._grace.expired(failures, ages):
             raise Failure(f"The pool {self.target.name} cannot go on: {failure.message}")
         self.headline = self._progress(step)
-        if pending.missing or (
-            doubting and ages[step] < (_UNPAUSE_DOUBT_SECONDS if step == "unpause" else DOUBT_SECONDS)
-        ):
+        if pending.missing or (doubting and ages[step] < DOUBT_SECONDS):
             return [failure.message for failure in failures] + (pending.missing or pending.doubts)
         if write:
             if change := write():
@@ -197,7 +194,13 @@ class Rollout:
         old = outdated(self._set, self._machines) if self._set else []
         missing = self._machines_missing(old) + self._members_missing() or self._unrendered()
         unchanged = self._edit.config_hash == written(self._pool, "spec.configuration.name")
-        return Pending(missing, ["no new config has been rendered since the edit"] if unchanged else [])
+        return Pending(
+            missing, ["no new config has been rendered since the edit"] if unchanged else self._vendor_doubts()
+        )
+
+    def _vendor_doubts(self) -> list[str]:
+        tuning = self.target.tuning if self._computable else None
+        return vendor_doubts(self._state, self.target.name, tuning, self._edit.previous)
 
     def _members_missing(self) -> list[str]:
         absent = set(map(name_of, self.target.nodes if self.size is None else ())) - set(map(name_of, self._nodes))
@@ -235,6 +238,7 @@ class Rollout:
             self._tolerated = check_tuned(pending, target, self._edit, nodes, tuned, state.tuned_states, state.client)
         if not pending.missing:
             self._stop_if_overwritten()
+            pending.doubts += self._vendor_doubts()
             last = state.client.get(CONFIG_POOL, target.name)
             if written(last, "spec.configuration.name") != config:
                 pending.missing.append("the pool changed while its nodes were read")
@@ -247,8 +251,8 @@ class Rollout:
         )
         if tuning and (not stored or tuning_differences(as_manifest(stored), tuning)):
             raise Failure(
-                f"The pool {self.target.name} cannot go on: its {tuning.manifest['kind']} has been overwritten, by another "
-                "run or by hand. Run again when nothing else is changing the pool."
+                f"The pool {self.target.name} cannot go on: its {tuning.manifest['kind']} has been overwritten, "
+                "by another run or by hand. Run again when nothing else is changing the pool."
             )
 
     def _progress(self, step: str) -> str:
