@@ -338,3 +338,13 @@ def test_the_gitops_manifests_give_a_tuned_pool_that_a_deploy_adopts_with_no_reb
     assert site.world.shortfall("a") is None
     site.deploy(pool(networks=["n3"], adopt=True))
     assert site.world.reboots("a") == reboots
+
+
+@pytest.mark.parametrize("saving", [True, False])
+def test_an_edit_of_only_the_vendors_arguments_costs_one_reboot_a_node_however_slow_tuned_is(saving):
+    site = deployed(pool(profile={"per_pod_power_management": not saving}), release="4.20")
+    site.world.knobs.set(delays={"tuned.apply": 60})
+    site.deploy(pool(profile={"per_pod_power_management": saving, "topology_policy": "restricted"}), allow=True)
+    assert site.took < 400
+    site.world.settle()
+    assert site.world.reboots("a") == 1 + 2

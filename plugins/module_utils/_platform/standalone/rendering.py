@@ -50,7 +50,7 @@ def unrendered(
 def vendor_doubts(state: ClusterState, pool: str, tuning: Tuning | None, previous: list[Object]) -> list[str]:
     """Before 4.22 only the arguments themselves show that TuneD has seen an edit, and some depend on the CPU's vendor.
 
-    A Node does not name its vendor, so any will do. It is only a doubt, since a later release may compute others.
+    A Node does not name its vendor, so any of its architecture will do. It is only a doubt, since a later release may compute others.
     """
     if not (tuning and tuning.profile and previous):
         return []
@@ -58,14 +58,14 @@ def vendor_doubts(state: ClusterState, pool: str, tuning: Tuning | None, previou
     def arguments(manifest: Object, vendor: str) -> list[str]:
         return describe_tuning(manifest, tuning.topology, state.release, vendor).kernel_args
 
-    known = [
-        (
-            arguments(tuning.manifest, vendor),
-            [word for one in previous if described(one) for word in arguments(one, vendor)],
-        )
-        for vendor in ("intel", "amd", "arm")
-    ]
-    nodes = (node for node in state.nodes.get(pool, []) if all(_wrong(node, *pair) for pair in known))
+    def fits(node: Object, vendor: str) -> bool:
+        earlier = [word for one in previous if described(one) for word in arguments(one, vendor)]
+        return not _wrong(node, arguments(tuning.manifest, vendor), earlier)
+
+    def vendors(node: Object) -> tuple[str, ...]:
+        return ("arm",) if written(node, "status.nodeInfo.architecture") == "arm64" else ("intel", "amd")
+
+    nodes = (node for node in state.nodes.get(pool, []) if not any(fits(node, vendor) for vendor in vendors(node)))
     return [f"TuneD on the node {name_of(node)} has not computed its CPU vendor's new arguments" for node in nodes]
 
 
