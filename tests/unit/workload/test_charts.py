@@ -88,7 +88,7 @@ def test_a_new_certificate_renews_the_authority_that_it_comes_with(cluster):
     first = cluster.run(*old)
     second = cluster.run(*old, secret("new", 'print (genSignedCert "amf" nil nil 1 $ca).Cert $ca.Cert'))
     assert first["ca"] != second["ca"] and second["new"].endswith(second["ca"]) and first["other"] == second["other"]
-    assert [warning.split(" gets")[0] for warning in cluster.settled.warnings] == ["Secret ca"]
+    assert [warning.split(" gets")[0] for warning in cluster.settled.warnings] == ["Secret ca", "Secret new"]
 
 
 def test_the_hash_of_a_password_from_the_values_follows_it(cluster):

@@ -114,7 +114,7 @@ class ReleasePlanner:
                 wait()
             self._ctx.client.apply(SECRET, secret)
 
-        target = f"{describe(SECRET, secret)}, to record {what}"
+        target = f"{describe(SECRET, secret)} (to record {what})"
         return self._ctx.plan.add(target, None if new else {"recorded": False}, {"recorded": True}, write)
 
 
