@@ -37,13 +37,16 @@ plugin_routing:
     cluster_resource_override: {action_plugin: cnf.tuning.nodepool}
     nfv_flavor: {action_plugin: cnf.tuning.nodepool}
     nfv_network: {action_plugin: cnf.tuning.nodepool}
+    node_info: {action_plugin: cnf.tuning.nodepool}
     node_labels: {action_plugin: cnf.tuning.nodepool}
     olm_operator: {action_plugin: cnf.tuning.nodepool}
     pacemaker_utilization: {action_plugin: cnf.tuning.nodepool}
     perfprofile: {action_plugin: cnf.tuning.nodepool}
+    pool_info: {action_plugin: cnf.tuning.nodepool}
     quota_policy: {action_plugin: cnf.tuning.nodepool}
     site_check: {action_plugin: cnf.tuning.nodepool}
     site_plan: {action_plugin: cnf.tuning.nodepool}
     site_report: {action_plugin: cnf.tuning.nodepool}
     sriov_config: {action_plugin: cnf.tuning.nodepool}
     workload: {action_plugin: cnf.tuning.nodepool}
+    workload_check: {action_plugin: cnf.tuning.nodepool}

@@ -7,4 +7,4 @@ from ..plugin_utils._progress import ProgressAction
 
 
 class ActionModule(ProgressAction):
-    """Prints what a module is waiting for. meta/runtime.yml routes the other modules that write or wait here."""
+    """Prints what a module is waiting for. meta/runtime.yml routes the other modules here."""

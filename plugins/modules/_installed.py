@@ -15,6 +15,7 @@ description:
 """
 
 EXAMPLES = r"""
+# No playbook calls it.
 """
 
 import importlib
@@ -22,9 +23,12 @@ import os
 import sys
 from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:  # Ansible packs what a module's text imports, and these are what our modules need of other people's
-    import ansible_collections.kubernetes.core.plugins.module_utils.args_common
-    import ansible_collections.openstack.cloud.plugins.module_utils.openstack  # noqa: F401
+# Ansible packs what a module's text imports, and these are what our modules need of other people's.
+# ruff: noqa: F401
+import ansible.module_utils.basic
+import ansible.module_utils.common.validation
+import ansible_collections.kubernetes.core.plugins.module_utils.args_common
+import ansible_collections.openstack.cloud.plugins.module_utils.openstack
 
 
 def main() -> None:

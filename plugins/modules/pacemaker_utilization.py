@@ -145,8 +145,8 @@ table:
   elements: str
 """
 
-from ansible.module_utils.basic import AnsibleModule
 
+from ..module_utils._core.secrets import SecretiveModule
 from ..module_utils._core.task import run
 from ..module_utils._pacemaker.converge import converge
 from ..module_utils._pacemaker.settling import DEFAULT_TIMEOUT
@@ -165,7 +165,7 @@ def main() -> None:
         "allow_disruption": {"type": "bool", "default": False},
         "timeout": {"type": "int", "default": DEFAULT_TIMEOUT},
     }
-    run(AnsibleModule(options, supports_check_mode=True), converge)
+    run(SecretiveModule(options, supports_check_mode=True), converge)
 
 
 if __name__ == "__main__":

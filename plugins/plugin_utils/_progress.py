@@ -1,4 +1,4 @@
-"""The action behind modules that write or wait: it prints their progress, and ends them with the playbook."""
+"""The action behind the modules: it prints their progress, and ends them with the playbook."""
 
 from __future__ import annotations
 
@@ -51,9 +51,9 @@ class ProgressAction(NormalAction):
                 say(line)
         return result
 
-    def _execute_module(self, module_name: str | None = None, **how: Any) -> dict[str, Any]:
-        """Packing a module's imports and compiling them anew takes seconds, and the controller has them already."""
-        return super()._execute_module("cnf.tuning._installed" if self.is_local() else module_name, **how)
+    def _execute_module(self, **how: Any) -> dict[str, Any]:
+        """Packing a module's imports and compiling them anew takes seconds, and the controller has them installed."""
+        return super()._execute_module(module_name="cnf.tuning._installed" if self.is_local() else None, **how)
 
     def is_local(self) -> bool:
         """Whether the module would run on this machine, as this user, while the action waits."""

@@ -55,7 +55,7 @@ def main():
         site = example_site()
         small = rerun_seconds(playbook_command(playbook("deploy"), *site_arguments(site, Path(folder))))
         missed = show(
-            [Figure("no change", small, "s", stock / 2, f"stock modules {stock:.2f} s, x{small / stock:.2f}")]
+            [Figure("no change", small, "s", stock / 4, f"stock modules {stock:.2f} s, x{small / stock:.2f}")]
         )
         # The fake hypervisors cannot hold 200 such servers, so the simulator skips Nova for them.
         cloud = lab.cloud()

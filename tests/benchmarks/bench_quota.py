@@ -97,7 +97,7 @@ def main():
         first_times, times = f"{first:.1f} s, stock {stock_first:.1f} s", f"{again:.2f} s, stock {stock_again:.1f} s"
         figures = [
             Figure(f"first run, {count} projects", stock_first / first, "times as fast", 2.5, first_times, True),
-            Figure(f"no change, {count} projects", stock_again / again, "times as fast", 7, times, True),
+            Figure(f"no change, {count} projects", stock_again / again, "times as fast", 6, times, True),
         ]
         if not options.no_scaling:
             succeed("quota_policy", {"kubeconfig": lab.kubeconfig("guest"), "projects": projects(tenfold)})

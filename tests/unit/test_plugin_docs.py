@@ -11,7 +11,7 @@ from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
 from support.needs import CHECKOUT
 
 PLUGINS = "ansible_collections.cnf.tuning.plugins"
-MODULES = sorted(path.stem for path in (CHECKOUT / "plugins" / "modules").glob("*.py"))
+MODULES = sorted(path.stem for path in (CHECKOUT / "plugins" / "modules").glob("*.py") if path.stem != "_installed")
 ROLES = sorted(path.name for path in (CHECKOUT / "roles").iterdir())
 RULES = ("mutually_exclusive", "required_together", "required_one_of", "required_if", "required_by")
 

@@ -2,12 +2,20 @@
 
 from __future__ import annotations
 
+import base64
 import os
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
 from .._core.libraries import library
 from .._core.problems import Failure
+
+_EMBEDDED = {
+    "certificate-authority-data": "ca_cert",
+    "client-certificate-data": "client_cert",
+    "client-key-data": "client_key",
+}
 
 
 def read_kubeconfig(options: Mapping[str, Any], folder: str) -> dict[str, Any]:
@@ -17,6 +25,37 @@ def read_kubeconfig(options: Mapping[str, Any], folder: str) -> dict[str, Any]:
         raise Failure("kubeconfig holds a file's text. Give the file's path, or pass the text through from_yaml.")
     in_cluster = "KUBERNETES_SERVICE_HOST" in os.environ and not (source or context or "KUBECONFIG" in os.environ)
     source = None if in_cluster else source or os.environ.get("KUBECONFIG") or "~/.kube/config"
+    return (source and _self_contained(source, context, folder)) or _through_library(source, options, folder)
+
+
+def _self_contained(source: Any, context: str | None, folder: str) -> dict[str, Any] | None:
+    """The usual kubeconfig, with a server and an embedded token or key, spares each task the library's slow import.
+
+    Anything else, an error included, gives None and is left to the library.
+    """
+    yaml = library("yaml")
+    try:
+        config = source if isinstance(source, Mapping) else yaml.safe_load(Path(source).expanduser().read_bytes())
+
+        def entry(kind: str, name: str) -> Any:
+            (found,) = (item[kind] for item in config[f"{kind}s"] if item["name"] == name)
+            return found
+
+        chosen = entry("context", context or config["current-context"])
+        given = {**entry("cluster", chosen["cluster"]), **entry("user", chosen["user"])}
+        if not given.keys() <= {"server", "token", *_EMBEDDED}:
+            return None
+        settings = {"host": given["server"], "authorization": given.get("token") and f"Bearer {given['token']}"}
+        for key in given.keys() & _EMBEDDED.keys():
+            settings[_EMBEDDED[key]] = path = os.path.join(folder, key)
+            with open(os.open(path, os.O_WRONLY | os.O_CREAT, 0o600), "wb") as file:
+                file.write(base64.b64decode(given[key]))
+    except (OSError, LookupError, TypeError, ValueError, yaml.YAMLError):
+        return None
+    return settings
+
+
+def _through_library(source: Any, options: Mapping[str, Any], folder: str) -> dict[str, Any]:
     config = library("kubernetes.config")
     loaded = library("kubernetes.client").Configuration()
     loaded.proxy = None  # it starts as the environment's, which would pass for a proxy-url

@@ -1,8 +1,10 @@
 import json
 import os
+from pathlib import Path
 
 import pytest
 from ansible_collections.cnf.tuning.plugins.module_utils._core.problems import Failure
+from ansible_collections.cnf.tuning.plugins.module_utils._kube import kubeconfig
 from ansible_collections.cnf.tuning.plugins.module_utils._kube.connection import connect_management
 from ansible_collections.cnf.tuning.plugins.module_utils._kube.credentials import load_credentials
 
@@ -28,7 +30,20 @@ def saved(tmp_path, monkeypatch):
     return save
 
 
-def test_the_tls_settings_of_a_kubeconfig_count(saved):
+@pytest.mark.parametrize("context", [None, "b"])
+@pytest.mark.parametrize("user", [None, {"client-certificate-data": "Y2VydA==", "client-key-data": "a2V5"}])
+def test_the_short_way_and_the_library_read_the_same(saved, tmp_path, user, context):
+    path = saved(config(user, **{"certificate-authority-data": "Y2E="}))
+
+    def meaning(settings):
+        files = {key: settings.get(key) and Path(settings[key]).read_text() for key in kubeconfig._EMBEDDED.values()}
+        return settings["host"], settings["authorization"], files
+
+    short = kubeconfig._self_contained(path, context, str(tmp_path))
+    assert meaning(short) == meaning(kubeconfig._through_library(path, {"context": context}, str(tmp_path)))
+
+
+def test_what_the_short_way_does_not_know_still_counts(saved):
     path = saved(config(**{"insecure-skip-tls-verify": True, "tls-server-name": "api.inside"}))
     credentials = load_credentials({"kubeconfig": path})
     assert (credentials.tls.check_hostname, credentials.server_name) == (False, "api.inside")
