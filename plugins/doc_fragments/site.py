@@ -16,6 +16,7 @@ options:
       - A pool has a C(name), a C(flavor), and C(replicas) or C(autoscaling). It may have C(networks), C(profile),
         C(labels), C(taints), C(image), C(release_image), C(availability_zone), C(upgrade_type), C(auto_repair),
         C(node_drain_timeout), C(adopt), C(allow_degraded_tuned) and C(allow_over_quota).
+      - On a standalone cluster it may have C(rollout), and C(nodes) in place of C(flavor) and C(replicas).
     type: raw
 """
 

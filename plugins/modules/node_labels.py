@@ -6,10 +6,11 @@ from __future__ import annotations
 
 DOCUMENTATION = r"""
 module: node_labels
-short_description: Label the present and future nodes of HyperShift NodePools
+short_description: Label the present and future nodes of pools
 description:
   - HyperShift copies a pool's labels to a node only when it joins, and a label on a node is lost when the node is
     replaced. This module sets both, in one task whatever the number of nodes, and starts no rollout.
+  - On a standalone cluster it labels the pool's MachineSet, its Machines and its nodes.
   - It works on any pool of the cluster, and touches only the keys that are given.
 version_added: 1.0.0
 author:

@@ -6,10 +6,11 @@ from __future__ import annotations
 
 DOCUMENTATION = r"""
 module: nodepool
-short_description: Manage tuned HyperShift NodePools on OpenStack, and wait for their nodes
+short_description: Manage tuned pools of a hosted or a standalone cluster, and wait for their nodes
 description:
   - Writes each pool and the ConfigMap of its profile, then waits until the nodes themselves show the tuning.
     Several pools roll out side by side.
+  - On a standalone cluster a pool is a MachineConfigPool and a profile, with a MachineSet or with nodes that exist.
   - A new pool is created empty, gets one node once its config has settled, and grows when that node is tuned.
   - What means the same as the stored object is left byte for byte, so another spelling never rolls a pool.
   - Labels and taints go into the pool's spec and onto its present nodes.

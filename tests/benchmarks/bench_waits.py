@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from benchmarks.figures import Figure, show
 from lab.handle import open_lab
 from lab.sim.knobs import FOREVER, Knobs
+from support import standalone_schedules as standalone
 from support.running import succeed
 from support.schedules import COUNT, guide_outcome, our_shortfall
 
@@ -23,6 +24,17 @@ def on_schedules():
     guide = Counter(outcome for _edit, outcome in outcomes)
     baseline = f"the guide's waits: {guide['returned early']} early, {guide['timed out']} timed out"
     return Figure(f"wrong waits in {COUNT} schedules", early, "early", 0, baseline)
+
+
+def on_standalone_schedules():
+    seeds = range(standalone.COUNT)
+    early = sum(standalone.our_outcome(seed)[0] is not None for seed in seeds)
+    theirs = Counter(standalone.oc_wait_outcome(seed)[1] for seed in seeds)
+    ours, usual = ([standalone.reboots_of_a_new_pool(seed, way) for seed in range(20)] for way in (True, False))
+    return [
+        Figure(f"wrong waits in {len(seeds)} standalone schedules", early, "early", 0, f"oc wait mcp: {dict(theirs)}"),
+        Figure("a new standalone pool of 4", max(ours), "reboots", 1, f"the usual way: {dict(Counter(usual))}"),
+    ]
 
 
 def deploy(replicas):

@@ -72,7 +72,9 @@ def read_hosted_cluster(management: Client, cluster: Mapping[str, Any], where: s
     except ApiError:
         others = []
     reason = f"{management.transport.host} has no such HostedCluster in the namespace '{cluster['namespace']}'"
-    remediation = "Check the namespace, and that the kubeconfig is the management cluster's"
+    remediation = (
+        "Check the namespace, and that the kubeconfig is the management cluster's. Or set platform: standalone"
+    )
     raise ValidationError(
         [invalid(f"{where}.name", cluster["name"], reason, suggest(cluster["name"], others) if others else remediation)]
     )

@@ -50,7 +50,8 @@ def unrendered(
 def vendor_doubts(state: ClusterState, pool: str, tuning: Tuning | None, previous: list[Object]) -> list[str]:
     """Before 4.22 only the arguments themselves show that TuneD has seen an edit, and some depend on the CPU's vendor.
 
-    A Node does not name its vendor, so any of its architecture will do. It is only a doubt, since a later release may compute others.
+    A Node does not name its vendor, so any of its architecture will do.
+    It is only a doubt, since a later release may compute other arguments.
     """
     if not (tuning and tuning.profile and previous):
         return []

@@ -1,0 +1,13 @@
+---
+# A standalone cluster whose nodes exist, on any infrastructure. It needs no cloud. docs/standalone.md explains it.
+cnf_cluster:
+  name: demo
+  platform: standalone
+
+cnf_pools:
+  - name: worker-cnf
+    nodes: {node-role.kubernetes.io/worker: ""}  # or a list of names
+    profile:
+      reserved_count: 2
+      hugepages:
+        - {size: 1G, count: 4, node: 0}

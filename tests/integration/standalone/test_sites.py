@@ -1,0 +1,69 @@
+"""Whole sites through the playbooks, on the standalone lab. All but the teardown have only the example's RBAC."""
+
+import json
+import os
+
+import pytest
+import yaml
+from lab.sim.knobs import Knobs
+from support.running import fail
+from support.sites import EXAMPLES, example_site, lasting_differences, play, words
+
+
+@pytest.fixture
+def least_privileged(scratch_lab):
+    api = scratch_lab.management
+    for manifest in yaml.safe_load_all((EXAMPLES / "rbac-standalone.yml").read_text()):
+        api.create(manifest)
+    path = "/api/v1/namespaces/default/serviceaccounts/cnf-tuning/token"
+    issued = api.request("POST", path, {"spec": {"expirationSeconds": 7200}})
+    return {
+        "K8S_AUTH_HOST": api.server,
+        "K8S_AUTH_API_KEY": issued["status"]["token"],
+        "K8S_AUTH_SSL_CA_CERT": scratch_lab.layout.read()["management"]["ca_file"],
+        "KUBECONFIG": os.devnull,
+    }
+
+
+def life_cycle(lab, site, folder, env, *arguments):
+    """Returns the preview, the deploy's boots and the verification's report."""
+
+    def played(name, *more, env=env):
+        result = play(name, site, folder, *more, env=env)
+        assert result.code == 0, result.output[-6000:]
+        return result
+
+    before, mark = lab.snapshot(), lab.requests.mark()
+    with Knobs(lab.dir).using(speed=4):
+        preview = played("deploy", "--check", "--diff")
+        assert lab.requests.writes_since(mark) == []
+        played("deploy", *arguments)
+        boots, mark = lab.requests.boots_since(mark), lab.requests.mark()
+        assert played("deploy").changed == played("verify").changed == 0
+        assert lab.requests.writes_since(mark) == []
+        played("teardown", env=None)
+        assert lasting_differences(lab.snapshot, before) == ""
+    return words(preview), boots, json.loads((folder / "reports" / "standalone_demo_verify.json").read_text())
+
+
+def test_the_hosted_example_needs_only_another_platform(lab, least_privileged, tmp_path):
+    site = example_site()
+    site["cnf_cluster"]["platform"] = "standalone"
+    preview, boots, report = life_cycle(lab, site, tmp_path, least_privileged)
+    assert "demo-cnf: is created with 2 nodes" in preview
+    assert [[port["binding:vnic_type"] for port in boot.ports] for boot in boots] == [["normal", "direct"]] * 2
+    assert (report["status"], len(report["pools"][0]["nodes"])) == ("passed", 2)
+    assert "demo-x7k2p-demo-cnf" not in [group.name for group in lab.cloud("tenant").compute.server_groups()]
+
+
+def test_nodes_that_exist_need_no_cloud(lab, least_privileged, tmp_path):
+    site = yaml.safe_load((EXAMPLES / "standalone.yml").read_text())
+    env = {**least_privileged, "OS_CLIENT_CONFIG_FILE": os.devnull}
+    preview, boots, report = life_cycle(lab, site, tmp_path, env, "-e", "cnf_allow_disruption=true")
+    assert "reboots 2 nodes" in preview
+    assert (boots, report["status"], len(report["pools"][0]["nodes"])) == ([], "passed", 2)
+
+
+def test_a_site_that_names_no_platform_is_told_of_it(lab):
+    result = fail("nodepool", {"hosted_cluster": {"name": "demo"}, "pools": []})
+    assert "platform: standalone" in result["msg"]
