@@ -19,6 +19,7 @@ author:
 extends_documentation_fragment:
   - cnf.tuning.attributes.read_only
   - cnf.tuning.kubernetes
+  - kubernetes.core.k8s_auth_options
   - cnf.tuning.kubernetes.hosted_cluster
 options:
   workloads:
