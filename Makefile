@@ -1,12 +1,12 @@
 PYTHON ?= python3
-JOBS ?= 3
+JOBS ?= 4
 BIN := $(CURDIR)/.venv/bin
 LAB := $(BIN)/python -m lab
 export PATH := $(BIN):$(PATH)
 export PYTHONPATH := $(CURDIR)/tests
 
 .PHONY: setup demo lab-install lab-up lab-down lock
-.PHONY: test lint unit integration playbooks molecule test-root test-package bench
+.PHONY: test lint unit integration playbooks life-cycles standalone molecule test-root test-package bench
 
 setup: .venv/.ready
 
@@ -33,10 +33,9 @@ lab-up: setup
 lab-down: setup
 	$(LAB) down
 
-# Much of the lab's time is spent waiting, so its suites run side by side, each on a lab of its own.
+# Much of the lab's time is spent waiting, so its suites run side by side, each on a lab of its own, the longest first.
 test: lab-install
-	$(MAKE) --jobs=$(JOBS) --output-sync=target lint unit
-	$(MAKE) --jobs=$(JOBS) --output-sync=target molecule playbooks integration
+	$(MAKE) --jobs=$(JOBS) --output-sync=target playbooks integration life-cycles molecule standalone unit lint
 
 lint: setup
 	ruff check .
@@ -48,13 +47,21 @@ unit: setup
 	pytest -q tests/unit
 
 integration: setup
-	pytest -q tests/integration --ignore tests/integration/playbooks
+	pytest -q tests/integration --ignore tests/integration/playbooks --ignore tests/integration/standalone
+
+LIFE_CYCLES := $(addprefix tests/integration/playbooks/test_,life_cycle.py chart.py stored_sites.py)
 
 playbooks: setup
-	pytest -q tests/integration/playbooks
+	pytest -q tests/integration/playbooks $(addprefix --ignore=,$(LIFE_CYCLES))
+
+life-cycles: setup
+	pytest -q $(LIFE_CYCLES)
+
+standalone: setup
+	$(LAB) run --platform standalone -- sh -c 'molecule test -s standalone && pytest -q tests/integration/standalone'
 
 molecule: setup
-	$(LAB) run -- molecule test --all
+	$(LAB) run -- molecule test --all --exclude standalone
 
 test-root: setup
 	pytest -q tests/root

@@ -72,7 +72,7 @@ def _all_applied(lab, replicas):
 
 
 def main():
-    missed = show([on_schedules()])
+    missed = show([on_schedules(), *on_standalone_schedules()])
     with open_lab() as lab:
         deploy(1)
         _delay, rate = on_the_lab(lab, 2, _HOLD_SECONDS)

@@ -1,7 +1,5 @@
 """The standalone simulators on a real API server and the real Nova and Neutron, driven by hand."""
 
-import pytest
-from lab.handle import open_lab
 from lab.sim.knobs import Knobs
 from lab.sim.names import MCO, NODE_ROLE
 from lab.sim.objects import annotations_of, dig, name_of
@@ -12,16 +10,9 @@ from support.waiting import eventually
 SPECS = {"hw:cpu_policy": "dedicated", "hw:cpu_threads": "2", "hw:mem_page_size": "1GB"}
 
 
-@pytest.fixture
-def standalone(monkeypatch):
-    monkeypatch.delenv("LAB_DIR", raising=False)  # a lab of its own needs no reset
-    with open_lab(platform="standalone") as lab:
-        yield lab
-
-
-def test_a_pool_a_profile_and_a_machine_set_give_a_tuned_node_with_a_vf(standalone):
-    api, admin, tenant = standalone.guest, standalone.cloud(), standalone.cloud("tenant")
-    assert standalone.env["KUBECONFIG"] == standalone.env["LAB_GUEST_KUBECONFIG"]
+def test_a_pool_a_profile_and_a_machine_set_give_a_tuned_node_with_a_vf(scratch_lab):
+    api, admin, tenant = scratch_lab.guest, scratch_lab.cloud(), scratch_lab.cloud("tenant")
+    assert scratch_lab.env["KUBECONFIG"] == scratch_lab.env["LAB_GUEST_KUBECONFIG"]
     assert [each["status"]["capacity"]["cpu"] for each in api.list("Node", labels=NODE_ROLE + "worker")] == ["8", "8"]
     flavor = admin.compute.create_flavor(name="nfv", vcpus=8, ram=16384, disk=10)
     admin.compute.create_flavor_extra_specs(flavor, SPECS)
@@ -39,7 +30,7 @@ def test_a_pool_a_profile_and_a_machine_set_give_a_tuned_node_with_a_vf(standalo
                 return node
         return None
 
-    with Knobs(standalone.dir).using(speed=4):
+    with Knobs(scratch_lab.dir).using(speed=4):
         api.create(machine_config_pool("cnf"))
         api.create(profile(nodeSelector={NODE_ROLE + "worker": None, NODE_ROLE + "cnf": ""}))
         api.create(machine_set("cnf", 1, "cnf", flavor="nfv", ports=[port], serverGroupName="cnf"))
