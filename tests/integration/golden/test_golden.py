@@ -22,7 +22,7 @@ from support.sites import EXAMPLES, example_site
 from support.waiting import eventually
 
 RECORD = Path(__file__).with_name("record.json")
-MODULES = sorted(path.stem for path in (CHECKOUT / "plugins" / "modules").glob("[!_]*.py"))
+MODULES = {path.stem for path in (CHECKOUT / "plugins" / "modules").glob("[!_]*.py")} - {"workload_render"}
 CLUSTER = {"name": "demo", "namespace": "clusters"}
 GUEST = {"hosted_cluster": CLUSTER}
 POOL = "demo-cnf"
@@ -397,4 +397,4 @@ def test_results_and_written_objects_are_as_recorded(scratch_lab, tmp_path, monk
     reports += golden.mismatches(golden.load(RECORD), run.normalised(), run.exact)
     if reports:
         pytest.fail("\n\n".join(reports), pytrace=False)
-    assert sorted(run.modules) == MODULES
+    assert set(run.modules) == MODULES

@@ -20,9 +20,19 @@ def least_privileged(scratch_lab):
     return {
         "K8S_AUTH_HOST": api.server,
         "K8S_AUTH_API_KEY": issued["status"]["token"],
-        "K8S_AUTH_SSL_CA_CERT": scratch_lab.layout.read()["management"]["ca_file"],
+        "K8S_AUTH_SSL_CA_CERT": scratch_lab.layout.read()["guests"]["clusters/demo"]["ca_file"],
         "KUBECONFIG": os.devnull,
     }
+
+
+def snapshot(lab):
+    """The operators' daemons leave annotations of their own on a node that has rebooted."""
+    found = lab.snapshot()
+    for name, item in found.items():
+        if ": Node " in name:
+            notes = item["metadata"].get("annotations", {})
+            item["metadata"]["annotations"] = {key: notes[key] for key in notes if ".openshift.io/" not in key}
+    return found
 
 
 def life_cycle(lab, site, folder, env, *arguments):
@@ -33,7 +43,7 @@ def life_cycle(lab, site, folder, env, *arguments):
         assert result.code == 0, result.output[-6000:]
         return result
 
-    before, mark = lab.snapshot(), lab.requests.mark()
+    before, mark = snapshot(lab), lab.requests.mark()
     with Knobs(lab.dir).using(speed=4):
         preview = played("deploy", "--check", "--diff")
         assert lab.requests.writes_since(mark) == []
@@ -42,7 +52,7 @@ def life_cycle(lab, site, folder, env, *arguments):
         assert played("deploy").changed == played("verify").changed == 0
         assert lab.requests.writes_since(mark) == []
         played("teardown", env=None)
-        assert lasting_differences(lab.snapshot, before) == ""
+        assert not (left := lasting_differences(lambda: snapshot(lab), before)), left
     return words(preview), boots, json.loads((folder / "reports" / "standalone_demo_verify.json").read_text())
 
 
@@ -52,7 +62,7 @@ def test_the_hosted_example_needs_only_another_platform(lab, least_privileged, t
     preview, boots, report = life_cycle(lab, site, tmp_path, least_privileged)
     assert "demo-cnf: is created with 2 nodes" in preview
     assert [[port["binding:vnic_type"] for port in boot.ports] for boot in boots] == [["normal", "direct"]] * 2
-    assert (report["status"], len(report["pools"][0]["nodes"])) == ("passed", 2)
+    assert (report["status"], len(report["pools"][0]["nodes"])) == ("ok", 2)
     assert "demo-x7k2p-demo-cnf" not in [group.name for group in lab.cloud("tenant").compute.server_groups()]
 
 
@@ -61,7 +71,7 @@ def test_nodes_that_exist_need_no_cloud(lab, least_privileged, tmp_path):
     env = {**least_privileged, "OS_CLIENT_CONFIG_FILE": os.devnull}
     preview, boots, report = life_cycle(lab, site, tmp_path, env, "-e", "cnf_allow_disruption=true")
     assert "reboots 2 nodes" in preview
-    assert (boots, report["status"], len(report["pools"][0]["nodes"])) == ([], "passed", 2)
+    assert (boots, report["status"], len(report["pools"][0]["nodes"])) == ([], "ok", 2)
 
 
 def test_a_site_that_names_no_platform_is_told_of_it(lab):

@@ -7,6 +7,7 @@ from lab.sim.cloud import NFV_SPECS
 from lab.sim.standalone.install import WORKER_SET, machine_config_pool, machine_set
 from support.pools import FLAVOR, N3, Killed, pool
 from support.standalone import MACHINE_NAMESPACE, ROLE, StandaloneSite, existing
+from support.standalone_schedules import reboots_of_a_new_pool
 
 RELEASES = ["4.20", "4.22"]
 METAL = ["worker-0", "worker-1"]
@@ -47,6 +48,11 @@ def refusal(site, *pools):
 
 def selector(name="a"):
     return {ROLE + "worker": None, ROLE + name: ""}
+
+
+@pytest.mark.parametrize("seed", [1, 2, 12])
+def test_a_pool_grows_only_when_new_machines_are_served_its_config(seed):
+    assert reboots_of_a_new_pool(seed, ours=True) == 1
 
 
 @pytest.mark.parametrize("release", RELEASES)

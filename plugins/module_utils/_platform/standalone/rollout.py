@@ -126,15 +126,15 @@ class Rollout:
                 return "first node", Pending(self._machines_missing()), partial(self._edit_pool, pause)
             return (
                 "first node",
-                Pending(self._for_first_node()),
+                Pending(self._machines_missing() + self._unserved()),
                 partial(self._resize, 1 if self.target.tuning else size),
             )
         if paused:
             return "unpause", self._to_unpause(), partial(self._edit_pool, unpause)
         if replicas < size:
-            return "grow", self._settled(old, growing=True), partial(self._resize, size)
+            return "grow", self._before_boot(self._settled(old, growing=True)), partial(self._resize, size)
         if old and replicas == size and self._surge:
-            return "replace", self._settled(old), partial(self._resize, size + 1)
+            return "replace", self._before_boot(self._settled(old)), partial(self._resize, size + 1)
         if old:
             return "replace", self._settled(old), partial(self._shrink, replicas - 1, old)
         return "finish", self._settled([]), None
@@ -178,12 +178,16 @@ class Rollout:
         lines = going or [f"the Machine {name_of(one)} is {written(one, 'status.phase') or 'new'}" for one in unlinked]
         return lines + ([] if count == replicas else [f"the MachineSet has {count} of {replicas} machines"])
 
-    def _for_first_node(self) -> list[str]:
-        """A server boots into the pool's `status.configuration`."""
+    def _unserved(self) -> list[str]:
+        """A server boots into `status.configuration` until the pool's status counts an updated node."""
         served, wanted = (written(self._pool, f"{part}.configuration.name") for part in ("status", "spec"))
-        return self._machines_missing() + (
-            [] if served and served == wanted else ["the pool has no config to boot into yet"]
-        )
+        current = written(self._pool, "status.updatedMachineCount") or (served and served == wanted)
+        return [] if current else ["the pool does not serve its config to new machines yet"]
+
+    def _before_boot(self, pending: Pending) -> Pending:
+        """Only a doubt, since a pool whose nodes are all broken never counts one."""
+        pending.doubts += self._unserved()
+        return pending
 
     def _unrendered(self) -> list[str]:
         return unrendered(self._state, self.target.name, self.target.tuning, self._edit.previous, self._computable)
