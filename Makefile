@@ -4,6 +4,8 @@ BIN := $(CURDIR)/.venv/bin
 LAB := $(BIN)/python -m lab
 export PATH := $(BIN):$(PATH)
 export PYTHONPATH := $(CURDIR)/tests
+# Container images often set this, and each task would then compile the collection anew.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: setup demo lab-install lab-up lab-down lock
 .PHONY: test lint unit integration playbooks life-cycles standalone molecule test-root test-package bench
