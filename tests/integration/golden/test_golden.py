@@ -260,8 +260,15 @@ def verify(run, site, plans):
     run.step("site_report", "verify", report)
     stored = max((run.folder / "reports").rglob("*.json"))
     run.steps["JSON file of the report"] = json.loads(stored.read_text())
+
+    def wait_for_cpus(count):
+        """The kubelet posts its status some time after its config has changed."""
+        eventually(lambda: run.lab.guest.get("Node", node)["status"]["allocatable"]["cpu"] == count, what="its status")
+
     with Knobs(run.lab.dir).using(kubelet_config={node: {"reservedSystemCPUs": "0"}}):
+        wait_for_cpus("7")
         run.step("node_verify", "a wrong kubelet", {**GUEST, "source": "api", "pools": plans})
+    wait_for_cpus("6")
 
 
 def preview_edits(run, site, plans):
