@@ -35,7 +35,8 @@ class ProgressAction(NormalAction):
         say = self.printer(task_vars or {})
         with tempfile.NamedTemporaryFile("r", encoding="utf-8", prefix="cnf-tuning-progress-") as progress:
             fcntl.flock(progress, fcntl.LOCK_EX)
-            module = str(_MODULES / self._task.resolved_action.rpartition(".")[2])
+            # In ansible-core 2.16, `resolved_action` names the action that a module is routed to.
+            module = str(_MODULES / self._task.action.rpartition(".")[2])
             own = {PROGRESS_FILE_VARIABLE: progress.name, MODULE_VARIABLE: module}
             self._task.environment = [*(self._task.environment or []), own]
             follower = threading.Thread(target=_follow, args=(progress, say, finished), daemon=True)

@@ -97,7 +97,8 @@ class ObjectPlanner:
     def put(self, item: Item, manifest: Object, recreated: bool, why: str | None) -> list[Change]:
         """Writes a hook, whatever the object holds now."""
         resource, live = item.resource, item.live
-        assert resource
+        if resource is None:
+            return self._plan_unknown_kind(item.manifest)
         if live is None or is_terminating(live):
             return [self._create(resource, item, manifest)]
         if recreated:
