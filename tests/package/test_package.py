@@ -60,7 +60,8 @@ def test_the_offline_sanity_checks_pass(call, installed, tmp_path):
 
 
 def test_the_reference_and_the_changelog_are_well_formed(call, installed):
-    env = {"ANSIBLE_COLLECTIONS_PATH": str(installed.parents[2])}  # for the doc fragment of kubernetes.core
+    # antsibull-docs copies the first kubernetes.core that it finds, and from a checkout only what git tracks.
+    env = {"ANSIBLE_COLLECTIONS_PATH": str(installed.parents[2]), "ANSIBLE_COLLECTIONS_SCAN_SYS_PATH": "false"}
     assert call("antsibull-docs", "lint-collection-docs", "--plugin-docs", installed, env=env).strip() == ""
     assert call("antsibull-changelog", "lint-changelog-yaml", installed / "changelogs" / "changelog.yaml") == ""
 
