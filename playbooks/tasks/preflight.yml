@@ -22,6 +22,8 @@
     projects: "{{ cnf_projects | default([], true) }}"
     resource_override: "{{ cnf_resource_override | default({}, true) }}"
     workloads: "{{ cnf_workloads | default([], true) }}"
+    rules: "{{ cnf_rules | default(omit, true) }}"
+    prune: "{{ cnf_prune | default(false, true) }}"
     rendered: "{{ _cnf_render.rendered | default(omit) }}"
     site_timeout: "{{ cnf_timeout | default(0) }}"
     allow_disruption: "{{ cnf_allow_disruption | default(false, true) }}"

@@ -15,8 +15,8 @@ options:
       - The site's C(cnf_pools), a list. The collection's C(docs/site-file.md) describes the keys.
       - A pool has a C(name), a C(flavor), and C(replicas) or C(autoscaling). It may have C(networks), C(profile),
         C(labels), C(taints), C(image), C(release_image), C(availability_zone), C(upgrade_type), C(auto_repair),
-        C(node_drain_timeout), C(adopt), C(allow_degraded_tuned) and C(allow_over_quota).
-      - On a standalone cluster it may have C(rollout), and C(nodes) in place of C(flavor) and C(replicas).
+        C(node_drain_timeout), C(adopt), C(allow_degraded_tuned), C(allow_over_quota), C(node_config) and C(rollout).
+      - On a standalone cluster it may have C(server_group_policy), and C(nodes) in place of C(flavor) and C(replicas).
     type: raw
 """
 
@@ -51,6 +51,10 @@ options:
   workloads:
     description: The site's C(cnf_workloads), a list as for M(cnf.tuning.workload).
     type: raw
+  rules:
+    description: The site's C(cnf_rules), a mapping. The collection's C(docs/rules.md) describes the keys.
+    type: raw
+    version_added: 1.1.0
   rendered:
     description:
       - What M(cnf.tuning.workload_render) returns, for the workloads that have C(helm) or C(kustomize).

@@ -38,6 +38,22 @@ options:
     type: bool
     default: false
     version_added: 1.1.0
+  parts:
+    description: The parts of the site that the playbook will run, by their tags. The default is all of them.
+    type: list
+    elements: str
+    choices: [flavors, networks, pools, sriov, projects, workloads, verify]
+    version_added: 1.1.0
+  only_pools:
+    description: The site's C(cnf_only_pools). The other pools are left out, with what only they use.
+    type: list
+    elements: str
+    version_added: 1.1.0
+  prune:
+    description: The site's C(cnf_prune), which has a deploy remove what the site no longer has.
+    type: bool
+    default: false
+    version_added: 1.1.0
   role_variables:
     description:
       - The roles' own variables that are set beside one of the collection's playbooks, which fill this in.
@@ -116,6 +132,7 @@ from ..module_utils._core.task import run
 from ..module_utils._kube.connection import HOSTED_CLUSTER_OPTION, kube_module
 from ..module_utils._site.arguments import OPENSTACK_ARGUMENT, SITE_ARGUMENTS
 from ..module_utils._site.preflight import check_site_live
+from ..module_utils._site.scope import TAGS
 from ..module_utils._stages.base import Context
 
 OPTIONS: dict[str, dict[str, Any]] = {
@@ -125,6 +142,9 @@ OPTIONS: dict[str, dict[str, Any]] = {
     "purpose": {"type": "str", "choices": ["deploy", "verify", "teardown"], "default": "deploy"},
     "allow_disruption": {"type": "bool", "default": False},
     "preview": {"type": "bool", "default": False},
+    "parts": {"type": "list", "elements": "str", "choices": list(TAGS)},
+    "only_pools": {"type": "list", "elements": "str"},
+    "prune": {"type": "bool", "default": False},
     "role_variables": {"type": "dict"},
 }
 

@@ -17,6 +17,7 @@ SITE_ARGUMENTS: dict[str, dict[str, Any]] = {
     "projects": {"type": "raw"},
     "resource_override": {"type": "raw"},
     "workloads": {"type": "raw"},
+    "rules": {"type": "raw"},
     "rendered": {"type": "dict"},
     "site_timeout": {"type": "raw", "default": 0},
     "variables": {"type": "list", "elements": "str", "default": []},

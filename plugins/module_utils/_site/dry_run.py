@@ -13,6 +13,7 @@ from .._openstack.session import Cloud
 from .._platform.base import Platform
 from .._platform.choice import platform_of
 from .._stages.base import Context, Stage, converge
+from .scope import Scope
 from .stage_input import StageInput
 
 _Result = TypeVar("_Result")
@@ -21,6 +22,7 @@ _Result = TypeVar("_Result")
 class DryRun:
     def __init__(self, task: Task, inputs: Mapping[str, StageInput]) -> None:
         self.task, self.inputs = task, inputs
+        self.scope = Scope.of(inputs["site"].params)
         self.stages: dict[str, Stage[Any]] = {}
         self.results: dict[str, dict[str, Any]] = {}  # empty for a stage that ended in an error
         self._platforms: dict[str, Platform | None] = {}
