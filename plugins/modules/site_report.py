@@ -75,6 +75,26 @@ options:
       - The C(task) and C(message) of what ended the run, if anything did. With C(printed), the summary does not repeat
         the message.
     type: raw
+  rules:
+    description: The results of the design rules, as in RV(cnf.tuning.site_plan#module:rules).
+    type: raw
+    version_added: 1.1.0
+  leftovers:
+    description:
+      - What earlier runs made for this cluster and the site no longer has. Each entry has C(kind), C(name),
+        C(in_service), C(removed), and as C(kept) the reason why it was not removed, if there is one.
+      - They are named, and fail nothing. Anything but a list means not looked at.
+    type: raw
+    version_added: 1.1.0
+  left_out:
+    description:
+      - The parts of the site that this run was told to leave out. They are shown as neither passed nor unknown.
+      - V(verify) stands for the sections on nodes and CFS quotas, V(workloads) and V(projects) for their sections, and
+        V(pool NAME) for a pool. Any other text is only listed.
+    type: list
+    elements: str
+    default: []
+    version_added: 1.1.0
 """
 
 EXAMPLES = r"""
@@ -110,44 +130,26 @@ summary:
   elements: str
 """
 
-from datetime import datetime, timezone
 from typing import Any
 
-from ..module_utils._core.task import Params, Task, run
-from ..module_utils._core.words import some
+from ..module_utils._core.task import run
 from ..module_utils._kube.connection import kube_module
-from ..module_utils._report.document import build_document, run_title, unproven
-from ..module_utils._report.files import report_paths, write_report
-from ..module_utils._report.live import read_live
-from ..module_utils._report.summary import summary_lines
+from ..module_utils._report.run import make_report
 
-_RAW = ("hosted_cluster", "nodes", "cfs", "workloads", "drift", "projects", "failure")
+_RAW = ("hosted_cluster", "nodes", "cfs", "workloads", "drift", "projects", "failure", "rules", "leftovers")
 
 OPTIONS: dict[str, dict[str, Any]] = {
     "dir": {"type": "path", "required": True},
     "prefix": {"type": "str"},
     "playbook": {"type": "str", "choices": ["deploy", "verify"], "default": "verify"},
     "plans": {"type": "list", "elements": "dict", "default": []},
+    "left_out": {"type": "list", "elements": "str", "default": []},
     **{name: {"type": "raw"} for name in _RAW},
 }
 
 
-def work(task: Task, params: Params) -> dict[str, Any]:
-    now = datetime.now(timezone.utc).strftime("%Y-%m-%dT%H:%M:%SZ")
-    document = build_document(params, read_live(params), now)
-    paths = report_paths(params["dir"], document, params["prefix"])
-    if task.may_write():
-        write_report(document, paths)
-    printed = isinstance(params["failure"], dict) and bool(params["failure"].get("printed"))
-    summary = summary_lines(document, None if task.check_mode else paths["html"], printed)
-    missed = unproven(document)
-    if missed and document["status"] == "unknown":
-        task.problems.warn(run_title(document), None, f"is not proven. {some(missed, separator='; ')}")
-    return {"status": document["status"], "unproven": missed, "paths": paths, "summary": summary}
-
-
 def main() -> None:
-    run(kube_module(OPTIONS), work)
+    run(kube_module(OPTIONS), make_report)
 
 
 if __name__ == "__main__":

@@ -11,6 +11,7 @@ from .._model.objects import Object
 from .._model.pools import fewest_nodes
 from .live import Live
 from .pools import describe_networks, describe_pools
+from .rules import describe_rules, rules_section
 from .sections import Section, cfs_section, drift_section, nodes_section, quota_section, run_section, workloads_section
 
 # Stored format: keys may be added, but none is removed or changes its meaning under the same number.
@@ -22,9 +23,14 @@ SECTION_TITLES = {
     "workloads": "Workloads",
     "cfs": "CFS quotas",
     "projects": "Project quotas",
+    "rules": "Design rules",
 }
+LEFT_OUT = "Left out of this run"
 SEVERITIES = ("failed", "unknown", "warning")
 
+# The playbooks' tag that covers each section.
+_TAG_OF_SECTION = {"nodes": "verify", "cfs": "verify", "workloads": "workloads", "projects": "projects"}
+_LEFTOVER_FIELDS = ("kind", "name", "in_service", "removed", "kept")
 _NOT_IN_XML = re.compile("[^\t\n\r\x20-\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")
 
 
@@ -38,10 +44,18 @@ def build_document(given: Mapping[str, Any], live: Live, generated_at: str) -> O
         "cfs": cfs_section(given.get("cfs")),
         "projects": quota_section(live),
     }
+    left_out = [str(part) for part in given.get("left_out") or []]
+    sections.update({name: Section(LEFT_OUT, looked=False) for name, tag in _TAG_OF_SECTION.items() if tag in left_out})
+    if left_out and sections["drift"].status == "ok":
+        sections["drift"].note = "None in the parts that ran"
+    if rules := describe_rules(given.get("rules")):
+        sections["rules"] = rules_section(rules)
     if live.pods is None and sections["nodes"].items:
         sections["nodes"].add("warning", "usage", "pods", f"The use of pages and VFs was not read: {live.pods_error}")
     findings = [{"section": name, **found} for name, section in sections.items() for found in section.findings]
     pools = describe_pools(given.get("plans") or [], sections["nodes"].items, live.pods)
+    for pool in pools:
+        pool["left_out"] = not pool["nodes"] and ("verify" in left_out or f"pool {pool['name']}" in left_out)
     return _printable(
         {
             "format_version": FORMAT_VERSION,
@@ -49,7 +63,7 @@ def build_document(given: Mapping[str, Any], live: Live, generated_at: str) -> O
             "playbook": given["playbook"],
             "cluster": _cluster_identity(given.get("hosted_cluster")),
             "openshift_version": live.version,
-            "status": _status(sections, pools),
+            "status": _status(sections, pools, bool(left_out)),
             "sections": {name: {"status": part.status, "note": part.note} for name, part in sections.items()},
             "findings": sorted(findings, key=lambda found: SEVERITIES.index(found["severity"])),
             "networks": describe_networks(given.get("plans") or []),
@@ -57,8 +71,24 @@ def build_document(given: Mapping[str, Any], live: Live, generated_at: str) -> O
             "workloads": sections["workloads"].items,
             "cfs": sections["cfs"].items,
             "projects": sections["projects"].items,
+            "rules": rules,
+            "leftovers": _leftovers(given.get("leftovers")),
+            "left_out": left_out,
         }
     )
+
+
+def _leftovers(given: Any) -> list[Object] | None:
+    return [{key: one.get(key) for key in _LEFTOVER_FIELDS} for one in given] if isinstance(given, list) else None
+
+
+def section_titles(document: Object) -> dict[str, str]:
+    """Only a site that has chosen rules has a section for them."""
+    return {name: title for name, title in SECTION_TITLES.items() if name in document["sections"]}
+
+
+def passed_whole(document: Object) -> bool:
+    return document["status"] == "ok" and not document.get("left_out")
 
 
 def _cluster_identity(cluster: Any) -> Object:
@@ -77,22 +107,31 @@ def run_title(document: Object) -> str:
     return f"{'Deployment' if document['playbook'] == 'deploy' else 'Verification'} of {cluster_title(document)}"
 
 
-def _status(sections: dict[str, Section], pools: list[Object]) -> str:
-    states = {section.status for name, section in sections.items() if name != "run" or section.findings}
+def _status(sections: dict[str, Section], pools: list[Object], partial: bool) -> str:
+    states = {section.status for section in sections.values()}
     if "failed" in states:
         return "failed"
-    return "unknown" if "unknown" in states or "ok" not in states or _unseen(pools) else "ok"
+    # That no task failed, or that the site file follows the rules, says nothing of the cluster.
+    looked = any(section.status == "ok" for name, section in sections.items() if name not in ("run", "rules"))
+    return "unknown" if "unknown" in states or not (looked or partial) or _unseen(pools) else "ok"
 
 
 def _unseen(pools: list[Object]) -> list[str]:
-    return [pool["name"] for pool in pools if not pool["nodes"] and fewest_nodes(pool)]
+    return [pool["name"] for pool in pools if not pool["nodes"] and fewest_nodes(pool) and not pool.get("left_out")]
+
+
+def case_title(found: Object) -> str:
+    return f"{found['subject']}: {found['check']}"
 
 
 def unproven(document: Object) -> list[str]:
     """What should have been checked and could not be. It is empty for a site with nothing to check."""
     unknown = [found for found in document["findings"] if found["severity"] == "unknown"]
     return [
-        *(f"{found['subject']}: {found['message']}" for found in unknown),
+        *(
+            f"{case_title(found) if found['section'] == 'rules' else found['subject']}: {found['message']}"
+            for found in unknown
+        ),
         *(f"pool {name}: None of its nodes was checked" for name in _unseen(document["pools"])),
     ]
 

@@ -10,6 +10,7 @@ from urllib.parse import quote
 
 from .._core.problems import ValidationError, invalid
 from .._model.objects import Object
+from .document import passed_whole
 from .junit import render_junit
 from .page import render_page
 
@@ -40,10 +41,10 @@ def write_report(document: Object, paths: dict[str, str]) -> None:
             target.parent.mkdir(parents=True, exist_ok=True)
             try:
                 draft.write_text(text, encoding="utf-8")
-                if document["status"] != "ok" and passed_before and target.exists():
+                if not passed_whole(document) and passed_before and target.exists():
                     shutil.copy2(target, last_passed)
                 draft.replace(target)
-                if document["status"] == "ok":
+                if passed_whole(document):
                     last_passed.unlink(missing_ok=True)
             finally:
                 draft.unlink(missing_ok=True)
@@ -56,6 +57,6 @@ def write_report(document: Object, paths: dict[str, str]) -> None:
 
 def _has_passed(path: Path) -> bool:
     try:
-        return json.loads(path.read_bytes())["status"] == "ok"
+        return passed_whole(json.loads(path.read_bytes()))
     except (OSError, ValueError, LookupError, TypeError):
         return False

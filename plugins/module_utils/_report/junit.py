@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 from collections import defaultdict
+from collections.abc import Iterable
 from xml.etree import ElementTree
 
 from .._model.objects import Object
-from .document import SECTION_TITLES, cluster_title
+from .document import LEFT_OUT, case_title, cluster_title, section_titles
+from .rules import why_skipped
 from .sections import container_title
+from .words import LEFTOVERS, leftover_state, leftover_title
 
 _OUTCOMES = {"failed": "failure", "unknown": "error"}
 _COUNTS = {"tests": "testcase", "failures": "failure", "errors": "error", "skipped": "skipped"}
@@ -15,22 +18,36 @@ _COUNTS = {"tests": "testcase", "failures": "failure", "errors": "error", "skipp
 
 def render_junit(document: Object) -> str:
     root = ElementTree.Element("testsuites", name=f"cnf.tuning {document['playbook']} {cluster_title(document)}")
-    judged = _judged(document)
-    for name, title in SECTION_TITLES.items():
-        section = document["sections"][name]
+
+    def add_suite(name: str, title: str, cases: Iterable[str]) -> list[tuple[str, ElementTree.Element]]:
         suite = ElementTree.SubElement(root, "testsuite", name=title, timestamp=document["generated_at"].rstrip("Z"))
+        group = f"{cluster_title(document)}.{name}"
+        return [
+            (case, ElementTree.SubElement(suite, "testcase", classname=group, name=case, time="0")) for case in cases
+        ]
+
+    rules = {
+        f"{one['subject']}: {one['rule']}": why_skipped(one) for one in (document.get("rules") or {}).get("results", [])
+    }
+    judged = {**_judged(document), "rules": list(rules)}
+    for name, title in section_titles(document).items():
+        section = document["sections"][name]
         cases: dict[str, list[Object]] = defaultdict(list, {case: [] for case in judged.get(name, [])})
         for found in document["findings"]:
             if found["section"] == name:
-                case = f"{found['subject']}: {found['check']}" if name == "nodes" else found["subject"]
-                cases[case].append(found)
-        for case, findings in (cases or {title: []}).items():
-            element = ElementTree.SubElement(
-                suite, "testcase", classname=f"{cluster_title(document)}.{name}", name=case, time="0"
-            )
-            _add_outcome(element, findings)
-            if section["status"] == "not_checked":
-                ElementTree.SubElement(element, "skipped", message=section["note"])
+                cases[case_title(found) if name in ("nodes", "rules") else found["subject"]].append(found)
+        for case, element in add_suite(name, title, cases or [title]):
+            _add_outcome(element, cases[case])
+            if skipped := (name == "rules" and rules.get(case)) or (
+                section["status"] == "not_checked" and section["note"]
+            ):
+                ElementTree.SubElement(element, "skipped", message=skipped)
+    if document.get("left_out"):
+        for _case, element in add_suite("left_out", LEFT_OUT, document["left_out"]):
+            ElementTree.SubElement(element, "skipped", message=LEFT_OUT)
+    if leftovers := {leftover_title(one): leftover_state(one) for one in document.get("leftovers") or []}:
+        for case, element in add_suite("leftovers", LEFTOVERS, leftovers):
+            ElementTree.SubElement(element, "system-out").text = leftovers[case]
     for holder in (root, *root):
         for attribute, tag in _COUNTS.items():
             holder.set(attribute, str(sum(1 for _element in holder.iter(tag))))

@@ -31,10 +31,10 @@ class Live:
 
 
 def read_live(params: Mapping[str, Any]) -> Live:
-    projects = params["projects"] if isinstance(params["projects"], list) else []
+    projects = params["projects"] if isinstance(params.get("projects"), list) else []
     named = (project.get("namespace") for project in projects if isinstance(project, Mapping))
     live = Live(list(dict.fromkeys(str(name) for name in named if name)))
-    if not (live.namespaces or params["nodes"] or params["plans"]):
+    if not (live.namespaces or params.get("nodes") or params.get("plans")):
         return live
     try:
         guest = _guest(params, live)
@@ -46,7 +46,7 @@ def read_live(params: Mapping[str, Any]) -> Live:
     except Failure as failure:
         live.projects_error = str(failure)
     try:
-        live.pods = guest.find(POD, fields=_HOLDING) if params["nodes"] else None
+        live.pods = guest.find(POD, fields=_HOLDING) if params.get("nodes") else None
     except Failure as failure:
         live.pods_error = str(failure)
     return live
@@ -54,9 +54,11 @@ def read_live(params: Mapping[str, Any]) -> Live:
 
 def _guest(params: Mapping[str, Any], live: Live) -> Client:
     """Notes the cluster's version on the way."""
-    cluster, problems = params["hosted_cluster"], Problems()
-    checked = check_options(CLUSTER_OPTIONS, cluster, "hosted_cluster", problems) if cluster else None
-    problems.raise_errors()
-    platform = platform_of({**params, "hosted_cluster": checked})
+    platform = params.get("platform")
+    if platform is None:
+        cluster, problems = params.get("hosted_cluster"), Problems()
+        checked = check_options(CLUSTER_OPTIONS, cluster, "hosted_cluster", problems) if cluster else None
+        problems.raise_errors()
+        platform = platform_of({**params, "hosted_cluster": checked})
     live.version = platform.release
     return platform.client

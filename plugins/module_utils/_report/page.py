@@ -9,16 +9,18 @@ from xml.etree.ElementTree import Element, tostring
 from .._core.quantity import parse_quantity
 from .._core.words import counted
 from .._model.objects import Object
-from .document import SECTION_TITLES, run_title
+from .document import LEFT_OUT, SECTION_TITLES, run_title, section_titles
 from .markup import badge, folded, grid, long_grid, meter, tag
 from .page_pools import pool_part
+from .rules import STATES
 from .sections import container_status, container_title
 from .style import STYLE
-from .words import grouped_findings, segment_text
+from .words import LEFTOVERS, grouped_findings, leftover_state, segment_text
 
 _POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:"
 _VERDICTS = {"ok": "Passed", "failed": "Failed", "unknown": "Not proven"}
 _ANCHORS = {"run": "#findings", "drift": "#findings"}
+_RULE_BADGES = {"waived": "not_checked", "not_applicable": "not_checked"}
 _FINDINGS_SHOWN = 12
 _SUBJECTS_SHOWN = 3
 _ROWS_SHOWN = 15
@@ -32,20 +34,28 @@ def render_page(document: Object) -> str:
         tag("meta", name="viewport", content="width=device-width, initial-scale=1"),
         tag("meta", **{"http-equiv": "Content-Security-Policy", "content": _POLICY}),
         tag("link", rel="icon", href="data:,"),
-        tag("title", f"{_VERDICTS[document['status']]}: {title}"),
+        tag("title", f"{_verdict(document)}: {title}"),
         tag("style", STYLE),
     )
     main = tag(
         "main",
         _header(document, title),
         _findings(document),
+        _leftovers(document.get("leftovers") or []),
         tag("div", [pool_part(pool) for pool in document["pools"]], id="nodes"),
         _networks(document.get("networks") or []),
         _part(document, "workloads", _workloads(document["workloads"])),
         _part(document, "cfs", _cfs(document["cfs"])),
         _part(document, "projects", _projects(document["projects"])),
+        _part(document, "rules", _rules(document["rules"])) if document.get("rules") else None,
     )
     return "<!DOCTYPE html>\n" + tostring(tag("html", head, tag("body", main), lang="en"), "unicode", "html") + "\n"
+
+
+def _verdict(document: Object) -> str:
+    return (
+        "Passed in part" if document["status"] == "ok" and document.get("left_out") else _VERDICTS[document["status"]]
+    )
 
 
 def _header(document: Object, title: str) -> Element:
@@ -57,14 +67,16 @@ def _header(document: Object, title: str) -> Element:
             tag("small", document["sections"][name]["note"]),
             href=_ANCHORS.get(name, f"#{name}"),
         )
-        for name, words in SECTION_TITLES.items()
+        for name, words in section_titles(document).items()
     ]
     when = document["generated_at"].replace("T", " ").replace("Z", " UTC")
+    left_out = document.get("left_out")
     version = document.get("openshift_version") or "version not known"
     return tag(
         "header",
         tag("p.note", f"cnf.tuning report \u00b7 {when} \u00b7 OpenShift {version}"),
-        tag("h1", badge(document["status"], _VERDICTS[document["status"]]), " ", title),
+        tag("h1", badge(document["status"], _verdict(document)), " ", title),
+        tag("p.partial", badge("not_checked", LEFT_OUT), " ", ", ".join(left_out)) if left_out else None,
         tag("nav", tiles),
     )
 
@@ -112,6 +124,42 @@ def _networks(networks: list[Object]) -> Element | None:
         for one in networks
     ]
     return tag("section", tag("h2", "Networks"), grid(header, rows), id="networks") if rows else None
+
+
+def _leftovers(leftovers: list[Object]) -> Element | None:
+    rows: list[Any] = [(one["kind"], one["name"], leftover_state(one)) for one in leftovers]
+    title = tag("h2", LEFTOVERS, tag("small", "made for this cluster by an earlier run"))
+    table = long_grid(("Kind", "Name", "State"), rows, _ROWS_SHOWN, "leftovers")
+    return tag("section", title, table, id="leftovers") if rows else None
+
+
+def _rules(rules: Object) -> list[Element]:
+    header = ("Result", "Rule", "Subject", "Found", "Source")
+
+    def rows(*states: str) -> list[Any]:
+        return [
+            (
+                badge(_RULE_BADGES.get(state, state), STATES[state].capitalize()),
+                [tag("p", one["rule"]), tag("small", one["level"])],
+                one["subject"],
+                [
+                    tag("p", one["message"]),
+                    tag("p", tag("em", "Waived because: "), one["waiver"]) if one["waiver"] else None,
+                    tag("p", tag("em", "To mend: "), one["mend"]) if one["mend"] else None,
+                ],
+                tag("small", one["source"]),
+            )
+            for state in states
+            for one in rules["results"]
+            if one["status"] == state
+        ]
+
+    shown = rows("failed", "unknown", "warning", "waived")
+    others = {STATES[state]: rows(state) for state in ("not_applicable", "ok")}
+    return [
+        *(long_grid(header, shown, _ROWS_SHOWN, "results") if shown else []),
+        *(folded(f"{len(some)} {words}", grid(header, some)) for words, some in others.items() if some),
+    ]
 
 
 def _workloads(workloads: list[Object]) -> list[Element]:

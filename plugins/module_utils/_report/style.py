@@ -26,7 +26,8 @@ section { margin-top: 14px; padding: 16px 18px; background: var(--card); border:
 .badge.failed { background: var(--state); color: var(--card); }
 .badge.unknown, .badge.not_checked, .tile.not_checked { border-style: dashed; }
 h1 .badge { margin-right: 6px; padding: 6px 14px; border-width: 2px; font-size: 20px; vertical-align: 2px; }
-nav { display: grid; grid-template-columns: repeat(auto-fit, minmax(160px, 1fr)); gap: 10px; }
+.partial { margin: -4px 0 14px; }
+nav { display: grid; grid-template-columns: repeat(auto-fit, minmax(150px, 1fr)); gap: 10px; }
 .tile { display: grid; gap: 5px; justify-items: start; align-content: start; padding: 10px 12px; color: inherit;
   background: var(--card); border: 1px solid var(--line); border-radius: 8px; text-decoration: none; }
 .tile.failed { border-color: var(--bad); box-shadow: 0 0 0 1px var(--bad); }

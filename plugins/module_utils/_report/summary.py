@@ -4,12 +4,23 @@ from __future__ import annotations
 
 from .._core.words import counted, some
 from .._model.objects import Object
-from .document import SECTION_TITLES, run_title
-from .words import devices_text, grouped_findings, pages_text, segment_text, size_text
+from .document import LEFT_OUT, SECTION_TITLES, run_title
+from .rules import rules_lines
+from .words import (
+    LEFTOVERS,
+    devices_text,
+    grouped_findings,
+    leftover_state,
+    leftover_title,
+    pages_text,
+    segment_text,
+    size_text,
+)
 
 _VERDICTS = {"ok": "passed", "failed": "FAILED", "unknown": "is NOT PROVEN"}
 _MOST_LINES = 8
 _MOST_FINDINGS = 12
+_MOST_LEFTOVERS = 30
 
 
 def summary_lines(document: Object, page: str | None, failure_printed: bool = False) -> list[str]:
@@ -18,14 +29,25 @@ def summary_lines(document: Object, page: str | None, failure_printed: bool = Fa
     for found in findings:
         if failure_printed and found["section"] == "run":
             found["message"] = "The reasons are above"
-    unseen = [SECTION_TITLES[name] for name, part in document["sections"].items() if part["status"] == "not_checked"]
+    unseen = [
+        SECTION_TITLES[name]
+        for name, part in document["sections"].items()
+        if part["status"] == "not_checked" and part["note"] != LEFT_OUT
+    ]
+    left_out = document.get("left_out") or []
+    leftovers = [
+        f"{LEFTOVERS}: {leftover_title(one)} ({leftover_state(one)})" for one in document.get("leftovers") or []
+    ]
     networks = [f"{one['name']} ({segment_text(one)})" for one in document.get("networks") or []]
     return [
-        f"{run_title(document)} {_VERDICTS[document['status']]}",
+        f"{run_title(document)} {_VERDICTS[document['status']]}" + (", with parts left out" if left_out else ""),
+        *([f"{LEFT_OUT}: {', '.join(left_out)}"] if left_out else []),
         *([f"OpenShift {version}"] if (version := document.get("openshift_version")) else []),
         *([f"Networks: {some(networks, _MOST_LINES)}"] if networks else []),
         *_some([_pool_line(pool) for pool in document["pools"]], "pool"),
         *_some([_workload_line(workload) for workload in document["workloads"]], "workload"),
+        *_some(leftovers, "leftover", _MOST_LEFTOVERS),
+        *(rules_lines(document["rules"], ["waived"]) if document.get("rules") else []),
         f"Findings: {len(document['findings']) or 'none'}",
         *(line for found in findings[:_MOST_FINDINGS] for line in _finding_lines(found)),
         *([f"and {counted(more, 'more finding')}"] if (more := len(findings) - _MOST_FINDINGS) > 0 else []),
@@ -34,9 +56,9 @@ def summary_lines(document: Object, page: str | None, failure_printed: bool = Fa
     ]
 
 
-def _some(lines: list[str], noun: str) -> list[str]:
-    more = len(lines) - _MOST_LINES
-    return lines[:_MOST_LINES] + ([f"and {counted(more, f'more {noun}')}"] if more > 0 else [])
+def _some(lines: list[str], noun: str, most: int = _MOST_LINES) -> list[str]:
+    more = len(lines) - most
+    return lines[:most] + ([f"and {counted(more, f'more {noun}')}"] if more > 0 else [])
 
 
 def _pool_line(pool: Object) -> str:

@@ -7,6 +7,8 @@ from typing import Any
 from .._core.words import counted
 from .._model.objects import Object
 
+LEFTOVERS = "No longer in the site"
+
 
 def as_text(value: Any) -> str:
     if isinstance(value, list):
@@ -38,10 +40,23 @@ def size_text(pool: Object) -> str:
     scaling, nodes = pool["autoscaling"], pool["nodes"]
     wanted = f"{scaling['min']} to {scaling['max']}" if scaling else pool["replicas"]
     if not nodes:
-        return "no node checked" + ("" if wanted is None else f" ({wanted} wanted)")
+        return ("left out of this run" if pool.get("left_out") else "no node checked") + (
+            "" if wanted is None else f" ({wanted} wanted)"
+        )
     passed = sum(node["status"] == "ok" for node in nodes)
     other = "" if wanted in (None, len(nodes)) else f" ({wanted} wanted)"
     return f"{passed} of {counted(len(nodes), 'node')} passed{other}"
+
+
+def leftover_title(leftover: Object) -> str:
+    return f"{leftover['kind']} {leftover['name']}"
+
+
+def leftover_state(leftover: Object) -> str:
+    if leftover["removed"]:
+        return "removed"
+    state = "in service" if leftover["in_service"] else "not in service"
+    return f"{state}, and kept: {leftover['kept']}" if leftover["kept"] else f"still there, {state}"
 
 
 def grouped_findings(document: Object) -> list[Object]:

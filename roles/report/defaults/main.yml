@@ -10,3 +10,6 @@ report_workloads: {}
 report_drift: null
 report_projects: "{{ cnf_projects | default([], true) }}"
 report_failure: {}
+report_rules: {}
+report_leftovers: null
+report_left_out: []

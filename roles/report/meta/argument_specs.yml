@@ -47,3 +47,14 @@ argument_specs:
         description: The C(task) and C(message) of what ended the run, if anything did.
         type: raw
         default: {}
+      report_rules:
+        description: The results of the design rules, which M(cnf.tuning.site_check) and M(cnf.tuning.site_plan) return as C(rules).
+        type: raw
+        default: {}
+      report_leftovers:
+        description: A list of what earlier runs made and the site no longer has. Leave it out if the run did not look.
+        type: raw
+      report_left_out:
+        description: A list of the parts of the site that this run was told to leave out, such as V(workloads) or V(pool edge).
+        type: raw
+        default: []

@@ -17,6 +17,9 @@
     drift: "{{ report_drift }}"
     projects: "{{ report_projects }}"
     failure: "{{ report_failure }}"
+    rules: "{{ report_rules }}"
+    leftovers: "{{ report_leftovers }}"
+    left_out: "{{ report_left_out or [] }}"
     retry_timeout: 3
   register: report_result
 

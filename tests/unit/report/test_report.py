@@ -7,6 +7,7 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
+from ansible_collections.cnf.tuning.plugins.module_utils._report.document import unproven
 from ansible_collections.cnf.tuning.plugins.module_utils._report.junit import render_junit
 from ansible_collections.cnf.tuning.plugins.module_utils._report.live import Live
 from ansible_collections.cnf.tuning.plugins.module_utils._report.page import render_page
@@ -272,7 +273,7 @@ def test_the_last_passing_report_outlives_any_number_of_failures(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("given", "unproven"),
+    ("given", "missed"),
     [
         ({}, []),
         ({"drift": [], "plans": [{"name": "idle", "replicas": 0}]}, []),
@@ -280,10 +281,10 @@ def test_the_last_passing_report_outlives_any_number_of_failures(tmp_path):
         ({"cfs": {"containers": [], "unreachable_nodes": [{"node": "n", "reason": "Timed out"}]}}, ["n: Timed out"]),
     ],
 )
-def test_only_what_should_have_been_checked_is_unproven(given, unproven, tmp_path):
+def test_only_what_should_have_been_checked_is_unproven(given, missed, tmp_path):
     result = succeed("site_report", {"dir": str(tmp_path), **given}, env=NOWHERE)
-    assert result["unproven"] == unproven
-    assert [warning.split("is not proven. ")[1].rstrip(".") for warning in result["warnings"]] == unproven
+    assert result["unproven"] == missed
+    assert [warning.split("is not proven. ")[1].rstrip(".") for warning in result["warnings"]] == missed
 
 
 def test_the_summary_has_each_drifted_field_and_each_remediation_whole():
@@ -296,3 +297,49 @@ def test_the_summary_has_each_drifted_field_and_each_remediation_whole():
     lines = summary_lines(document({**given, "drift": drift, "failure": f"2 problems:\n- {advice}\n- b"}, live), "page")
     assert f"- {advice}" in lines
     assert "failed: update Node a, update Node b, update Node c: drift: spec.taints: wanted [1], found none" in lines
+
+
+def test_leftovers_are_named_in_all_forms_and_fail_nothing():
+    given, live = small()
+    assert document(given, live)["leftovers"] is None
+    given["leftovers"] = [
+        {"kind": "pool", "name": "old", "in_service": True, "removed": False, "kept": None},
+        {"kind": "network", "name": "n9", "in_service": False, "removed": False, "kept": "another cluster uses it"},
+        {"kind": "workload", "name": "cnf/upf", "in_service": True, "removed": True, "kept": None},
+    ]
+    built = document(given, live)
+    assert (built["status"], built["findings"], built["leftovers"]) == ("ok", [], given["leftovers"])
+    assert junit_counts(built) == [24, 0, 0, 0]
+    for form in (Page(built).text, render_junit(built), str(summary_lines(built, "page"))):
+        assert re.search("pool old.*still there, in service.*n9.*kept: another cluster.*cnf/upf.*removed", form, re.S)
+
+
+@pytest.mark.parametrize(
+    ("part", "sections"), [("verify", ["nodes", "cfs"]), ("workloads", ["workloads"]), ("projects", ["projects"])]
+)
+def test_a_section_that_was_left_out_is_neither_passed_nor_unknown(part, sections):
+    given, live = small()
+    built = document({**given, "left_out": [part]}, live)
+    left_out = {"status": "not_checked", "note": "Left out of this run"}
+    assert [name for name, section in built["sections"].items() if section == left_out] == sections
+    assert (built["status"], unproven(built), junit_counts(built)[1:]) == ("ok", [], [0, 0, 1 + len(sections)])
+    assert summary_lines(built, "page")[:2] == [
+        "Verification of clusters/demo passed, with parts left out",
+        f"Left out of this run: {part}",
+    ]
+    assert "Passed in part" in Page(built).text
+
+
+def test_a_pool_that_was_left_out_excuses_no_other():
+    given, live = small()
+    given["plans"] += [{**plan(), "name": name} for name in ("edge", "other")]
+    built = document({**given, "left_out": ["pool edge"]}, live)
+    assert unproven(built) == ["pool other: None of its nodes was checked"]
+    assert "Pool edge left out of this run" in Page(built).text
+
+
+def test_a_run_that_left_parts_out_keeps_the_last_whole_pass(tmp_path):
+    succeed("site_report", {"dir": str(tmp_path), "drift": []})
+    for _time in range(2):
+        assert succeed("site_report", {"dir": str(tmp_path), "left_out": ["verify"]})["status"] == "ok"
+    assert json.loads((tmp_path / "cluster_verify.last-passed.json").read_text())["left_out"] == []
