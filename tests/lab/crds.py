@@ -71,6 +71,7 @@ SETS = {
         Custom(_CONFIG, "ClusterOperator", "clusteroperators", "Cluster", upstream=False),
         Custom(_MACHINE_API, "Machine", "machines", folder="standalone"),
         Custom(_MACHINE_API, "MachineSet", "machinesets", folder="standalone"),
+        Custom(_MCO, "ContainerRuntimeConfig", "containerruntimeconfigs", "Cluster", folder="standalone"),
         Custom(_MCO, "KubeletConfig", "kubeletconfigs", "Cluster", folder="standalone"),
         Custom(_MCO, "MachineConfig", "machineconfigs", "Cluster", status=False, folder="standalone"),
         Custom(_MCO, "MachineConfigPool", "machineconfigpools", "Cluster", folder="standalone"),

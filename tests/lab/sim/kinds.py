@@ -72,4 +72,5 @@ _MCO = "machineconfiguration.openshift.io/v1"
 MACHINE_CONFIG = Kind(_MCO, "MachineConfig", "machineconfigs", namespaced=False, has_status=False)
 MACHINE_CONFIG_POOL = Kind(_MCO, "MachineConfigPool", "machineconfigpools", namespaced=False)
 KUBELET_CONFIG = Kind(_MCO, "KubeletConfig", "kubeletconfigs", namespaced=False)
+RUNTIME_CONFIG = Kind(_MCO, "ContainerRuntimeConfig", "containerruntimeconfigs", namespaced=False)
 PERFORMANCE_PROFILE = Kind("performance.openshift.io/v2", "PerformanceProfile", "performanceprofiles", namespaced=False)

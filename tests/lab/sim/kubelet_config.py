@@ -7,6 +7,7 @@ import re
 
 from .formats import Invalid, cpus_in
 from .objects import dig, merged
+from .sysctl_allowlist import namespace_of
 
 # kubernetes/kubelet config/v1beta1/types.go, by each field's type in JSON.
 _NAMES = {
@@ -159,4 +160,5 @@ def starts(config):
         and config["topologyManagerScope"] in ("container", "pod")  # apis/config/validation/validation.go
         and all(re.fullmatch(_CPU_OPTIONS, name) for name in options)  # cm/cpumanager/policy_options.go
         and soft.keys() <= grace.keys()  # eviction/helpers.go
+        and all(map(namespace_of, config.get("allowedUnsafeSysctls", ())))  # sysctl/allowlist.go
     )

@@ -6,6 +6,7 @@ import uuid
 from . import kubelet_config
 from .formats import Invalid, cpus_in, page_kib
 from .hardware import Hardware, nics_of
+from .kernel import Kernel
 from .objects import merged
 
 PAGE_SIZES_KIB = (2048, 1048576)
@@ -33,7 +34,8 @@ class SimNode:
         self.online = [
             cpu for cpu in self.hardware.cpus if (smt or not cpu.thread) and cpu.id not in self.settings.offline
         ]
-        self.tuning = None  # what TuneD has applied
+        self.kernel = Kernel(self.settings, sum(self.hardware.memory_kib.values()))
+        self.tuning = self.sysctl_plugin = None  # what TuneD has applied
         self.ready = False
         self.running = self._kubelet_starts()
         self.changed()
@@ -78,6 +80,11 @@ class SimNode:
             return False
 
     @property
+    def memory_kib(self):
+        """By cell. The crash kernel's comes off the first."""
+        return {cell: kib - self.kernel.crash_kib * (cell == 0) for cell, kib in self.hardware.memory_kib.items()}
+
+    @property
     def default_page_kib(self):
         sizes = [arg.partition("=")[2] for arg in self.settings.kernel_args if arg.startswith("default_hugepagesz=")]
         return page_kib(sizes[0]) if sizes else 2048
@@ -106,7 +113,7 @@ class SimNode:
         short = self.knob("huge_pages_short") or {}
         pages = {}
         for cell in cells:
-            room = self.hardware.memory_kib[cell] - _KEPT_FREE_KIB
+            room = self.memory_kib[cell] - _KEPT_FREE_KIB
             for size in reversed(PAGE_SIZES_KIB):
                 count = min(wanted.get((cell, size), 0), room // size)
                 pages[cell, size] = max(0, min(count, short["count"]) if short.get("node") == cell else count)

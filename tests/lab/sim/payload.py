@@ -9,11 +9,12 @@ from functools import cached_property
 
 import yaml
 
-from . import kubelet_config
+from . import kubelet_config, machine_configs
 from .cluster import minor_of
 from .formats import Invalid, cached, cpus_in, documents, dump, fnv
+from .kernel import STOCK_FILES
 from .names import MCO
-from .objects import dig, merged
+from .objects import dig, merged, name_of
 
 _SEPARATOR = "\n---\n"
 _AS_WRITTEN = ("ImageContentSourcePolicy", "ImageDigestMirrorSet", "ClusterImagePolicy")
@@ -79,35 +80,54 @@ class Payload:
     def refusal(self):
         """Why the Machine Config Operator cannot render it, or None."""
         try:
-            for document in documents(self.text):
-                if document["kind"] == "KubeletConfig":
-                    kubelet_config.validate(dig(document, "spec", "kubeletConfig", default={}), minor_of(self.version))
+            self.settings  # noqa: B018
         except Invalid as error:
             return f"error getting ignition payload: failed to execute machine-config-controller: {error}"
         return None
 
 
-class Settings:
-    def __init__(self, text, release):
-        self.kernel_args, self.realtime, self.kubelet = [], False, kubelet_config.on_node({}, release)
-        self.cell_pages, self.offline, self.handlers = {}, frozenset(), {"runc", "crun"}
-        for document in sorted(documents(text), key=lambda each: dig(each, "metadata", "name", default="")):
-            spec = document.get("spec") or {}
-            if document["kind"] == "KubeletConfig":
-                self.kubelet = kubelet_config.on_node(spec.get("kubeletConfig") or {}, release)
-            elif document["kind"] == "MachineConfig":
-                self._add(spec)
+@cached
+def _settings(text, release):
+    """openshift/machine-config-operator renders it as at an installation, which takes one of each generating kind.
 
-    def _add(self, spec):
-        self.kernel_args += spec.get("kernelArguments") or []
-        self.realtime |= spec.get("kernelType") == "realtime"
-        if any("99-runtimes.conf" in file["path"] for file in dig(spec, "config", "storage", "files", default=())):
+    That is in the files named *_bootstrap.go below pkg/controller.
+    """
+
+    def only(kind, field):
+        found = [dig(each, "spec", field, default={}) for each in documents(text) if each["kind"] == kind]
+        if len(found) > 1:
+            raise Invalid(f"error found multiple {kind}s targeting MachineConfigPool worker")
+        return found[0] if found else {}
+
+    kubelet = only("KubeletConfig", "kubeletConfig")
+    kubelet_config.validate(kubelet, release)
+    runtime = machine_configs.runtime_files(only("ContainerRuntimeConfig", "containerRuntimeConfig"))
+    specs = [(name_of(each), each.get("spec") or {}) for each in documents(text) if each["kind"] == "MachineConfig"]
+    for _name, spec in specs:
+        machine_configs.validate(spec)
+    specs.append(("99-worker-generated-containerruntime", {"config": {"storage": {"files": runtime}}}))
+    rendered = machine_configs.merge([spec for _name, spec in sorted(specs, key=lambda each: each[0])])
+    return Settings(rendered, kubelet_config.on_node(kubelet, release))
+
+
+class Settings:
+    """What a rendered MachineConfig's spec puts on a node."""
+
+    def __init__(self, spec, kubelet):
+        self.kubelet, self.kernel_args = kubelet, spec["kernelArguments"]
+        self.realtime = spec["kernelType"] == "realtime"
+        written = {each["path"]: machine_configs.text_of(each) for each in machine_configs.files_of(spec)}
+        units = machine_configs.units_of(spec)
+        written.update(
+            {f"/etc/systemd/system/{each['name']}": each["contents"] for each in units if "contents" in each}
+        )
+        self.files = {**STOCK_FILES, **written}
+        self.enabled_units = {unit["name"] for unit in units if unit.get("enabled") and not unit.get("mask")}
+        self.cell_pages, self.offline, self.handlers = {}, frozenset(), {"runc", "crun"}
+        if any("99-runtimes.conf" in path for path in written):
             self.handlers.add("high-performance")
-        for unit in dig(spec, "config", "systemd", "units", default=()):
+        for unit in units:
             given = dict(re.findall(r"^Environment=(\w+)=(.*)$", unit.get("contents", ""), re.MULTILINE))
             if "HUGEPAGES_COUNT" in given:
                 self.cell_pages[int(given["NUMA_NODE"]), int(given["HUGEPAGES_SIZE"])] = int(given["HUGEPAGES_COUNT"])
             self.offline |= cpus_in(given.get("OFFLINE_CPUS", ""))
-
-
-_settings = cached(Settings)

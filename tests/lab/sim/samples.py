@@ -1,7 +1,9 @@
 """Manifests as a user writes them by hand, for tests that drive the simulators without the collection."""
 
 from .formats import dump
-from .kinds import CONFIG_MAP, NODE_POOL
+from .kinds import CONFIG_MAP, MACHINE_CONFIG, NODE_POOL, TUNED
+from .machine_configs import file_entry
+from .names import MCO, TUNING_NAMESPACE
 from .objects import merged
 
 
@@ -13,6 +15,21 @@ def profile(name="cnf", **spec):
     }
     kind = {"apiVersion": "performance.openshift.io/v2", "kind": "PerformanceProfile"}
     return {**kind, "metadata": {"name": name}, "spec": merged(usual, spec)}
+
+
+def tuned(name, data, priority=19, **rule):
+    spec = {"profile": [{"name": name, "data": data}], "recommend": [{"profile": name, "priority": priority, **rule}]}
+    return TUNED.new(name, TUNING_NAMESPACE, spec=spec)
+
+
+def machine_config(name, files=None, units=(), role="worker", **spec):
+    """`files` is {path: text}, and `units` names those to enable."""
+    config = {
+        "ignition": {"version": "3.2.0"},
+        "storage": {"files": [file_entry(path, text) for path, text in (files or {}).items()]},
+        "systemd": {"units": [{"name": unit, "enabled": True} for unit in units]},
+    }
+    return MACHINE_CONFIG.new(name, labels={MCO + "role": role}, spec={"config": config, **spec})
 
 
 def config_map(name, manifest, key="tuning", namespace="clusters"):

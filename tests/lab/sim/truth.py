@@ -3,8 +3,10 @@
 from . import names
 from .controllers.hypershift.inputs import Inputs
 from .controllers.hypershift.nodepools import generated_configs
+from .controllers.tuning.choice import HostedRules
+from .controllers.tuning.guest import in_guest
 from .controllers.tuning.render import kernel_config, render_in
-from .controllers.tuning.tuned import apply_on, recommended
+from .controllers.tuning.tuned import apply_on
 from .formats import Invalid, documents
 from .kinds import CONFIG_MAP, NODE, NODE_POOL, TUNED
 from .objects import annotations_of, labels_of
@@ -38,7 +40,8 @@ def _config_shortfall(cluster, inputs, deployment, live):
     nodes, pool = [machine.node for machine in deployment.machines], inputs.name
 
     def tuning(tuned_objects):
-        return apply_on(nodes[0], *recommended(tuned_objects))
+        labels = labels_of(cluster.guest.get(NODE, nodes[0].name))
+        return apply_on(nodes[0], HostedRules(tuned_objects).of(labels))
 
     def outcome(own_tuneds, profile_text):
         """The payload and the tuning that a profile and further Tuned objects end in."""
@@ -47,7 +50,7 @@ def _config_shortfall(cluster, inputs, deployment, live):
             rendered = render_in(cluster, profile_text)
             tuned_objects += documents(rendered.tuned)
             configs += [rendered.machine_config, rendered.kubelet_config]
-        result = tuning(tuned_objects)
+        result = tuning(in_guest(tuned_objects, pool))
         if result.cmdline or (
             tuned_objects and cluster.management.get(CONFIG_MAP, f"nto-mc-{pool}", cluster.control_plane)
         ):
@@ -70,7 +73,7 @@ def _config_shortfall(cluster, inputs, deployment, live):
         "the machines' target": deployment.payload == final and deployment.complete,
         "the generated configs": inputs.payload(generated_configs(maps)) == final,
         "the mirror": outcome(own_tuneds, mirrored)[0] == final,
-        "the Tuned ConfigMaps": tuning([each for text in sources for each in documents(text)]).cmdline
+        "the Tuned ConfigMaps": tuning(in_guest([each for text in sources for each in documents(text)], pool)).cmdline
         == final_tuning.cmdline,
         "the guest's Tuned": tuning(cluster.guest.list(TUNED, None, {names.TUNED_POOL: pool})).cmdline
         == final_tuning.cmdline,

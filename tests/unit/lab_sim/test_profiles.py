@@ -2,9 +2,10 @@ import json
 
 import pytest
 import yaml
+from lab.sim.controllers.tuning.choice import HostedRules
 from lab.sim.controllers.tuning.decode import decode
 from lab.sim.controllers.tuning.render import render
-from lab.sim.controllers.tuning.tuned import apply, recommended
+from lab.sim.controllers.tuning.tuned import apply
 from lab.sim.formats import Invalid, cpu_list, cpu_mask, cpus_in, fnv
 from lab.sim.objects import labels_of, merged
 from lab.sim.samples import profile
@@ -16,7 +17,8 @@ RENDERED = sorted(path for path in shared("cases/rendered").iterdir() if path.is
 
 def cmdline(text, release, cpus, vendor):
     tuned = yaml.safe_load(render(decode(text)[1], release).tuned)
-    return apply(*recommended([tuned]), frozenset(range(cpus)), vendor).cmdline.split()
+    choice = HostedRules([tuned]).of({})
+    return apply(choice.profile, choice.defined, True, frozenset(range(cpus)), vendor).cmdline.split()
 
 
 @pytest.mark.parametrize("case", VERDICTS, ids=lambda case: case["case"])

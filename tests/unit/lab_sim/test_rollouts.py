@@ -105,6 +105,31 @@ def test_a_rolling_update_surges_by_one_and_keeps_every_node_available(site):
     assert sizes == {(3, True), (4, True)}
 
 
+@pytest.mark.parametrize(
+    ("rolling", "servers"),
+    [
+        ({"maxSurge": 0, "maxUnavailable": 1}, {2, 3}),
+        ({"maxSurge": "0%", "maxUnavailable": "10%"}, {2, 3}),
+        ({"maxSurge": "50%", "maxUnavailable": 0}, {3, 4, 5}),
+    ],
+)
+def test_a_rolling_update_keeps_within_its_limits(site, rolling, servers):
+    world, sizes = site(replicas=3), set()
+    world.edit(management={"replace": {"rollingUpdate": rolling}})
+    world.settle()
+    assert world.rollouts("cnf") == site(replicas=3).rollouts("cnf")
+    world.edit(platform={"openstack": {"flavor": "other"}})
+    assert world.run_until(lambda: sizes.add(len(world.cloud.servers)) or world.tuned("cnf"))
+    assert (min(sizes), max(sizes)) == (min(servers), max(servers))
+
+
+def test_with_neither_surge_nor_unavailability_nothing_moves(site):
+    world = site(replicas=1)
+    world.edit(replicas=2, management={"replace": {"rollingUpdate": {"maxSurge": 0}}})
+    world.settle()
+    assert len(world.cloud.servers) == 1
+
+
 def test_on_delete_waits_for_a_person(site):
     world = site(replicas=1)
     world.edit(management={"replace": {"strategy": "OnDelete", "rollingUpdate": None}})

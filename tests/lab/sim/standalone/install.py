@@ -2,8 +2,9 @@
 
 from .. import kubelet_config, names
 from ..cluster import minor_of
-from ..controllers.machine_config.kubelet import kubelet_files
+from ..controllers.machine_config.generators import kubelet_files
 from ..controllers.machine_config.server import user_data
+from ..controllers.tuning.choice import DEFAULT_TUNED
 from ..formats import b64
 from ..kinds import (
     CLUSTER_VERSION,
@@ -88,20 +89,6 @@ def _base_configs(role, release):
         yield MACHINE_CONFIG, MACHINE_CONFIG.new(name, labels={MCO + "role": role}, spec={"config": config})
 
 
-def _default_tuned():
-    """openshift/cluster-node-tuning-operator, assets/tuned/manifests/default-cr-tuned.yaml"""
-    control_plane = "openshift-control-plane"
-    roles = [{"label": NODE_ROLE + role} for role in ("master", "infra")]
-    spec = {
-        "profile": [{"name": control_plane, "data": "[main]\ninclude=openshift\n"}],
-        "recommend": [
-            {"profile": control_plane, "priority": 30, "match": roles},
-            {"profile": "openshift-node", "priority": 40},
-        ],
-    }
-    return TUNED.new("default", names.TUNING_NAMESPACE, spec=spec)
-
-
 def _infrastructure(topology, machine_api):
     replicas = "SingleReplica" if topology == "single" else "HighlyAvailable"
     vips = {"apiServerInternalIPs": [API_VIP], "ingressIPs": [INGRESS_VIP]}
@@ -139,7 +126,7 @@ def manifests(version, topology="ha", workers=2, machine_api=True, **provider):
     yield NAMESPACE, NAMESPACE.new(MAPI_NAMESPACE)
     yield INFRASTRUCTURE, _infrastructure(topology, machine_api)
     yield CLUSTER_VERSION, _cluster_version(version, machine_api)
-    yield TUNED, _default_tuned()
+    yield TUNED, DEFAULT_TUNED
     for role in ("master", "worker"):
         yield from _base_configs(role, minor_of(version))
         yield MACHINE_CONFIG_POOL, machine_config_pool(role)

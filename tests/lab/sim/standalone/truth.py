@@ -2,7 +2,7 @@
 
 from .. import names
 from ..controllers.machine_api.sets import machines_of
-from ..controllers.machine_config.kubelet import generated, selected_pools
+from ..controllers.machine_config.generators import GENERATING, generated, selected_pools
 from ..controllers.machine_config.nodes import State
 from ..controllers.machine_config.pools import members, pools_of
 from ..controllers.machine_config.render import rendered, sources_of
@@ -11,7 +11,7 @@ from ..controllers.node_tuning.kernel_args import GENERATED_BY
 from ..controllers.node_tuning.outputs import Unusable, outdated, outputs, pool_for
 from ..controllers.tuning.tuned import apply_on
 from ..formats import Invalid
-from ..kinds import KUBELET_CONFIG, MACHINE_CONFIG, MACHINE_CONFIG_POOL, MACHINE_SET, MAPI_MACHINE, PERFORMANCE_PROFILE
+from ..kinds import MACHINE_CONFIG, MACHINE_CONFIG_POOL, MACHINE_SET, MAPI_MACHINE, PERFORMANCE_PROFILE
 from ..objects import annotations_of, deleting, dig, name_of, selects
 
 
@@ -62,11 +62,11 @@ def _configs(cluster, pool):
             deleting(profile) or outdated(store, outputs(cluster, profile, pool_for(store, profile)))
         ):
             yield f"a rollout is still to come from the profile {name_of(profile)}"
-    for source in store.list(KUBELET_CONFIG):
+    for source in (each for kind in GENERATING for each in store.list(kind)):
         if pool in selected_pools(store, source) and (
             deleting(source) or store.differs(MACHINE_CONFIG, generated(source, name_of(pool), cluster.release))
         ):
-            yield f"a rollout is still to come from the KubeletConfig {name_of(source)}"
+            yield f"a rollout is still to come from the {source['kind']} {name_of(source)}"
 
 
 def _nodes(cluster, pool, nodes, live):
@@ -82,8 +82,8 @@ def _nodes(cluster, pool, nodes, live):
         yield "a rollout is still to come from the MachineConfigs"
     for api_node in nodes:
         node, state = cluster.nodes[name_of(api_node)], State(api_node)
-        chosen, by_pool = choices.of(api_node)
-        tuning = apply_on(node, chosen, choices.defined)
+        choice = choices.of(api_node)
+        by_pool, tuning = choice.by_pool, apply_on(node, choice)
         reported = annotations_of(api_node).get(names.BOOT_CMDLINE)
         if written != (tuning.cmdline.split() if by_pool else []) or (by_pool and reported != tuning.cmdline):
             yield f"a rollout is still to come from the kernel arguments of {node.name}"

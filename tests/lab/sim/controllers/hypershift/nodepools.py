@@ -192,6 +192,9 @@ class Pass:
 
     def _machines(self, payload):
         inputs, spec = self.inputs, self.inputs.spec
+        rolling = dig(spec, "management", "replace", "rollingUpdate", default={})
+        if not inputs.in_place and (rolling.get("maxSurge"), rolling.get("maxUnavailable", 0)) == (0, 0):
+            return  # Cluster API's webhook refuses the MachineDeployment, and no condition says so
         deployment = self.deployment or Deployment(inputs.name, inputs.pool["metadata"]["uid"], inputs.in_place)
         before = dict(vars(deployment))
         deployment.paused = self.paused

@@ -60,7 +60,8 @@ class Scaler(Controller):
         if deployment.in_place or dig(deployment.management, "replace", "strategy") == "OnDelete":
             return surplus + old[: max(len(live) - replicas, 0)], replicas - len(deployment.machines)
         surge = deployment.allowance("replace", "rollingUpdate", "maxSurge", default=1, round_up=True)
-        floor = replicas - deployment.allowance("replace", "rollingUpdate", "maxUnavailable", default=0)
+        # Cluster API lets one machine go when both percentages round to nothing (mdutil.ResolveFenceposts).
+        floor = replicas - (deployment.allowance("replace", "rollingUpdate", "maxUnavailable", default=0) or not surge)
         budget = len(live) - len(surplus) - max(floor, 0) - sum(not each.healthy for each in new if each not in surplus)
         spare = deployment.available - floor
         for machine in old[: max(budget, 0)]:

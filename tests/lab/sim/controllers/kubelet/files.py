@@ -3,6 +3,7 @@
 import json
 
 from ...formats import cpu_list, cpu_mask, cpus_in, fnv, quantity
+from ...kernel import BUILT_IN
 from ...node import PAGE_SIZES_KIB
 from ...objects import dig
 from .cpu_manager import held_cpus
@@ -58,7 +59,7 @@ def _free_pages(node, pages):
 
 
 def _memory(node):
-    pages, cells, default = node.huge_pages, node.hardware.memory_kib, node.default_page_kib
+    pages, cells, default = node.huge_pages, node.memory_kib, node.default_page_kib
     free = _free_pages(node, pages)
     huge = {cell: sum(pages[cell, size] * size for size in PAGE_SIZES_KIB) for cell in cells}
 
@@ -130,11 +131,26 @@ def _cpu_manager_state(node):
     return json.dumps({**state, "checksum": int(fnv(repr(state)), 16)}, separators=(",", ":"))
 
 
+def _kernel(node):
+    kernel, as_path = node.kernel, str.maketrans("./", "/.")
+    return {
+        **{f"/proc/sys/{name.translate(as_path)}": value for name, value in kernel.sysctls.items()},
+        "/proc/modules": "\n".join(f"{name} 16384 0 - Live 0x0000000000000000" for name in sorted(kernel.modules)),
+        f"/host/usr/lib/modules/{kernel_version(node)}/modules.builtin": "\n".join(
+            f"kernel/{folder}/{name}.ko" for name, folder in BUILT_IN.items()
+        ),
+        "/sys/kernel/kexec_crash_loaded": int(kernel.crash_loaded),
+        "/sys/kernel/kexec_crash_size": kernel.crash_kib * 1024,
+    }
+
+
 def file_tree(node):
     """{path: text}"""
     vendor = {"intel": "GenuineIntel", "amd": "AuthenticAMD"}[node.hardware.vendor]
     image = f"BOOT_IMAGE=(hd0,gpt3)/boot/ostree/rhcos/vmlinuz-{kernel_version(node)}"
     files = {
+        **{f"/host{path}": text for path, text in node.settings.files.items()},
+        **_kernel(node),
         "/proc/cmdline": " ".join([image, _BOOT, "systemd.unified_cgroup_hierarchy=1", *node.settings.kernel_args]),
         "/proc/cpuinfo": "\n\n".join(f"processor\t: {cpu.id}\nvendor_id\t: {vendor}" for cpu in node.online),
         "/proc/sys/kernel/osrelease": kernel_version(node),
@@ -148,4 +164,9 @@ def file_tree(node):
         **_interrupts(node),
         **(node.knob("node_files") or {}),
     }
-    return {path: str(text).removesuffix("\n") + "\n" for path, text in files.items() if text is not None}
+    # A file on the disk may be empty, but an empty value in /proc is still a line.
+    return {
+        path: "" if text == "" and path.startswith("/host/") else str(text).removesuffix("\n") + "\n"
+        for path, text in files.items()
+        if text is not None
+    }

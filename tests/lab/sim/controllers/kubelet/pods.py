@@ -7,7 +7,9 @@ from ...engine import Controller
 from ...formats import fnv
 from ...kinds import EVENT, POD, RUNTIME_CLASS
 from ...objects import deleting, dig, name_of, timestamp, with_condition
+from ...sysctl_allowlist import refusal as sysctl_refusal
 from .cpu_manager import Rejected, RunningPod, assign_cpus, is_sidecar
+from .status import kubelet_minor
 
 
 def _warning(pod, reason, message, now):
@@ -57,6 +59,9 @@ class Pods(Controller):
         restarts = int(node.pods.pop(pod["metadata"]["uid"], None) is not None)
         running = RunningPod(pod, node.boot_id, self.now())
         try:
+            allowed = node.kubelet_config.get("allowedUnsafeSysctls", ())
+            if forbidden := sysctl_refusal(pod["spec"], allowed, kubelet_minor(node)):
+                raise Rejected("SysctlForbidden", f"Pod was rejected: {forbidden}")
             assign_cpus(node, running)
         except Rejected as refusal:
             status = {"phase": "Failed", "reason": refusal.reason, "message": refusal.message}

@@ -17,8 +17,12 @@ _PRESSURES = {
 }
 
 
+def kubelet_minor(node):
+    return int(node.payload.version.split(".")[1]) + 13
+
+
 def kubelet_version(node):
-    return f"v1.{int(node.payload.version.split('.')[1]) + 13}.3"
+    return f"v1.{kubelet_minor(node)}.3"
 
 
 def kernel_version(node):
@@ -36,7 +40,7 @@ def resources(node):
     page_kib = {
         size: size * sum(count for (_, each), count in pages.items() if each == size) for size in PAGE_SIZES_KIB
     }
-    memory, disk = sum(node.hardware.memory_kib.values()), max(node.hardware.flavor.disk, 20) * 1000**2
+    memory, disk = sum(node.memory_kib.values()), max(node.hardware.flavor.disk, 20) * 1000**2
     both = {f"hugepages-{binary(size)}": binary(total) for size, total in page_kib.items()}
     both.update({name: str(count) for name, count in node.resources.items()}, pods=str(config["maxPods"]))
     millicores = int(1000 * (len(node.online) - (len(node.reserved) or sum(quantity(k.get("cpu", 0)) for k in kept))))

@@ -1,16 +1,15 @@
-"""Merges a pool's MachineConfigs into its rendered config.
-
-Follows openshift/machine-config-operator: pkg/controller/render/render_controller.go, and MergeMachineConfigs in
-pkg/controller/common/helpers.go.
-"""
+"""Renders a pool's config. Follows openshift/machine-config-operator, pkg/controller/render/render_controller.go."""
 
 import hashlib
 import json
 
 from ...engine import Controller
-from ...kinds import KUBELET_CONFIG, MACHINE_CONFIG, MACHINE_CONFIG_POOL
+from ...formats import Invalid
+from ...kinds import MACHINE_CONFIG, MACHINE_CONFIG_POOL
+from ...machine_configs import merge, validate
 from ...names import MCO
 from ...objects import dig, labels_of, name_of, selects, with_condition
+from .generators import GENERATING
 
 
 def sources_of(store, pool):
@@ -20,20 +19,7 @@ def sources_of(store, pool):
 
 
 def rendered(pool, sources):
-    specs = [config.get("spec") or {} for config in sources]
-    files = {each["path"]: each for spec in specs for each in dig(spec, "config", "storage", "files", default=())}
-    units = {each["name"]: each for spec in specs for each in dig(spec, "config", "systemd", "units", default=())}
-    kernels = [spec["kernelType"] for spec in specs if spec.get("kernelType") not in (None, "", "default")]
-    spec = {
-        "config": {
-            "ignition": {"version": "3.4.0"},
-            "storage": {"files": [files[path] for path in sorted(files)]},
-            "systemd": {"units": [units[name] for name in sorted(units)]},
-        },
-        "kernelArguments": [argument for spec in specs for argument in spec.get("kernelArguments") or ()],
-        "kernelType": kernels[-1] if kernels else "default",
-        "extensions": sorted({name for spec in specs for name in spec.get("extensions") or ()}),
-    }
+    spec = merge([config.get("spec") or {} for config in sources])
     digest = hashlib.sha256(json.dumps(spec, sort_keys=True).encode()).hexdigest()[:32]
     return MACHINE_CONFIG.new(f"rendered-{name_of(pool)}-{digest}", owner=pool, spec=spec)
 
@@ -41,12 +27,11 @@ def rendered(pool, sources):
 def _fault(pool, sources):
     if not sources:
         return f"no MachineConfigs found matching selector {json.dumps(pool['spec'].get('machineConfigSelector'))}"
-    for config in sources:
-        spec = config.get("spec") or {}
-        if spec.get("kernelType") not in (None, "", "default", "realtime", "64k-pages"):
-            return f"kernelType={spec['kernelType']} is invalid"
-        if spec.get("config") and not str(dig(spec, "config", "ignition", "version")).startswith(("2.2", "3.")):
-            return "parsing Ignition config failed: unknown version"
+    try:
+        for config in sources:
+            validate(config.get("spec") or {})
+    except Invalid as error:
+        return str(error)
     return None
 
 
@@ -55,15 +40,16 @@ class Renderer(Controller):
 
     def reconcile(self):
         for pool in self.guest.list(MACHINE_CONFIG_POOL):
-            if not self._waits_for_kubelet_configs(pool):
+            if not self._waits_for_generators(pool):
                 with self.isolated():
                     self._render(pool)
 
-    def _waits_for_kubelet_configs(self, pool):
+    def _waits_for_generators(self, pool):
         return any(
             dig(each, "status", "observedGeneration") != each["metadata"]["generation"]
             or dig(each, "status", "conditions", default=[{}])[-1].get("type") != "Success"
-            for each in self.guest.list(KUBELET_CONFIG)
+            for kind in GENERATING
+            for each in self.guest.list(kind)
             if selects(each["spec"].get("machineConfigPoolSelector"), labels_of(pool))
         )
 

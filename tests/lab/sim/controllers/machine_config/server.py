@@ -8,14 +8,13 @@ import json
 import re
 from dataclasses import dataclass, field
 
-from ...cluster import minor_of
 from ...engine import Controller
 from ...formats import b64, cached
 from ...kinds import MACHINE_CONFIG, MACHINE_CONFIG_POOL, SECRET
 from ...names import MAPI_NAMESPACE
 from ...objects import dig, name_of
 from ...payload import Settings
-from .kubelet import kubelet_in
+from .generators import kubelet_in
 
 
 @dataclass(frozen=True)
@@ -32,15 +31,13 @@ class Config:
 
     @property
     def settings(self):
-        return _settings(self.text, minor_of(self.version))
+        return _settings(self.text)
 
 
 @cached
-def _settings(text, release):
+def _settings(text):
     spec = json.loads(text)
-    settings = Settings(json.dumps({"kind": "MachineConfig", "spec": spec}), release)
-    settings.kubelet = kubelet_in(spec)
-    return settings
+    return Settings(spec, kubelet_in(spec))
 
 
 def user_data(pool):

@@ -26,7 +26,8 @@ class KernelArguments(Controller):
         choices, by_pool, nodes = Choices(self.cluster), members(self.guest), self.guest.list(NODE)
         faults = []
         for node in nodes:
-            chosen, labels = choices.of(node)
+            choice = choices.of(node)
+            chosen, labels = choice.profile, not choice.conflict and choice.by_pool
             profile = self.guest.get(TUNED_PROFILE, name_of(node), names.TUNING_NAMESPACE)
             if labels and dig(profile, "status", "tunedProfile") == chosen and holds(profile, "Applied"):
                 pool, *others = map(name_of, pools_taking(choices.pools, labels))

@@ -9,8 +9,9 @@ from ...engine import Controller
 from ...formats import Invalid, documents, fnv
 from ...kinds import CONFIG_MAP, NAMESPACE, NODE, POD, SERVICE_ACCOUNT, TUNED, TUNED_PROFILE
 from ...objects import dig, labels_of, name_of, with_condition
+from .choice import HostedRules
 from .operator import HOLDS_BACK_FROM, dependencies, grouped
-from .tuned import apply_on, recommended
+from .tuned import Sysctls, apply_on
 
 _HERE = names.TUNING_NAMESPACE
 # pkg/tuned/status.go: Degraded's status and message by its reason. Only a warning leaves it False.
@@ -37,6 +38,16 @@ _POD_SPEC = {
 }
 
 
+def in_guest(tuneds, pool):
+    """A pool's Tuned objects in the guest. Of two with one name, pkg/operator/hypershift.go keeps the first."""
+    found = {}
+    for tuned in tuneds:
+        name = f"{name_of(tuned)}-{fnv(pool)}"
+        spec = {key: tuned["spec"].get(key) or [] for key in ("profile", "recommend")}
+        found.setdefault(name, TUNED.new(name, _HERE, {names.TUNED_POOL: pool}, spec=spec))
+    return list(found.values())
+
+
 class GuestTuneds(Controller):
     platform = "hosted"
     delays = {"nto.guest_tuned": 0.2}  # noqa: RUF012
@@ -47,14 +58,13 @@ class GuestTuneds(Controller):
                 NAMESPACE, NAMESPACE.new(_HERE, labels={"pod-security.kubernetes.io/enforce": "privileged"})
             )
         live = {name_of(each): each for each in self.guest.list(TUNED, _HERE) if names.TUNED_POOL in labels_of(each)}
-        for source in self.management.list(CONFIG_MAP, self.cluster.control_plane, {names.TUNED_CONFIG: "true"}):
-            pool = labels_of(source)[names.POOL]
-            for tuned in documents(source["data"]["tuning"]):
-                name = f"{name_of(tuned)}-{fnv(pool)}"
-                spec = {key: tuned["spec"].get(key) or [] for key in ("profile", "recommend")}
-                if dig(live.pop(name, None), "spec") != spec and self.due("nto.guest_tuned", name):
+        sources = self.management.list(CONFIG_MAP, self.cluster.control_plane, {names.TUNED_CONFIG: "true"})
+        for pool, maps in grouped(sorted(sources, key=name_of), names.POOL).items():
+            for tuned in in_guest([each for source in maps for each in documents(source["data"]["tuning"])], pool):
+                name = name_of(tuned)
+                if dig(live.pop(name, None), "spec") != tuned["spec"] and self.due("nto.guest_tuned", name):
                     with self.isolated():
-                        self.guest.ensure(TUNED, TUNED.new(name, _HERE, {names.TUNED_POOL: pool}, spec=spec))
+                        self.guest.ensure(TUNED, tuned)
         for name, tuned in live.items():
             if self.due("nto.guest_tuned", name):
                 self.guest.remove(TUNED, tuned)
@@ -80,12 +90,17 @@ class TunedProfiles(Controller):
         self._wanted, self._applied = {}, {}  # by node
 
     def chooser(self):
-        """A function that gives a Node's profile, all the profiles that are defined, and what they were made from."""
+        """A function that gives a Node's Choice, and what that was made from."""
         tuneds = grouped(self.guest.list(TUNED, _HERE), names.TUNED_POOL)
         version = self.cluster.version
-        choices = {pool: (*recommended(each), dependencies(version, each)) for pool, each in tuneds.items() if pool}
-        usual = (*recommended([]), version)
-        return lambda api_node: choices.get(labels_of(api_node).get(names.POOL), usual)
+        by_pool = {pool: (HostedRules(each), dependencies(version, each)) for pool, each in tuneds.items() if pool}
+        usual = (HostedRules([]), version)
+
+        def choose(api_node):
+            rules, made_from = by_pool.get(labels_of(api_node).get(names.POOL), usual)
+            return rules.of(labels_of(api_node)), made_from
+
+        return choose
 
     def reconcile(self):
         choose, nodes = self.chooser(), self.cluster.nodes
@@ -95,7 +110,8 @@ class TunedProfiles(Controller):
             profile, node = profiles.pop(name, None), nodes.get(name)
             if not node:
                 continue
-            if (not profile or self._wanted.get(name) != choice) and self.due("nto.profile", name):
+            stale = not profile or self._wanted.get(name) != choice
+            if stale and not choice[0].conflict and self.due("nto.profile", name):
                 with self.isolated():
                     profile = self._point(name, choice)
             faults = node.knob("degraded_profile"), node.knob("tuned_complaint")
@@ -111,22 +127,26 @@ class TunedProfiles(Controller):
                 self._applied.pop(name, None)
 
     def _point(self, name, choice):
+        chosen = choice[0]
+        daemon = None if chosen.reapply else {"reapply_sysctl": False}
         spec = {
-            "config": {"tunedProfile": choice[0], "providerName": "openstack"},
-            "profile": [{"name": key, "data": data} for key, data in choice[1]],
+            "config": {"tunedProfile": chosen.profile, "providerName": "openstack", "tunedConfig": daemon},
+            "profile": [{"name": key, "data": data} for key, data in chosen.defined],
         }
         profile = self.guest.ensure(TUNED_PROFILE, TUNED_PROFILE.new(name, _HERE, spec=spec))
         self._wanted[name] = choice
         return profile
 
-    def _apply(self, node, api_node, profile, chosen, defined, made_from):
+    def _apply(self, node, api_node, profile, choice, made_from):
         """pkg/tuned/run.go: an error in TuneD's log degrades a profile, also one that TuneD goes on to apply."""
-        node.unpacked = dict(defined)
+        node.unpacked, chosen = dict(choice.defined), choice.profile
         error = node.knob("degraded_profile") or ""
         try:
-            tuning = apply_on(node, chosen, defined)
+            tuning = apply_on(node, choice)
         except Invalid:
             error = " "  # updateTunedProfileStatus in pkg/tuned/controller.go leaves TuneD's own words out
+        node.sysctl_plugin = node.sysctl_plugin or Sysctls(node)
+        node.sysctl_plugin.apply(None if error else tuning)
         if error:
             applied = {
                 "reason": "Failed",
@@ -139,7 +159,7 @@ class TunedProfiles(Controller):
             if self.cluster.release >= HOLDS_BACK_FROM:
                 annotations[names.BOOT_CMDLINE_DEPS] = made_from
             self.guest.update(NODE, api_node, {"metadata": {"annotations": annotations}})
-        reason = "TunedError" if error else node.knob("tuned_complaint") or "AsExpected"
+        reason = "TunedError" if error else node.knob("tuned_complaint") or node.sysctl_plugin.complaint or "AsExpected"
         degraded, message = _DEGRADED[reason]
         before = dig(profile, "status", "conditions", default=[])
         conditions = with_condition(before, self.now(), "Applied", not error, **applied)

@@ -10,8 +10,8 @@ from ...engine import Controller
 from ...formats import Invalid, documents, dump, fnv
 from ...kinds import CONFIG_MAP, NODE, RUNTIME_CLASS, TUNED, TUNED_PROFILE
 from ...objects import annotations_of, condition, deleting, difference, dig, labels_of, name_of, with_condition
+from .choice import HostedRules
 from .render import kernel_config, render_in
-from .tuned import recommended
 
 _FINALIZER = names.HYPERSHIFT + "foreground-deletion"
 _GENERATED_BY = "tuned.openshift.io/generated-by-controller-version"
@@ -31,6 +31,12 @@ def dependencies(version, tuneds):
 
 def status_of(obj, kind):
     return (condition(obj, kind) or {}).get("status")
+
+
+def _delivers(choice, profile):
+    """Whether the operator takes the kernel arguments from the node of this Profile."""
+    applied = dig(profile, "status", "tunedProfile") == choice.profile and status_of(profile, "Applied") == "True"
+    return applied and choice.by_pool and not choice.conflict
 
 
 class TuningOperator(Controller):
@@ -67,8 +73,13 @@ class TuningOperator(Controller):
                 with self.isolated():
                     (self._finalize if deleting(config_map) else self._profile)(config_map)
             elif name_of(config_map) == f"nto-mc-{labels.get(names.POOL)}":  # noqa: SIM102
-                if labels[names.POOL] not in self.tuneds and self.due("nto.prune", name_of(config_map)):
+                if not self._is_recommended(labels[names.POOL]) and self.due("nto.prune", name_of(config_map)):
                     self.management.remove(CONFIG_MAP, config_map)
+
+    def _is_recommended(self, pool):
+        """A rule with `match` does not keep a pool's kernel arguments."""
+        rules = (rule for tuned in self.tuneds.get(pool, ()) for rule in tuned["spec"].get("recommend") or ())
+        return any(not rule.get("match") for rule in rules)
 
     def _write(self, name, pool, labels, data, annotations=(), owner=None):
         labels = {names.POOL: pool, **labels}
@@ -90,9 +101,8 @@ class TuningOperator(Controller):
         self._disagreed.pop(pool, None)
         if self.release >= HOLDS_BACK_FROM and any(each.get(names.BOOT_CMDLINE_DEPS) != wanted for each in reported):
             return
-        chosen = recommended(self.tuneds[pool])[0]
-        profiles = (self.profiles.get(name_of(node)) for node in nodes)
-        if not any(dig(p, "status", "tunedProfile") == chosen and status_of(p, "Applied") == "True" for p in profiles):
+        rules = HostedRules(self.tuneds[pool])
+        if not any(_delivers(rules.of(labels_of(node)), self.profiles.get(name_of(node))) for node in nodes):
             return
         live, text = dig(self.maps.get(f"nto-mc-{pool}"), "data", "config"), kernel_config(pool, cmdline)
         if live != text and (live or cmdline):

@@ -122,7 +122,11 @@ class Rendered:
             vm={"transparent_hugepages": "never"},
             irqbalance=irqs_balanced and {"enabled": "false"},
             scheduler={"runtime": "0", "default_irq_smp_affinity": irqs_balanced and "ignore"},
-            sysctl={"kernel.sched_rt_runtime_us": realtime and "-1", "kernel.timer_migration": "1"},
+            sysctl={
+                "kernel.sched_rt_runtime_us": realtime and "-1",
+                "kernel.timer_migration": "1",
+                "vm.swappiness": "10",
+            },
             net=dig(spec, "net", "userLevelNetworking") and net,
             sysfs="hardwareTuning" in spec and frequencies,
             bootloader={
