@@ -3,6 +3,8 @@ requires_ansible: ">=2.16.0"
 action_groups:
   k8s:
     - _guest_login
+    - _site_finish
+    - _site_start
     - cfs_quota_check
     - cluster_resource_override
     - node_info
@@ -33,6 +35,8 @@ action_groups:
 plugin_routing:
   # The sanity test action-plugin-docs refuses an action plugin that is not named after a module.
   modules:
+    _site_finish: {action_plugin: cnf.tuning.nodepool}
+    _site_start: {action_plugin: cnf.tuning.nodepool}
     cfs_quota_check: {action_plugin: cnf.tuning.node_verify}
     cluster_resource_override: {action_plugin: cnf.tuning.nodepool}
     nfv_flavor: {action_plugin: cnf.tuning.nodepool}

@@ -7,8 +7,10 @@
   gather_facts: false
   vars_files:
     - vars/controller.yml
+    - vars/site.yml
   environment:
     CNF_TUNING_START_DIR: "{{ '.' | realpath }}"
+    CNF_TUNING_LOCK: "{{ preflight_result.lock | default('') }}"
   tasks:
     - name: Start with no results
       ansible.builtin.import_tasks: tasks/start.yml
@@ -16,6 +18,7 @@
         _cnf_playbook: teardown
 
     - name: Tear down
+      tags: [always] # the preflight decides what the other tags leave to do
       vars: # The preflight sees these too, and refuses a value from -e that outranks them.
         workload_state: absent
         sriov_operator_state: absent
@@ -32,6 +35,7 @@
           ansible.builtin.include_role:
             name: cnf.tuning.workload
           when: not ansible_check_mode and 'workloads' in preflight_result.pending
+          tags: [workloads]
 
         # Before the tiers: an attachment would keep a project's namespace.
         - name: Remove SR-IOV
@@ -40,21 +44,25 @@
           vars:
             sriov_operator_purge: "{{ preflight_result.role_variables.sriov_operator_purge }}"
           when: not ansible_check_mode and 'sriov' in preflight_result.pending
+          tags: [sriov]
 
         - name: Remove the quota tiers
           ansible.builtin.include_role:
             name: cnf.tuning.quota_policy
           when: not ansible_check_mode and 'projects' in preflight_result.pending
+          tags: [projects]
 
         - name: Remove the overcommit
           ansible.builtin.include_role:
             name: cnf.tuning.resource_override
           when: not ansible_check_mode and 'resource_override' in preflight_result.pending
+          tags: [projects]
 
         - name: Remove the pools
           ansible.builtin.include_role:
             name: cnf.tuning.nodepool_tuning
           when: not ansible_check_mode and 'pools' in preflight_result.pending
+          tags: [pools]
 
         - name: Remove the networks
           ansible.builtin.include_role:
@@ -63,6 +71,7 @@
             openstack_network_purge: "{{ preflight_result.role_variables.openstack_network_purge }}"
             _openstack_network_keep: "{{ preflight_result.role_variables.openstack_network_keep }}"
           when: not ansible_check_mode and 'networks' in preflight_result.pending
+          tags: [networks]
 
         - name: Remove the flavors
           ansible.builtin.include_role:
@@ -71,11 +80,20 @@
             openstack_flavor_purge: "{{ preflight_result.role_variables.openstack_flavor_purge }}"
             _openstack_flavor_keep: "{{ preflight_result.role_variables.openstack_flavor_keep }}"
           when: not ansible_check_mode and 'flavors' in preflight_result.pending
+          tags: [flavors]
       rescue:
         - name: Keep the failure
           ansible.builtin.import_tasks: tasks/rescue.yml
 
+    - name: Give the lock back
+      cnf.tuning._site_finish:
+        purpose: teardown
+        checked: {lock: "{{ preflight_result.lock }}"}
+      when: preflight_result.lock is defined
+      tags: [always]
+
     - name: Summary
+      tags: [always]
       ansible.builtin.debug:
         msg: "{{ [_cnf_outcome] + _cnf_done | cnf.tuning._change_list }}"
       vars:

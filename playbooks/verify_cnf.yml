@@ -7,6 +7,7 @@
   gather_facts: false
   vars_files:
     - vars/controller.yml
+    - vars/site.yml
   environment:
     CNF_TUNING_START_DIR: "{{ '.' | realpath }}"
   tasks:
@@ -16,32 +17,17 @@
         _cnf_playbook: verify
 
     - name: Verify
+      tags: [always] # the preflight decides what the other tags leave to do
       block:
         - name: Look for drift
           ansible.builtin.import_tasks: tasks/preflight.yml
-
-        - name: Verify the nodes
-          ansible.builtin.include_role:
-            name: cnf.tuning.node_verify
-          vars:
-            node_verify_plans: "{{ preflight_result.role_variables.node_verify_plans }}"
-            node_verify_fail: false
-          when: preflight_result.pools | length > 0
-
-        - name: Audit the pools' CPU limits
-          ansible.builtin.include_role:
-            name: cnf.tuning.cfs_audit
-          vars:
-            cfs_audit_pools: "{{ preflight_result.role_variables.cfs_audit_pools }}"
-            cfs_audit_namespaces: "{{ preflight_result.role_variables.cfs_audit_namespaces }}"
-            cfs_audit_fail: false
-          when: node_verify_result.nodes | default([]) | length > 0
       rescue:
         - name: Keep the failure
           ansible.builtin.import_tasks: tasks/rescue.yml
 
-    - name: Report
+    - name: Verify and report
       ansible.builtin.import_tasks: tasks/report.yml
+      tags: [always]
 
 - name: Fail the clusters that did not pass
   ansible.builtin.import_playbook: plays/verdict.yml

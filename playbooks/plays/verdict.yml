@@ -3,6 +3,7 @@
 - name: Verdict
   hosts: "{{ cnf_hosts | default('localhost' if cnf_cluster is defined or not groups.all else 'all') }}"
   gather_facts: false
+  tags: [always]
   tasks:
     - name: Fail if the cluster did not pass
       ansible.builtin.fail:

@@ -10,10 +10,11 @@
   ignore_errors: true  # no_log would hide the reason, so the task that takes the result reports it
   when:
     - _cnf_purpose != 'teardown'
+    - "'workloads' in _cnf_tags.tags | default(['workloads']) | difference(_cnf_tags.skip_tags)"
     - _cnf_entries | select('mapping') | map('list') | flatten | intersect(['helm', 'kustomize']) | length > 0
 
 - name: Check the site against the cloud and the clusters
-  cnf.tuning.site_check:
+  cnf.tuning._site_start:
     hosted_cluster: "{{ cnf_cluster | default(omit, true) }}"
     openstack: "{{ cnf_openstack | default(omit, true) }}"
     networks: "{{ cnf_networks | default([], true) }}"
@@ -29,23 +30,15 @@
     allow_disruption: "{{ cnf_allow_disruption | default(false, true) }}"
     variables: "{{ query('ansible.builtin.varnames', '(?i)^(cnf|cfn|ncf)') }}"
     role_variables: "{{ lookup('cnf.tuning._role_variables', *_cnf_roles) }}"
+    tags: "{{ _cnf_tags.tags | default(omit) }}"
+    skip_tags: "{{ _cnf_tags.skip_tags }}"
+    only_pools: "{{ cnf_only_pools if cnf_only_pools | default(none) is not none else omit }}"
+    lock_timeout: "{{ cnf_lock_timeout | default(0) }}"
+    report: "{{ _cnf_report }}"
     purpose: "{{ _cnf_purpose }}"
     preview: "{{ _cnf_purpose != 'verify' }}"
   vars:
     _cnf_print_errors: true
-    _cnf_roles:
-      - preflight
-      - openstack_flavor
-      - openstack_network
-      - nodepool_tuning
-      - node_labels
-      - sriov_operator
-      - resource_override
-      - quota_policy
-      - workload
-      - cfs_audit
-      - node_verify
-      - report
   register: preflight_result
   failed_when: false
 

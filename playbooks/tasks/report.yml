@@ -1,15 +1,29 @@
 ---
-- name: Write the report
-  ansible.builtin.include_role:
-    name: cnf.tuning.report
+- name: Verify the nodes, audit the CPU limits and write the report
+  cnf.tuning._site_finish:
+    purpose: "{{ _cnf_purpose }}"
+    role_variables: "{{ lookup('cnf.tuning._role_variables', *_cnf_roles) }}"
+    report: "{{ _cnf_report }}"
+    checked: "{{ preflight_result }}"
+    results: {workloads: "{{ workload_result }}"}
+    failure: "{{ _cnf_failure }}"
+  register: _cnf_finish
+  when: preflight_result.evidence is not defined # the preflight does it if no role has to run
+
+- name: Keep the results
+  ansible.builtin.set_fact:
+    node_verify_result: "{{ _cnf_evidence.node_verify_result }}"
+    cfs_audit_result: "{{ _cnf_evidence.cfs_audit_result }}"
+    report_result: "{{ _cnf_evidence.report_result }}"
   vars:
-    report_playbook: "{{ _cnf_purpose }}"
-    report_plans: "{{ preflight_result.pools | default([]) }}"
-    report_projects: "{{ preflight_result.role_variables.report_projects | default([]) }}"
-    report_workloads: "{{ workload_result or {'workloads': none if _cnf_outdated else preflight_result.workloads | default(none)} }}"
-    report_nodes: "{{ node_verify_result }}"
-    report_cfs: "{{ cfs_audit_result }}"
-    report_drift: "{{ preflight_result.differences | default(none) if _cnf_purpose == 'verify' else none }}"
-    report_failure: "{{ _cnf_failure }}"
-    # What the preflight saw of the workloads no longer holds once a stage under them has run.
-    _cnf_outdated: "{{ _cnf_purpose == 'deploy' and 'workloads' in preflight_result.pending | default([]) }}"
+    _cnf_evidence: "{{ preflight_result.evidence | default(_cnf_finish.evidence) }}"
+
+- name: Show the findings
+  ansible.builtin.debug:
+    msg: "{{ cfs_audit_result.table | default([]) + node_verify_result.table | default([]) }}"
+  when: cfs_audit_result | length > 0 or node_verify_result | length > 0
+  tags: [verify]
+
+- name: Summary
+  ansible.builtin.debug:
+    msg: "{{ report_result.summary }}"

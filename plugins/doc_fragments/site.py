@@ -70,3 +70,64 @@ options:
     elements: str
     default: []
 """
+
+    CHECK = r"""
+options:
+  allow_disruption:
+    description: Whether the deploy may replace or reboot nodes, or stop what runs on them.
+    type: bool
+    default: false
+  preview:
+    description: Whether, in check mode, the task reports the stages' writes as its own changes, with their diffs.
+    type: bool
+    default: false
+    version_added: 1.1.0
+  tags:
+    description:
+      - The parts of the site that the playbook will run, of V(flavors), V(networks), V(pools), V(sriov), V(projects),
+        V(workloads) and V(verify). The default is all of them.
+    type: list
+    elements: str
+    version_added: 1.1.0
+  skip_tags:
+    description: The parts that it will leave out.
+    type: list
+    elements: str
+    default: []
+    version_added: 1.1.0
+  only_pools:
+    description: The site's C(cnf_only_pools). The other pools are left out, with what only they use.
+    type: list
+    elements: str
+    version_added: 1.1.0
+  prune:
+    description: The site's C(cnf_prune), which has a deploy remove what the site no longer has.
+    type: bool
+    default: false
+    version_added: 1.1.0
+"""
+
+    PURPOSE = r"""
+options:
+  purpose:
+    description:
+      - The playbook of which to make a dry run.
+      - With V(verify), whatever would stop a deploy of a valid site is returned in C(drift) and fails nothing.
+    type: str
+    choices: [deploy, verify, teardown]
+    default: deploy
+  role_variables:
+    description:
+      - The roles' own variables that are set beside one of the collection's playbooks, which fill this in.
+        Each stage is then checked with what its role will be given. The value's form may change in any release.
+    type: dict
+    version_added: 1.1.0
+"""
+
+    REPORT = r"""
+options:
+  report:
+    description: The report's C(dir), C(prefix) and C(cluster), unless the role's own variables give them.
+    type: dict
+    default: {}
+"""

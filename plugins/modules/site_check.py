@@ -21,45 +21,8 @@ extends_documentation_fragment:
   - cnf.tuning.site
   - cnf.tuning.site.cloud
   - cnf.tuning.site.rest
-options:
-  purpose:
-    description:
-      - The playbook of which to make a dry run.
-      - With V(verify), whatever would stop a deploy of a valid site is returned in RV(drift) and fails nothing.
-    type: str
-    choices: [deploy, verify, teardown]
-    default: deploy
-  allow_disruption:
-    description: Whether the deploy may replace or reboot nodes, or stop what runs on them.
-    type: bool
-    default: false
-  preview:
-    description: Whether, in check mode, the task reports the stages' writes as its own changes, with their diffs.
-    type: bool
-    default: false
-    version_added: 1.1.0
-  parts:
-    description: The parts of the site that the playbook will run, by their tags. The default is all of them.
-    type: list
-    elements: str
-    choices: [flavors, networks, pools, sriov, projects, workloads, verify]
-    version_added: 1.1.0
-  only_pools:
-    description: The site's C(cnf_only_pools). The other pools are left out, with what only they use.
-    type: list
-    elements: str
-    version_added: 1.1.0
-  prune:
-    description: The site's C(cnf_prune), which has a deploy remove what the site no longer has.
-    type: bool
-    default: false
-    version_added: 1.1.0
-  role_variables:
-    description:
-      - The roles' own variables that are set beside one of the collection's playbooks, which fill this in.
-        Each stage is then checked with what its role will be given. The value's form may change in any release.
-    type: dict
-    version_added: 1.1.0
+  - cnf.tuning.site.check
+  - cnf.tuning.site.purpose
 notes:
   - O(hosted_cluster) is required.
 """
@@ -109,6 +72,17 @@ differences:
   type: list
   elements: dict
   version_added: 1.1.0
+left_out:
+  description: The tags, and each C(pool NAME), that O(tags), O(skip_tags) and O(only_pools) leave out.
+  returned: success
+  type: list
+  elements: str
+  version_added: 1.1.0
+only:
+  description: The names of the C(pools) that O(only_pools) chose, and of their C(flavors) and C(networks).
+  returned: success
+  type: dict
+  version_added: 1.1.0
 role_variables:
   description: The variables that the collection's playbooks hand on to the roles.
   returned: success
@@ -126,31 +100,15 @@ summary:
   elements: str
 """
 
-from typing import Any
-
 from ..module_utils._core.task import run
-from ..module_utils._kube.connection import HOSTED_CLUSTER_OPTION, kube_module
-from ..module_utils._site.arguments import OPENSTACK_ARGUMENT, SITE_ARGUMENTS
+from ..module_utils._kube.connection import kube_module
+from ..module_utils._site.arguments import CHECK_ARGUMENTS
 from ..module_utils._site.preflight import check_site_live
-from ..module_utils._site.scope import TAGS
 from ..module_utils._stages.base import Context
-
-OPTIONS: dict[str, dict[str, Any]] = {
-    **HOSTED_CLUSTER_OPTION,
-    **OPENSTACK_ARGUMENT,
-    **SITE_ARGUMENTS,
-    "purpose": {"type": "str", "choices": ["deploy", "verify", "teardown"], "default": "deploy"},
-    "allow_disruption": {"type": "bool", "default": False},
-    "preview": {"type": "bool", "default": False},
-    "parts": {"type": "list", "elements": "str", "choices": list(TAGS)},
-    "only_pools": {"type": "list", "elements": "str"},
-    "prune": {"type": "bool", "default": False},
-    "role_variables": {"type": "dict"},
-}
 
 
 def main() -> None:
-    run(kube_module(OPTIONS), check_site_live, Context)
+    run(kube_module(CHECK_ARGUMENTS), check_site_live, Context)
 
 
 if __name__ == "__main__":

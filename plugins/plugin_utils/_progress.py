@@ -14,6 +14,7 @@ from typing import IO, Any
 from ansible.plugins.action.normal import ActionModule as NormalAction
 from ansible.utils.display import Display
 
+from ..module_utils._core.lock import PLAYBOOK_PID_VARIABLE
 from ..module_utils._core.secrets import MODULE_VARIABLE
 from ..module_utils._core.waiting import PROGRESS_FILE_VARIABLE
 
@@ -37,7 +38,7 @@ class ProgressAction(NormalAction):
             fcntl.flock(progress, fcntl.LOCK_EX)
             # In ansible-core 2.16, `resolved_action` names the action that a module is routed to.
             module = str(_MODULES / self._task.action.rpartition(".")[2])
-            own = {PROGRESS_FILE_VARIABLE: progress.name, MODULE_VARIABLE: module}
+            own = {PROGRESS_FILE_VARIABLE: progress.name, MODULE_VARIABLE: module, PLAYBOOK_PID_VARIABLE: os.getppid()}
             self._task.environment = [*(self._task.environment or []), own]
             follower = threading.Thread(target=_follow, args=(progress, say, finished), daemon=True)
             follower.start()

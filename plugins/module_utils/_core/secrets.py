@@ -19,7 +19,7 @@ except ImportError:  # ansible-core has it from 2.22, and from then on ignores `
 
 MODULE_VARIABLE = "CNF_TUNING_MODULE"  # which module `_installed` runs
 _HOLDERS = ("kubeconfig", "cloud", "admin_cloud")
-_NEVER_ECHOED = ("auth", "workloads", "rendered", "pods", "role_variables", "_parsed_yaml")
+_NEVER_ECHOED = ("auth", "workloads", "rendered", "pods", "role_variables", "checked", "results", "_parsed_yaml")
 _SECRET_KEY = re.compile(r"token$|password$|passcode$|secret$|-data$|^value$")
 
 

@@ -11,6 +11,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
+from .lock import LOCK_VARIABLE, keep_in_use
 from .plan import Change, Plan
 from .problems import Failure, Problems
 from .waiting import PROGRESS_FILE_VARIABLE, Waiter, check_timeout
@@ -79,6 +80,7 @@ class Task:
 def run(module: Any, work: Callable[[Any, Params], Mapping[str, Any]], kind: type[Task] = Task) -> None:
     """Does `work` and exits the module. `changed`, `changes` and the diff come from the task's plan."""
     _end_with_the_action()
+    keep_in_use(os.environ.get(LOCK_VARIABLE))
     gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS)
     if os.path.isdir(start := os.environ.get(_START_DIR_VARIABLE, "")):
         os.chdir(start)

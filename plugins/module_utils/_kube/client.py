@@ -9,6 +9,7 @@ from typing import Any, Protocol
 from urllib.parse import urlencode
 
 from .._core.json_text import dump_json, json_as_yaml
+from .._core.lock import require_lock
 from .._core.waiting import RequestError, Waiter
 from .._model.objects import FIELD_MANAGER, Object
 from .._model.resources import Resource, group_path
@@ -81,6 +82,8 @@ class Client:
 
         def attempt() -> bytes:
             try:
+                if method != "GET" and "dryRun" not in parameters:
+                    require_lock()
                 response = self.transport.send(method, target, payload, sent)
             except ConnectionError as error:
                 response = Response(0, str(error).encode())

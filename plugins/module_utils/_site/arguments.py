@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
+from .._kube.connection import HOSTED_CLUSTER_OPTION
+
 POOLS_ARGUMENTS: dict[str, dict[str, Any]] = {"networks": {"type": "raw"}, "pools": {"type": "raw"}}
 OPENSTACK_ARGUMENT: dict[str, dict[str, Any]] = {
     "openstack": {
@@ -22,3 +24,20 @@ SITE_ARGUMENTS: dict[str, dict[str, Any]] = {
     "site_timeout": {"type": "raw", "default": 0},
     "variables": {"type": "list", "elements": "str", "default": []},
 }
+PURPOSE_ARGUMENTS: dict[str, dict[str, Any]] = {
+    "purpose": {"type": "str", "choices": ["deploy", "verify", "teardown"], "default": "deploy"},
+    "role_variables": {"type": "dict"},
+}
+CHECK_ARGUMENTS: dict[str, dict[str, Any]] = {
+    **HOSTED_CLUSTER_OPTION,
+    **OPENSTACK_ARGUMENT,
+    **SITE_ARGUMENTS,
+    **PURPOSE_ARGUMENTS,
+    "allow_disruption": {"type": "bool", "default": False},
+    "preview": {"type": "bool", "default": False},
+    "tags": {"type": "list", "elements": "str"},
+    "skip_tags": {"type": "list", "elements": "str", "default": []},
+    "only_pools": {"type": "list", "elements": "str"},
+    "prune": {"type": "bool", "default": False},
+}
+REPORT_ARGUMENT: dict[str, dict[str, Any]] = {"report": {"type": "dict", "default": {}}}

@@ -3,26 +3,30 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from functools import partial
 from typing import Any, TypeVar
 
 from .._core.plan import Change
 from .._core.problems import Failure, Finding, ValidationError
-from .._core.task import Task
 from .._openstack.session import Cloud
 from .._platform.base import Platform
 from .._platform.choice import platform_of
 from .._stages.base import Context, Stage, converge
 from .scope import Scope
+from .site import SITE_VARIABLES
 from .stage_input import StageInput
 
 _Result = TypeVar("_Result")
 
 
 class DryRun:
-    def __init__(self, task: Task, inputs: Mapping[str, StageInput]) -> None:
-        self.task, self.inputs = task, inputs
-        self.scope = Scope.of(inputs["site"].params)
+    def __init__(self, task: Context, inputs: Mapping[str, StageInput]) -> None:
+        self.task, self.scope = task, Scope.of(inputs["site"].params)
+        self.inputs = {
+            name: given if name == "site" else replace(given, site=self.scope.narrow(given.site, inputs["site"].site))
+            for name, given in inputs.items()
+        }
         self.stages: dict[str, Stage[Any]] = {}
         self.results: dict[str, dict[str, Any]] = {}  # empty for a stage that ended in an error
         self._platforms: dict[str, Platform | None] = {}
@@ -72,7 +76,8 @@ class DryRun:
             )
             self.task.problems.error(variable, None, "is required", remediation)
         elif key not in self._platforms:
-            platform = platform_of(params, variable)
+            is_sites = variable == SITE_VARIABLES["hosted_cluster"]
+            platform = self.task.platform if is_sites else platform_of(params, variable)
             self._platforms[key] = platform if self.attempt(variable, lambda: platform.client) else None
         return self._platforms.get(key)
 

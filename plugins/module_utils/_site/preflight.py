@@ -5,16 +5,18 @@ from __future__ import annotations
 from typing import Any
 
 from .._core.preview import change_list, count_changes
-from .._core.task import Params, Task
+from .._core.task import Params
+from .._platform.choice import platform_of
+from .._stages.base import Context
 from .._stages.pools.stage import Pools
 from .dry_run import DryRun
 from .stage_input import STAGE_VARIABLES, check_role_variables, stage_inputs
 from .stages import NO_SCOPE, dry_run_deploy, dry_run_teardown
 
 
-def check_site_live(task: Task, params: Params) -> dict[str, Any]:
+def check_site_live(task: Context, params: Params) -> dict[str, Any]:
     """For the purpose `verify`, what stands between the site and the cluster is drift, and does not fail the task."""
-    purpose = params["purpose"]
+    purpose, task.platform = params["purpose"], platform_of(params, "cnf_cluster")
     given = check_role_variables(params["role_variables"], purpose, task.problems)
     run = DryRun(task, stage_inputs(params, given, task.problems))
     if purpose == "verify":
@@ -48,6 +50,8 @@ def check_site_live(task: Task, params: Params) -> dict[str, Any]:
         "drift": [difference["subject"] for difference in differences],
         "differences": differences,
         "workloads": workloads,
+        "left_out": list(run.scope.left_out),
+        "only": run.scope.names(run.inputs["site"].site),
         "role_variables": {
             name: value if "_keep" in name else given.get(name, value) for name, value in handed.items()
         },
@@ -55,6 +59,7 @@ def check_site_live(task: Task, params: Params) -> dict[str, Any]:
             *change_list(map(str, changes)),
             *(impact["summary"] for impact in impacts),
             count_changes(len(changes)),
+            *([f"Left out of this run: {', '.join(run.scope.left_out)}"] if run.scope.left_out else []),
         ],
     }
 

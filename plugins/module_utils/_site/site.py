@@ -45,7 +45,7 @@ class Site:
 def check_site(params: Mapping[str, Any], problems: Problems, names: Mapping[str, str] = SITE_VARIABLES) -> Site:
     """`names` has the variable behind each option. Only the role openstack_flavor lists `flavors` apart from pools."""
     check_variables(params["variables"], problems)
-    _check_timeout(params["site_timeout"], problems)
+    check_seconds(params["site_timeout"], "cnf_timeout", problems)
     networks = check_networks(params["networks"], names["networks"], problems)
     refused = refused_names(params["networks"], (network.name for network in networks))
     pools = check_pools(params["pools"], networks, names["pools"], problems, refused)
@@ -84,8 +84,8 @@ def site_workloads(
     return check_workloads(site.workloads, plans, site.projects, where, problems, state, refused, injector, rendered)
 
 
-def _check_timeout(given: Any, problems: Problems) -> None:
+def check_seconds(given: Any, variable: str, problems: Problems) -> None:
     if re.fullmatch(r"-?[0-9]{1,9}", str(given)):
-        check_timeout(int(given), "cnf_timeout", problems)
+        check_timeout(int(given), variable, problems)
     else:
-        problems.error("cnf_timeout", given, "must be a whole number of seconds", "Leave it out for the defaults")
+        problems.error(variable, given, "must be a whole number of seconds", "Leave it out for the default")

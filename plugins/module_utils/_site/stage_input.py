@@ -35,12 +35,12 @@ STAGE_VARIABLES = {
     },
     "workloads": _of("workload", "projects", "plans", "allow_disruption", "timeout", workloads="entries"),
 }
-# The roles that read these always run, and write nothing to a cluster.
+# For the verification, the audit and the report, which write nothing to a cluster.
 _ALWAYS_READ = (
-    *("cfs_audit_cluster", "cfs_audit_pools", "cfs_audit_node_selector", "cfs_audit_namespaces", "cfs_audit_source"),
-    *("cfs_audit_node_name", "cfs_audit_sample_seconds", "cfs_audit_fail_on"),
-    *("node_verify_cluster", "node_verify_plans", "node_verify_expected", "node_verify_source"),
-    *("node_verify_node_selector", "node_verify_node_name", "node_verify_ignore_irqs"),
+    *("cfs_audit_cluster", "cfs_audit_pools", "cfs_audit_node_selector", "cfs_audit_namespaces"),
+    *("cfs_audit_sample_seconds", "cfs_audit_fail_on"),
+    *("node_verify_cluster", "node_verify_plans", "node_verify_expected"),
+    *("node_verify_node_selector", "node_verify_ignore_irqs"),
     *("report_dir", "report_prefix", "report_cluster", "report_projects"),
 )
 _CONNECTIONS = {"_cluster": CLUSTER_OPTIONS, "_openstack": OPENSTACK_ARGUMENT["openstack"]["options"]}

@@ -15,7 +15,7 @@ from .._model.sriov import attached_networks
 from .._model.workload.entries import predict_offline
 from .._openstack.session import Cloud
 from .._platform.pools import CloudScope
-from .._stages.base import Spec, Stage, converge
+from .._stages.base import Context, Spec, Stage, converge
 from .._stages.cloud import CloudSpec, CloudStage
 from .._stages.flavors.removal import FlavorRemoval
 from .._stages.flavors.stage import Flavors
@@ -44,7 +44,7 @@ def dry_run_deploy(run: DryRun) -> list[PoolPlan] | None:
     run.platform("pools")
     _cloud_stage(run, Flavors)
     _cloud_stage(run, Networks)
-    plans = _deploy_pools(run)
+    plans = _deploy_pools(run) if run.scope.parts & {"pools", "sriov", "workloads", "verify"} else []
     if plans is not None:
         _sriov(run, Sriov, plans)
         _override(run, Override)
@@ -56,7 +56,7 @@ def dry_run_deploy(run: DryRun) -> list[PoolPlan] | None:
 def dry_run_teardown(run: DryRun) -> tuple[list[PoolPlan], dict[str, Any]]:
     """Returns the pools' plans, and the variables that tell the roles how much to remove."""
     given, platform = run.inputs["pools"], run.platform("pools")
-    names = {pool.name: pool.where for pool in given.site.pools}
+    names = {pool.name: pool.where for pool in given.site.pools if "pools" in run.scope.parts}
     # A pool has to be removable when its flavor has been spoilt, or its profile's file is gone.
     targets = resolve_pools(
         given.site.pools, Problems(), run.context("pools", platform).platform, run.cloud("pools"), exact=False
@@ -82,8 +82,8 @@ def dry_run_teardown(run: DryRun) -> tuple[list[PoolPlan], dict[str, Any]]:
 
 
 def _cloud_stage(run: DryRun, kind: type[CloudStage[Any]], purge: bool = False, keep: Collection[str] = ()) -> None:
-    given, cloud = run.inputs[kind.name], run.cloud(kind.name)
-    if cloud and given.params["hosted_cluster"]:
+    given = run.inputs[kind.name]
+    if kind.name in run.scope.parts and (cloud := run.cloud(kind.name)) and given.params["hosted_cluster"]:
         cluster = given.params["hosted_cluster"]
         owner = f"{namespace_of(cluster)}/{cluster['name']}"
         spec = CloudSpec(getattr(given.site, kind.name), owner, purge, keep)
@@ -91,7 +91,7 @@ def _cloud_stage(run: DryRun, kind: type[CloudStage[Any]], purge: bool = False, 
 
 
 def _guest_stage(run: DryRun, kind: type[Stage[Spec]], spec: Spec, cloud: Cloud | None = None) -> None:
-    if platform := run.platform(kind.name):
+    if kind.name in run.scope.parts and (platform := run.platform(kind.name)):
         run.run(kind(run.context(kind.name, platform, cloud), spec))
 
 
@@ -113,15 +113,27 @@ def _deploy_pools(run: DryRun) -> list[PoolPlan] | None:
         return [target.plan() for target in resolve(site.pools, exact=False)]
     if cloud is None and site.pools and (site.flavors or site.networks):
         return run.attempt(given.names["pools"], plans_without_cloud)
+    if "pools" not in run.scope.parts:
+        return run.attempt(given.names["pools"], partial(_pools_as_they_are, run, ctx))
     if cloud:
         run.attempt(given.names["pools"], partial(_check_all_is_made, run, cloud))
     run.run(stage := Pools(ctx, site.pools))
     # The site's pools that the role's own list leaves out still have workloads, and are still verified.
     listed = {pool.name for pool in site.pools}
-    others = [pool for pool in run.inputs["site"].site.pools if pool.name not in listed]
+    others = [pool for pool in run.inputs["site"].site.pools if pool.name not in listed and run.scope.covers(pool.name)]
     if stage.plans is None or not others:
         return stage.plans
     return stage.plans + [target.plan() for target in resolve(others, observed=manager_of(ctx).read_pools())]
+
+
+def _pools_as_they_are(run: DryRun, ctx: Context) -> list[PoolPlan]:
+    """For a run that leaves the pools out, and still needs their plans."""
+    pools, problems = run.inputs["pools"].site.pools, run.task.problems
+    targets = resolve_pools(pools, problems, ctx.platform, ctx.cloud, manager_of(ctx).read_pools(), earlier=ctx.earlier)
+    for target in (target for target in targets if target.live is None):
+        remediation = "Add the tag pools, or leave this pool out with cnf_only_pools"
+        problems.error(target.where, target.name, "does not exist yet, and this run leaves out the pools", remediation)
+    return [target.plan() for target in targets]
 
 
 def _sriov(run: DryRun, kind: type[Stage[SriovSpec]], plans: list[PoolPlan], purge: bool = False) -> None:
@@ -146,6 +158,8 @@ def _projects(run: DryRun, kind: type[Projects]) -> None:
 
 def _workloads(run: DryRun, kind: type[Workloads], plans: list[PoolPlan], state: str) -> None:
     given, problems = run.inputs[kind.name], run.task.problems
+    if kind.name not in run.scope.parts:
+        return
     used = with_selectors(run.context(kind.name).platform, given.params.get("plans") or plans)
     workloads = site_workloads(
         given.site,
@@ -156,6 +170,7 @@ def _workloads(run: DryRun, kind: type[Workloads], plans: list[PoolPlan], state:
         state,
         given.params["rendered"],
     )
+    workloads = [workload for workload in workloads if run.scope.covers(workload.pool)]
     if state == "present":
         predict_offline(workloads, problems)
     if given.site.workloads:
@@ -165,8 +180,12 @@ def _workloads(run: DryRun, kind: type[Workloads], plans: list[PoolPlan], state:
 def _check_all_is_made(run: DryRun, cloud: Cloud) -> None:
     """The pools' stage expects what they define to be made by then, which a role's own list can leave out."""
     for part, find in (("flavors", cloud.flavor), ("networks", cloud.network)):
-        made = {item.name for item in getattr(run.inputs[part].site, part)}
+        runs = part in run.scope.parts
+        made = {item.name for item in getattr(run.inputs[part].site, part) if runs}
         for item in getattr(run.inputs["pools"].site, part):
             if item.defined and item.name not in made and not find(item.name):
                 reason = f"does not exist, and is not among those that {run.inputs[part].names[part]} makes"
-                run.task.problems.error(item.where, item.name, reason, f"List it in {STAGE_VARIABLES[part][part]}")
+                remediation = f"List it in {STAGE_VARIABLES[part][part]}"
+                if not runs:
+                    reason, remediation = f"does not exist, and this run leaves out the {part}", f"Add the tag {part}"
+                run.task.problems.error(item.where, item.name, reason, remediation)

@@ -11,7 +11,7 @@
         hosted_cluster: "{{ sriov_operator_cluster or omit }}"
         openstack: "{{ sriov_operator_openstack or omit }}"
         networks: "{{ sriov_operator_networks }}"
-        pools: "{{ sriov_operator_pools }}"
+        pools: "{{ sriov_operator_pools | cnf.tuning._only(_cnf_only.pools | default(none)) }}"
         settings: "{{ sriov_operator_settings }}"
         state: "{{ sriov_operator_state }}"
         purge: "{{ sriov_operator_purge }}"

@@ -7,7 +7,7 @@
 - name: Render the charts and kustomizations
   cnf.tuning.workload_render:
     hosted_cluster: "{{ workload_cluster or omit }}"
-    workloads: "{{ workload_entries }}"
+    workloads: "{{ workload_entries | cnf.tuning._only(_cnf_only.pools | default(none), 'pool') }}"
   register: _workload_render
   no_log: true
   ignore_errors: true  # no_log would hide the reason, so the task that takes the result reports it
@@ -33,7 +33,7 @@
     - name: Converge the workloads
       cnf.tuning.workload:
         hosted_cluster: "{{ workload_cluster or omit }}"
-        workloads: "{{ workload_entries }}"
+        workloads: "{{ workload_entries | cnf.tuning._only(_cnf_only.pools | default(none), 'pool') }}"
         rendered: "{{ _workload_rendered | default(_workload_render.rendered) | default(omit) }}"
         pools: "{{ _workload_planned.pools | default(workload_plans) }}"
         projects: "{{ workload_projects }}"
