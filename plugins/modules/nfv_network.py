@@ -10,8 +10,9 @@ short_description: Manage Neutron provider networks for SR-IOV and OVS-DPDK
 version_added: 1.0.0
 author: The cnf.tuning maintainers
 description:
-  - Creates provider networks with a subnet each, and shares them with the cluster's project.
+  - Creates provider networks with their subnets, and shares them with the cluster's project.
   - Sets port security and the MTU on the network, since the project may not set them on its ports.
+  - Renames a network that it made for this cluster alone, when an entry of another name has its segment and C(cidr).
   - Never moves a network to another VLAN, and never changes one that somebody else made. Keeps other people's
     sharing policies, subnets and tags.
 extends_documentation_fragment:
@@ -23,7 +24,9 @@ options:
       - Entries as in C(cnf_networks). One with a C(physical_network) is managed. Any other is only checked, by its
         C(name) or by its C(id).
       - A managed entry has a C(name) and a C(cidr). It may have C(vlan) (default flat), C(mtu), C(port_security)
-        (default V(false)), C(dhcp) (default V(false)) and C(gateway) (default none).
+        (default V(false)), C(dhcp) (default V(false)), C(gateway) (default none) and C(allocation_pools), a list of
+        mappings with C(start) and C(end).
+      - C(ipv6) gives it a second subnet, with a C(cidr), C(dhcp), C(gateway) and C(allocation_pools) of its own.
       - The keys that concern only the guest, such as C(kind) and C(attachments), are checked and have no effect here.
     type: list
     elements: dict

@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-import ipaddress
 import re
 from collections import Counter
-from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,6 +11,7 @@ from .._core.options import check_entries
 from .._core.problems import Problems
 from .names import check_name
 from .objects import Object
+from .subnets import SUBNET_OPTIONS, SubnetSpec, check_ipam, check_subnet
 
 # Stored format: nodes, pools and SR-IOV policies in users' clusters hold labels with this prefix.
 NODE_LABEL_PREFIX = "network.cnf.tuning/"
@@ -25,9 +24,8 @@ NETWORK_OPTIONS: dict[str, dict[str, Any]] = {
     "vlan": {"type": "int"},
     "mtu": {"type": "int"},
     "port_security": {"type": "bool"},
-    "cidr": {},
-    "gateway": {},
-    "dhcp": {"type": "bool"},
+    **SUBNET_OPTIONS,
+    "ipv6": {"type": "dict", "options": {**SUBNET_OPTIONS, "cidr": {"required": True}}},
     "nic": {"choices": ["intel", "mellanox", "virtio"]},
     "device_type": {"choices": ["vfio-pci", "netdevice"]},
     "rdma": {"type": "bool"},
@@ -43,7 +41,7 @@ NETWORK_OPTIONS: dict[str, dict[str, Any]] = {
         },
     },
 }
-_DEFINING = ("vlan", "mtu", "cidr", "gateway", "dhcp")
+_DEFINING = ("vlan", "mtu", *SUBNET_OPTIONS, "ipv6")
 _RESOURCE_NAME = re.compile(r"[A-Za-z0-9](?:[A-Za-z0-9_]{0,61}[A-Za-z0-9])?")
 _UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 
@@ -71,6 +69,8 @@ class NetworkSpec:
     cidr: str | None
     gateway: str | None
     dhcp: bool | None
+    allocation_pools: list[dict[str, str]] | None
+    ipv6: SubnetSpec | None  # the second subnet of a dual-stack network
     nic: str
     device_type: str
     rdma: bool
@@ -79,6 +79,13 @@ class NetworkSpec:
     resource: str
     node_label: str
     attachments: list[AttachmentSpec]
+
+    @property
+    def subnets(self) -> list[SubnetSpec]:
+        if self.cidr is None:
+            return []
+        first = SubnetSpec(self.name, self.where, self.cidr, self.gateway, bool(self.dhcp), self.allocation_pools)
+        return [first, self.ipv6] if self.ipv6 else [first]
 
 
 def check_networks(given: Any, where: str, problems: Problems) -> list[NetworkSpec]:
@@ -92,9 +99,10 @@ def check_networks(given: Any, where: str, problems: Problems) -> list[NetworkSp
             attachment["name"] = attachment["name"] or network["resource_name"].lower().replace("_", "-")
             for key in ("name", "namespace"):
                 check_name(attachment[key], f"{path}.attachments[{index}].{key}", problems)
-        networks.append(
-            NetworkSpec(**{**network, "attachments": [AttachmentSpec(**one) for one in network["attachments"]]})
-        )
+        spec = NetworkSpec(**{**network, "attachments": [AttachmentSpec(**one) for one in network["attachments"]]})
+        for index, one in enumerate(spec.attachments):
+            check_ipam(one.ipam, spec.subnets, f"{path}.attachments[{index}].ipam", problems)
+        networks.append(spec)
     _check_clashes(networks, where, problems)
     return networks
 
@@ -118,6 +126,7 @@ def _check_definition(network: dict[str, Any], problems: Problems) -> None:
         if any(network[key] is not None for key in _DEFINING):
             remediation = f"Give it, or leave out {', '.join(_DEFINING)} to use a network that exists"
             problems.error(f"{path}.physical_network", None, "is required to define a network", remediation)
+        network.update(cidr=None, ipv6=None)
         return
     network["port_security"] = bool(network["port_security"])
     network["dhcp"] = bool(network["dhcp"])
@@ -125,73 +134,23 @@ def _check_definition(network: dict[str, Any], problems: Problems) -> None:
         problems.error(f"{path}.vlan", network["vlan"], "must be 1 to 4094", "Leave it out for a flat network")
     if network["mtu"] is not None and not 68 <= network["mtu"] <= 65535:
         problems.error(f"{path}.mtu", network["mtu"], "must be 68 to 65535")
+    _check_subnets(network, problems)
+
+
+def _check_subnets(network: dict[str, Any], problems: Problems) -> None:
+    path, name = network["where"], network["name"]
     if network["cidr"] is None:
-        problems.error(f"{path}.cidr", None, "is required: Nova boots no server on a network without a subnet")
-        return
-    try:
-        subnet = ipaddress.ip_network(network["cidr"].strip())
-    except ValueError as error:
-        problems.error(f"{path}.cidr", network["cidr"], str(error), "Write it like 198.51.100.0/24")
-        network["cidr"] = None
-        return
-    network["cidr"] = str(subnet)
-    _check_subnet(network, subnet, problems)
-    _check_ipam(network, subnet, problems)
-    if network["gateway"] is not None:
-        _check_gateway(network, subnet, problems)
-
-
-def _check_subnet(network: dict[str, Any], subnet: Any, problems: Problems) -> None:
-    """Neutron would refuse these only after it has made the network."""
-    path, at_zero = network["where"], subnet.network_address.is_unspecified
-    if subnet.prefixlen == 0 or (at_zero and subnet.version == 6):
-        problems.error(f"{path}.cidr", network["cidr"], "is no subnet that Neutron takes")
-    elif network["dhcp"] and (subnet.num_addresses < 4 or at_zero or subnet.is_multicast or subnet.is_loopback):
-        problems.error(f"{path}.dhcp", True, f"Neutron serves no DHCP on {subnet}", "Leave it out, or change the cidr")
-    if subnet.version == 6 and network["mtu"] is not None and network["mtu"] < 1280:
+        remediation = "For IPv6 alone, give that subnet as cidr" if network["ipv6"] else ""
+        reason = "is required: Nova boots no server on a network without a subnet"
+        problems.error(f"{path}.cidr", None, reason, remediation)
+    first = None if network["cidr"] is None else check_subnet(network, name, path, problems)
+    second = network["ipv6"] and check_subnet(network["ipv6"], name, f"{path}.ipv6", problems)
+    network.update({key: getattr(first, key, None) for key in SUBNET_OPTIONS}, ipv6=second)
+    if first and second and (first.version, second.version) != (4, 6):
+        reason = "is the second subnet of a dual-stack network, so it must be IPv6, and cidr IPv4"
+        problems.error(f"{path}.ipv6.cidr", second.cidr, reason)
+    if network["mtu"] is not None and network["mtu"] < 1280 and (second or (first and first.version == 6)):
         problems.error(f"{path}.mtu", network["mtu"], "must be at least 1280 for IPv6")
-
-
-def _check_ipam(network: dict[str, Any], subnet: Any, problems: Problems) -> None:
-    """Only a warning: without port security, a VLAN carries addresses that Neutron does not know."""
-    for index, attachment in enumerate(network["attachments"]):
-        for key, text in _addresses(attachment["ipam"], f"{network['where']}.attachments[{index}].ipam"):
-            try:  # whereabouts also takes a range as first-last/prefix
-                block = ipaddress.ip_network(text.rpartition("-")[2].strip(), strict=False)
-            except ValueError:
-                problems.warn(key, text, "is not an address or a range, so pods would get no address")
-                continue
-            if block.version == subnet.version and not block.subnet_of(subnet):
-                reason = f"is outside {subnet}, the cidr of the network {network['name']}"
-                problems.warn(key, text, reason, "Pods cannot reach that subnet's addresses, so correct one of the two")
-
-
-def _addresses(ipam: Any, path: str) -> Iterator[tuple[str, str]]:
-    """Where the plugins whereabouts, host-local and static take the addresses that they hand out."""
-    if isinstance(ipam, list):
-        yield from (found for index, item in enumerate(ipam) for found in _addresses(item, f"{path}[{index}]"))
-    for key, value in ipam.items() if isinstance(ipam, Mapping) else ():
-        if key in ("range", "range_start", "range_end", "subnet", "rangeStart", "rangeEnd", "address"):
-            yield f"{path}.{key}", str(value)
-        elif key in ("ipRanges", "ranges", "addresses"):
-            yield from _addresses(value, f"{path}.{key}")
-
-
-def _check_gateway(network: dict[str, Any], subnet: Any, problems: Problems) -> None:
-    where, given = f"{network['where']}.gateway", network["gateway"]
-    try:
-        gateway = ipaddress.ip_address(given.strip())
-    except ValueError:
-        problems.error(where, given, "is not an IP address", "Leave it out for no gateway")
-        return
-    network["gateway"] = str(gateway)
-    if gateway not in subnet:
-        problems.error(where, given, f"is outside {subnet}")
-    elif subnet.version == 4 and gateway in (subnet.network_address, subnet.broadcast_address):
-        problems.error(where, given, "is the subnet's own or its broadcast address", "Give the router's address")
-    elif network["dhcp"]:
-        reason = "with DHCP gives the VF a default route, and the device plugin skips such a VF"
-        problems.warn(where, given, reason, "Leave out the gateway or DHCP")
 
 
 def _check_device(network: dict[str, Any], problems: Problems) -> None:

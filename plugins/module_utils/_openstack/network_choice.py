@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from functools import partial
 
 from .._core.plan import Plan
@@ -56,6 +57,8 @@ def choose(cloud: Cloud, network: NetworkSpec, holder: str, plan: Plan) -> Store
     """The network to go on with, or an empty one if it has to be made. Plans the deletion of those in its way."""
     stored_as = partial(StoredNetwork, cloud.admin, network.name, holder=holder, plan=plan)
     candidates = [stored_as(each) for each in _candidates(cloud, network, holder)]
+    if not candidates:
+        return _under_another_name(cloud, network, stored_as) or stored_as({})
     if len(candidates) > 1:
         # Runs that start together can each make one. All of them keep the same: the one that has come furthest.
         candidates.sort(key=lambda each: (not each.ports, not each.subnets, each.found.get("created_at"), each.id))
@@ -67,10 +70,23 @@ def choose(cloud: Cloud, network: NetworkSpec, holder: str, plan: Plan) -> Store
         else:
             reason = f"{len(candidates)} networks have this name: {some(each.id for each in candidates)}"
             plan.problems.error(f"{network.where}.name", network.name, reason, "Rename all but one")
-    if candidates and _has_wrong_owner(candidates[0], network, cloud.project.project_id):
+    if _has_wrong_owner(candidates[0], network, cloud.project.project_id):
         candidates[0].delete()
         return stored_as({})
-    return candidates[0] if candidates else stored_as({})
+    return candidates[0]
+
+
+def _under_another_name(
+    cloud: Cloud, network: NetworkSpec, stored_as: Callable[[Object], StoredNetwork]
+) -> StoredNetwork | None:
+    """Our network with this segment and cidr, which the site has renamed. A slip in a VLAN has another cidr."""
+    query = {"provider:physical_network": network.physical_network}
+    for found in cloud.admin.find("network", "/networks", "networks", query):
+        stored = stored_as(found)
+        ours = on_segment(found, network) and ownership.is_created(found) and stored.tags.own
+        if ours and not stored.tags.others and rules.subnet_of(network, stored.subnets):
+            return stored
+    return None
 
 
 def _is_spare(stored: StoredNetwork, holder: str) -> bool:

@@ -5,10 +5,13 @@ from __future__ import annotations
 import ipaddress
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
 from .._core.problems import Problems, suggest
 from .._model.networks import NetworkSpec
 from .._model.objects import Object
+from .._model.subnets import SubnetSpec, blocks_of
+from . import ownership
 from .login import Login
 from .session import Cloud
 from .stored_network import segment_name, segments
@@ -16,7 +19,7 @@ from .stored_network import segment_name, segments
 PORT_SECURITY = "port_security_enabled"
 # {the site's key: Neutron's}
 NETWORK_SETTINGS = {"mtu": "mtu", "port_security": PORT_SECURITY}
-SUBNET_SETTINGS = {"gateway": "gateway_ip", "dhcp": "enable_dhcp"}
+SUBNET_SETTINGS = {"gateway": "gateway_ip", "dhcp": "enable_dhcp", "allocation_pools": "allocation_pools"}
 _MAPPINGS = ("bridge_mappings", "bridge-mappings", "device_mappings", "interface_mappings")
 
 
@@ -43,23 +46,36 @@ def unusable(network: NetworkSpec) -> tuple[str, str]:
     )
 
 
-def differences(network: NetworkSpec, found: Object, settings: Mapping[str, str]) -> dict[str, str]:
-    """The part of `settings` in which they differ. Without an MTU of its own, a network takes any."""
-    given = {key: field for key, field in settings.items() if key != "mtu" or getattr(network, key) is not None}
-    return {key: field for key, field in given.items() if field in found and found[field] != getattr(network, key)}
+def differences(spec: NetworkSpec | SubnetSpec, found: Object, settings: Mapping[str, str]) -> dict[str, str]:
+    """The part of `settings` in which they differ. Without an MTU or allocation pools of its own, it takes any."""
+
+    def differs(key: str, stored: Any) -> bool:
+        wanted = getattr(spec, key)
+        if wanted is None and key in ("mtu", "allocation_pools"):
+            return False
+        return blocks_of(stored) != blocks_of(wanted) if key == "allocation_pools" else bool(stored != wanted)
+
+    return {key: field for key, field in settings.items() if field in found and differs(key, found[field])}
 
 
-def refuse(network: NetworkSpec, found: Object, settings: Mapping[str, str], why: str, problems: Problems) -> None:
-    for key, field in differences(network, found, settings).items():
-        stored = "none" if found[field] is None else str(found[field]).lower()
-        reason = f"the network '{network.name}' has {stored}, not {str(getattr(network, key)).lower()}, and {why}"
-        problems.error(f"{network.where}.{key}", None, reason, "Write what it has, or use a network of another name")
+def _shown(value: Any) -> str:
+    if isinstance(value, list):
+        return " and ".join(f"{pool['start']} to {pool['end']}" for pool in value) or "none"
+    return str(value).lower()
 
 
-def refuse_cidr(network: NetworkSpec, subnets: list[Object], why: str, problems: Problems) -> None:
+def refuse(
+    spec: NetworkSpec | SubnetSpec, found: Object, settings: Mapping[str, str], why: str, problems: Problems
+) -> None:
+    for key, field in differences(spec, found, settings).items():
+        reason = f"the network '{spec.name}' has {_shown(found[field])}, not {_shown(getattr(spec, key))}, and {why}"
+        problems.error(f"{spec.where}.{key}", None, reason, "Write what it has, or use a network of another name")
+
+
+def refuse_cidr(wanted: SubnetSpec, subnets: list[Object], why: str, problems: Problems) -> None:
     cidrs = ", ".join(subnet["cidr"] for subnet in subnets) or "no subnet"
-    reason = f"the network '{network.name}' has {cidrs}, and {why}"
-    problems.error(f"{network.where}.cidr", network.cidr, reason, "Write what it has, or use a network of another name")
+    reason = f"the network '{wanted.name}' has {cidrs}, and {why}"
+    problems.error(f"{wanted.where}.cidr", wanted.cidr, reason, "Write what it has, or use a network of another name")
 
 
 def check_segment(network: NetworkSpec, found: Object, problems: Problems) -> None:
@@ -78,7 +94,10 @@ def check_new_segment(admin: Login, network: NetworkSpec, problems: Problems) ->
     for other in neighbours:
         if segment in segments(other) and other["name"] != network.name:
             reason = f"{segment_name(segment)} belongs to the network '{other['name']}' ({other['id']})"
-            problems.error(f"{where}.vlan", network.vlan, reason, "Use that network's name, or another VLAN")
+            remediation = "Use that network's name, or another VLAN"
+            if ownership.is_created(other):
+                remediation += ". It is renamed only if it keeps its cidr, and this cluster alone uses it"
+            problems.error(f"{where}.vlan", network.vlan, reason, remediation)
     if not neighbours:
         agents = admin.find("network", "/agents", "agents", absent=(403, 404))
         mappings = [(agent.get("configurations") or {}).get(key) or "" for agent in agents for key in _MAPPINGS]
@@ -118,11 +137,11 @@ def check_existing(cloud: Cloud, network: NetworkSpec, problems: Problems) -> No
         return
     why = f"without {cloud.admin_variable} nothing is changed"
     refuse(network, found, NETWORK_SETTINGS, why, problems)
-    subnet = subnet_of(network, subnets)
-    if subnet:
-        refuse(network, subnet, SUBNET_SETTINGS, why, problems)
-    else:
-        refuse_cidr(network, subnets, why, problems)
+    for wanted in network.subnets:
+        if subnet := subnet_of(wanted, subnets):
+            refuse(wanted, subnet, SUBNET_SETTINGS, why, problems)
+        else:
+            refuse_cidr(wanted, subnets, why, problems)
     if segments(found):
         check_segment(network, found, problems)
     else:
@@ -130,8 +149,8 @@ def check_existing(cloud: Cloud, network: NetworkSpec, problems: Problems) -> No
         problems.warn(f"{where}.physical_network", network.physical_network, reason)
 
 
-def subnet_of(network: NetworkSpec, subnets: list[Object]) -> Object | None:
-    return next((each for each in subnets if str(ipaddress.ip_network(each["cidr"])) == network.cidr), None)
+def subnet_of(wanted: NetworkSpec | SubnetSpec, subnets: list[Object]) -> Object | None:
+    return next((each for each in subnets if str(ipaddress.ip_network(each["cidr"])) == wanted.cidr), None)
 
 
 def pools_without(pools: list[Object], gateway: str) -> list[Object]:

@@ -60,9 +60,13 @@ class StoredNetwork:
 
     @cached_property
     def ports(self) -> list[Object]:
-        fields = ["id", "name", "description", "project_id", "device_owner"]
+        fields = ["id", "name", "description", "project_id", "device_owner", "fixed_ips"]
         ports = self._find("/ports", "ports", {"network_id": self.id, "fields": fields})
         return [port for port in ports if port["device_owner"] not in _OWN_PORTS]
+
+    def addresses_in(self, subnet: Object) -> list[str]:
+        held = (each for port in self.ports for each in port["fixed_ips"])
+        return [each["ip_address"] for each in held if each["subnet_id"] == subnet["id"]]
 
     @property
     def other_projects(self) -> set[str]:

@@ -125,3 +125,41 @@ def test_of_two_networks_that_first_runs_made_at_once_the_one_in_use_is_kept(clo
     settings = {"name": "t3", "description": cloud.network().description, "project_id": cloud.projects["tenant"]}
     cloud.admin.network.create_network(provider_network_type="flat", provider_physical_network="dpdk0", **settings)
     assert succeed(MODULE, networks())["networks"][0]["id"] == ours == cloud.network().id
+
+
+def test_a_dual_stack_network_gives_ports_an_address_from_each_allocation_pool(cloud, quiet, refused):
+    pools = [{"start": "198.51.100.10", "end": "198.51.100.19"}]
+    ipv6 = {"cidr": "2001:DB8:3::/64", "allocation_pools": [{"start": "2001:db8:3::A", "end": "2001:db8:3::a"}]}
+    succeed(MODULE, networks())
+    early = cloud.make_port(fixed_ips=[{"ip_address": "198.51.100.200"}])
+    dual = networks({"allocation_pools": pools, "ipv6": ipv6})
+    predicted, result = quiet(MODULE, dual, check=True), succeed(MODULE, dual)
+    assert result["changes"] == predicted["changes"] and "leave out 198.51.100.200" in result["warnings"][0]
+    port = cloud.make_port()
+    four, six = sorted(each["ip_address"] for each in port.fixed_ips)
+    assert pools[0]["start"] <= four <= pools[0]["end"] and six == "2001:db8:3::a"
+    halves = [{**pools[0], "start": "198.51.100.15"}, {**pools[0], "end": "198.51.100.14"}]
+    quiet(MODULE, networks({"allocation_pools": halves, "ipv6": ipv6}))
+    narrower = networks({"allocation_pools": halves[:1], "ipv6": {"cidr": "2001:db8:4::/64"}})
+    assert "ports would not follow" in refused(MODULE, narrower)
+    message = refused(MODULE, {**narrower, "admin_cloud": None})
+    assert "has 198.51.100.10 to 198.51.100.19, not" in message and "].ipv6.cidr" in message
+    assert "while ports hold 2001:db8:3::a" in quiet(MODULE, networks())["warnings"][0]
+    cloud.admin.network.delete_port(port)
+    succeed(MODULE, networks())
+    assert cloud.subnet().allocation_pools == pools and cloud.tenant.network.get_port(early).fixed_ips
+
+
+def test_only_a_network_that_is_ours_alone_is_renamed_and_it_keeps_its_id(cloud, quiet, refused):
+    made, renamed = succeed(MODULE, networks())["networks"][0]["id"], networks({"name": "u3"})
+    cloud.make_port()
+    assert "keeps its cidr" in refused(MODULE, networks({"name": "u3", "cidr": "203.0.113.0/24"}))
+    assert "belongs to the network 't3'" in refused(MODULE, {**renamed, "cluster": {"name": "second"}})
+    assert "still has" in refused(MODULE, {**LOGINS, "networks": [*renamed["networks"], {"name": "t3"}]})
+    predicted = quiet(MODULE, renamed, check=True)
+    assert predicted["networks"][0]["id"] == made
+    assert succeed(MODULE, renamed)["changes"] == predicted["changes"]
+    assert quiet(MODULE, renamed)["networks"][0]["id"] == made
+    assert [subnet.name for subnet in cloud.admin.network.subnets(network_id=made)] == ["u3"]
+    succeed(MODULE, {**renamed, "cluster": {"name": "second"}})
+    assert "this cluster alone" in refused(MODULE, networks())

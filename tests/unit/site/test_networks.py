@@ -5,6 +5,10 @@ from ansible_collections.cnf.tuning.plugins.module_utils._model.networks import 
 N3 = {"name": "n3", "physical_network": "sriov0", "vlan": 103, "cidr": "198.51.100.0/24"}
 
 
+def pools(*ranges):
+    return {"allocation_pools": [{"start": f"198.51.100.{a}", "end": f"198.51.100.{b}"} for a, b in ranges]}
+
+
 def checked(*networks):
     problems = Problems()
     return check_networks(list(networks), "cnf_networks", problems), problems
@@ -53,6 +57,18 @@ def test_a_resource_name_has_no_hyphen():
         ({"cidr": "0.0.0.0/0"}, "is no subnet that Neutron takes"),
         ({"cidr": "::/64"}, "is no subnet that Neutron takes"),
         ({"cidr": "2001:db8::/64", "mtu": 1200}, "must be at least 1280 for IPv6"),
+        ({"ipv6": {"cidr": "2001:db8::/64"}, "mtu": 1200}, "must be at least 1280 for IPv6"),
+        ({"ipv6": {"cidr": "203.0.113.0/24"}}, "must be IPv6, and cidr IPv4"),
+        ({"ipv6": {"cidr": "2001:db8::/64"}, "cidr": None}, "For IPv6 alone"),
+        ({"ipv6": {"cidr": "2001:db8::/64", "gateway": "198.51.100.1"}}, "ipv6.gateway = '198.51.100.1': is outside"),
+        ({"ipv6": {"cidr": "2001:db8::/64", **pools((1, 2))}}, "is outside 2001:db8::/64"),
+        ({"ipv6": "2001:db8::/64"}, "Its keys are cidr"),
+        (pools(), "is empty"),
+        (pools((9, 3)), "ends before it starts"),
+        (pools((1, 255)), "its broadcast address"),
+        (pools((1, 256)), "is not an IP address"),
+        (pools((20, 30), (1, 20)), "is in two pools"),
+        ({**pools((1, 9)), "gateway": "198.51.100.1"}, "holds the gateway"),
         ({"physical_network": None}, "physical_network: is required to define"),
         ({"rdma": True}, "cannot be combined with vfio-pci"),
         ({"nic": "mellanox", "device_type": "vfio-pci"}, "Use netdevice"),
@@ -112,4 +128,25 @@ def test_one_network_cannot_have_two_names():
 def test_an_attachments_addresses_are_compared_with_the_cidr(ipam, words):
     network = {"name": "n3", "physical_network": "sriov0", "cidr": "198.51.100.0/24"}
     check_networks([{**network, "attachments": [{"namespace": "a", "ipam": ipam}]}], "networks", found := Problems())
+    assert [words in str(warning) for warning in found.warnings] == [True] * bool(words)
+
+
+@pytest.mark.parametrize(
+    ("ipam", "words"),
+    [
+        ({"range": "198.51.100.0/24"}, "has 198.51.100.10, which is in cnf_networks[0].allocation_pools"),
+        ({"range": "198.51.100.0/24", "range_start": "198.51.100.50"}, None),
+        ({"range": "198.51.100.0/24", "exclude": ["198.51.100.0/27", "198.51.100.32/27"]}, None),
+        ({"range": "198.51.100.0/24", "exclude": ["198.51.100.0/27"]}, "has 198.51.100.32"),
+        ({"range": "198.51.100.49-198.51.100.60/24"}, "has 198.51.100.49"),
+        ({"ranges": [[{"subnet": "198.51.100.0/24", "rangeEnd": "198.51.100.9"}]]}, None),
+        ({"addresses": [{"address": "198.51.100.9/24"}]}, None),
+        ({"addresses": [{"address": "198.51.100.11/24"}]}, "has 198.51.100.11"),
+        ({"ipRanges": [{"range": "2001:db8::/80"}]}, None),
+        ({"ipRanges": [{"range": "2001:db9::/64"}]}, "is outside 2001:db8::/64"),
+    ],
+)
+def test_an_attachment_must_keep_out_of_the_allocation_pools(ipam, words):
+    more = {"ipv6": {"cidr": "2001:db8::/64"}, "attachments": [{"namespace": "a", "ipam": ipam}]}
+    _networks, found = checked({**N3, **pools((10, 49)), **more})
     assert [words in str(warning) for warning in found.warnings] == [True] * bool(words)

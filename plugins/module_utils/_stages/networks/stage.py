@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import ipaddress
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from functools import partial
 from typing import Any
 
@@ -11,12 +11,14 @@ from ..._core.plan import Plan
 from ..._core.task import Params
 from ..._model.networks import NetworkSpec, check_networks
 from ..._model.objects import Object
+from ..._model.subnets import SubnetSpec, blocks_of
 from ..._openstack import network_rules as rules
 from ..._openstack import ownership
 from ..._openstack.network_choice import choose, foreseen
 from ..._openstack.network_rules import NETWORK_SETTINGS, PORT_SECURITY, SUBNET_SETTINGS
 from ..._openstack.session import Cloud
 from ..._openstack.stored_network import StoredNetwork
+from ..._openstack.writes import some
 from ..base import Context
 from ..cloud import CloudSpec, CloudStage, cloud_spec
 
@@ -32,7 +34,8 @@ class Networks(CloudStage[NetworkSpec]):
         for network in self.spec.items:
             if network not in self.managed:
                 rules.check_existing(self.cloud, network, self.ctx.problems)
-        self.plan_each([partial(_plan, self.cloud, network, self.holder) for network in self.managed])
+        names = {network.name for network in self.spec.items}
+        self.plan_each([partial(_plan, self.cloud, network, self.holder, names) for network in self.managed])
 
     def result(self) -> Mapping[str, Any]:
         return {"networks": [self._described(network) for network in self.spec.items]}
@@ -47,7 +50,7 @@ class Networks(CloudStage[NetworkSpec]):
         return {"name": network.name, "id": found.get("id"), **settings}
 
 
-def _plan(cloud: Cloud, network: NetworkSpec, holder: str, plan: Plan) -> None:
+def _plan(cloud: Cloud, network: NetworkSpec, holder: str, names: Collection[str], plan: Plan) -> None:
     stored, project = choose(cloud, network, holder, plan), cloud.project.project_id
     if plan.problems.errors:
         return
@@ -60,8 +63,10 @@ def _plan(cloud: Cloud, network: NetworkSpec, holder: str, plan: Plan) -> None:
     stored.tagger.stay()
     if not stored.tags.using:
         stored.tagger.add(ownership.user(stored.tags.holder))
+    if stored.found and stored.found["name"] != network.name:
+        _plan_name(network, stored, names)
     _plan_settings(network, stored, project)
-    _plan_subnet(network, stored, holder, owner)
+    _plan_subnets(network, stored, holder, owner)
     if owner != project and not stored.sharing(project, "*"):
         stored.share(project)
 
@@ -111,31 +116,69 @@ def _plan_settings(network: NetworkSpec, stored: StoredNetwork, project: str) ->
         stored.write(stored.target, before, after, "PUT", stored.path, "network")
 
 
-def _plan_subnet(network: NetworkSpec, stored: StoredNetwork, holder: str, owner: str) -> None:
-    subnet, target = rules.subnet_of(network, stored.subnets), f"subnet of {stored.target}"
-    if subnet is None:
-        why = _why_fixed(stored, stored.subnets) if stored.subnets else ""
-        if why:
-            rules.refuse_cidr(network, stored.subnets, why, stored.plan.problems)
-        for old in stored.subnets:
+def _subnet_name(network: NetworkSpec, wanted: SubnetSpec) -> str:
+    return f"{network.name}-ipv6" if wanted == network.ipv6 else network.name
+
+
+def _plan_name(network: NetworkSpec, stored: StoredNetwork, names: Collection[str]) -> None:
+    """Ports and policies go by the id, which stays. The network is last, so that a rerun finds its subnets due."""
+    former = stored.found["name"]
+    if former in names:
+        reason = f"is that of the network '{former}', which the site still has"
+        stored.plan.problems.error(f"{network.where}.vlan", network.vlan, reason, "Use another VLAN")
+    for wanted in network.subnets:
+        subnet, name = rules.subnet_of(wanted, stored.subnets), _subnet_name(network, wanted)
+        if subnet and ownership.is_created(subnet) and subnet["name"] != name:
+            target, path = f"name of subnet {wanted.cidr}", f"/subnets/{subnet['id']}"
+            stored.write(target, {"name": subnet["name"]}, {"name": name}, "PUT", path, "subnet")
+    stored.write(f"name of network {former}", {"name": former}, {"name": network.name}, "PUT", stored.path, "network")
+
+
+def _plan_subnets(network: NetworkSpec, stored: StoredNetwork, holder: str, owner: str) -> None:
+    found = [rules.subnet_of(wanted, stored.subnets) for wanted in network.subnets]
+    unlisted, problems = [subnet for subnet in stored.subnets if subnet not in found], stored.plan.problems
+    for wanted, subnet in zip(network.subnets, found):
+        target = f"{'IPv6 ' if wanted == network.ipv6 else ''}subnet of {stored.target}"
+        if subnet:
+            _plan_subnet_settings(wanted, stored, subnet, target)
+            continue
+        replaced = [old for old in unlisted if old["ip_version"] == wanted.version or not any(found)]
+        # A subnet of the other IP version changes no port that exists, so only other people's stand in its way.
+        foreign = [old for old in stored.subnets if not ownership.is_created(old)]
+        if (replaced or foreign) and (why := _why_fixed(stored, replaced or foreign)):
+            rules.refuse_cidr(wanted, stored.subnets, why, problems)
+        for old in replaced:
             stored.delete_subnet(old)
-        body: Object = {"name": network.name, "description": ownership.description(holder), "cidr": network.cidr}
-        body.update(project_id=owner, ip_version=ipaddress.ip_network(str(network.cidr)).version)
-        body.update(
-            {field: getattr(network, key) for key, field in SUBNET_SETTINGS.items()}
-        )  # left out, both would be on
+            unlisted.remove(old)
+        body: Object = {"name": _subnet_name(network, wanted), "description": ownership.description(holder)}
+        body.update(cidr=wanted.cidr, project_id=owner, ip_version=wanted.version)
+        body.update(gateway_ip=wanted.gateway, enable_dhcp=wanted.dhcp)  # left out, both would be on
+        body.update({"allocation_pools": wanted.allocation_pools} if wanted.allocation_pools else {})
         stored.write(target, None, body, "POST", "/subnets", "subnet")
+    for old in (old for old in unlisted if ownership.is_created(old) and not stored.tags.others):
+        if held := stored.addresses_in(old):
+            reason = f"keeps the subnet {old['cidr']}, which the site no longer has, while ports hold {some(held)}"
+            problems.warn(f"{network.where}.name", network.name, reason, "Take those addresses off their ports")
+        else:
+            stored.delete_subnet(old)
+
+
+def _plan_subnet_settings(wanted: SubnetSpec, stored: StoredNetwork, subnet: Object, target: str) -> None:
+    changed, problems = rules.differences(wanted, subnet, SUBNET_SETTINGS), stored.plan.problems
+    if not changed:
         return
-    changed = rules.differences(network, subnet, SUBNET_SETTINGS)
-    # Taking the gateway off is the remediation for a VF that the device plugin skips, so ports do not stand in its way.
-    harmless = set(changed) == {"gateway"} and network.gateway is None
-    why = _why_fixed(stored, [subnet], ports_matter=not harmless) if changed else ""
-    if why:
-        rules.refuse(network, subnet, changed, why, stored.plan.problems)
-    elif changed:
-        after = {field: getattr(network, key) for key, field in changed.items()}
-        if after.get("gateway_ip"):
-            after["allocation_pools"] = rules.pools_without(subnet["allocation_pools"], after["gateway_ip"])
-        stored.write(
-            target, {field: subnet[field] for field in after}, after, "PUT", f"/subnets/{subnet['id']}", "subnet"
-        )
+    # Taking the gateway off is the remediation for a VF that the device plugin skips, and pools are for new ports.
+    ports_matter = "dhcp" in changed or ("gateway" in changed and wanted.gateway is not None)
+    if why := _why_fixed(stored, [subnet], ports_matter):
+        rules.refuse(wanted, subnet, changed, why, problems)
+        return
+    after = {field: getattr(wanted, key) for key, field in changed.items()}
+    if "allocation_pools" in after:
+        blocks = blocks_of(after["allocation_pools"])
+        held = map(ipaddress.ip_address, stored.addresses_in(subnet))
+        if outside := [str(address) for address in held if not any(address in block for block in blocks)]:
+            reason = f"leave out {some(outside)}, which ports keep until their nodes are replaced"
+            problems.warn(f"{wanted.where}.allocation_pools", None, reason, "Give no pod those addresses until then")
+    elif after.get("gateway_ip"):
+        after["allocation_pools"] = rules.pools_without(subnet["allocation_pools"], after["gateway_ip"])
+    stored.write(target, {field: subnet[field] for field in after}, after, "PUT", f"/subnets/{subnet['id']}", "subnet")
