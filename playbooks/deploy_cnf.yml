@@ -23,50 +23,9 @@
         - name: Check everything first
           ansible.builtin.import_tasks: tasks/preflight.yml
 
-        - name: Flavors
-          ansible.builtin.include_role:
-            name: cnf.tuning.openstack_flavor
-          when: not ansible_check_mode and 'flavors' in preflight_result.pending
-          tags: [flavors]
-
-        - name: Networks
-          ansible.builtin.include_role:
-            name: cnf.tuning.openstack_network
-          when: not ansible_check_mode and 'networks' in preflight_result.pending
-          tags: [networks]
-
-        - name: Pools
-          ansible.builtin.include_role:
-            name: cnf.tuning.nodepool_tuning
-          when: not ansible_check_mode and 'pools' in preflight_result.pending
-          tags: [pools]
-
-        - name: SR-IOV
-          ansible.builtin.include_role:
-            name: cnf.tuning.sriov_operator
-          when: not ansible_check_mode and 'sriov' in preflight_result.pending
-          tags: [sriov]
-
-        - name: Overcommit
-          ansible.builtin.include_role:
-            name: cnf.tuning.resource_override
-          when: not ansible_check_mode and 'resource_override' in preflight_result.pending
-          tags: [projects]
-
-        - name: Quota tiers
-          ansible.builtin.include_role:
-            name: cnf.tuning.quota_policy
-          when: not ansible_check_mode and 'projects' in preflight_result.pending
-          tags: [projects]
-
-        - name: Workloads
-          ansible.builtin.include_role:
-            name: cnf.tuning.workload
-          vars:
-            workload_plans: "{{ preflight_result.role_variables.workload_plans }}"
-            _workload_rendered: "{{ _cnf_render.rendered | default({}) }}"
-          when: not ansible_check_mode and 'workloads' in preflight_result.pending
-          tags: [workloads]
+        - name: Run the roles that have work to do
+          ansible.builtin.include_tasks: tasks/deploy.yml
+          when: not ansible_check_mode and preflight_result.pending | length > 0
       rescue:
         - name: Keep the failure
           ansible.builtin.import_tasks: tasks/rescue.yml

@@ -31,56 +31,9 @@
         - name: Check the site
           ansible.builtin.import_tasks: tasks/preflight.yml
 
-        - name: Remove the workloads
-          ansible.builtin.include_role:
-            name: cnf.tuning.workload
-          when: not ansible_check_mode and 'workloads' in preflight_result.pending
-          tags: [workloads]
-
-        # Before the tiers: an attachment would keep a project's namespace.
-        - name: Remove SR-IOV
-          ansible.builtin.include_role:
-            name: cnf.tuning.sriov_operator
-          vars:
-            sriov_operator_purge: "{{ preflight_result.role_variables.sriov_operator_purge }}"
-          when: not ansible_check_mode and 'sriov' in preflight_result.pending
-          tags: [sriov]
-
-        - name: Remove the quota tiers
-          ansible.builtin.include_role:
-            name: cnf.tuning.quota_policy
-          when: not ansible_check_mode and 'projects' in preflight_result.pending
-          tags: [projects]
-
-        - name: Remove the overcommit
-          ansible.builtin.include_role:
-            name: cnf.tuning.resource_override
-          when: not ansible_check_mode and 'resource_override' in preflight_result.pending
-          tags: [projects]
-
-        - name: Remove the pools
-          ansible.builtin.include_role:
-            name: cnf.tuning.nodepool_tuning
-          when: not ansible_check_mode and 'pools' in preflight_result.pending
-          tags: [pools]
-
-        - name: Remove the networks
-          ansible.builtin.include_role:
-            name: cnf.tuning.openstack_network
-          vars:
-            openstack_network_purge: "{{ preflight_result.role_variables.openstack_network_purge }}"
-            _openstack_network_keep: "{{ preflight_result.role_variables.openstack_network_keep }}"
-          when: not ansible_check_mode and 'networks' in preflight_result.pending
-          tags: [networks]
-
-        - name: Remove the flavors
-          ansible.builtin.include_role:
-            name: cnf.tuning.openstack_flavor
-          vars:
-            openstack_flavor_purge: "{{ preflight_result.role_variables.openstack_flavor_purge }}"
-            _openstack_flavor_keep: "{{ preflight_result.role_variables.openstack_flavor_keep }}"
-          when: not ansible_check_mode and 'flavors' in preflight_result.pending
-          tags: [flavors]
+        - name: Run the roles that have something to remove
+          ansible.builtin.include_tasks: tasks/teardown.yml
+          when: not ansible_check_mode and preflight_result.pending | length > 0
       rescue:
         - name: Keep the failure
           ansible.builtin.import_tasks: tasks/rescue.yml

@@ -22,7 +22,6 @@
   ansible.builtin.debug:
     msg: "{{ cfs_audit_result.table | default([]) + node_verify_result.table | default([]) }}"
   when: cfs_audit_result | length > 0 or node_verify_result | length > 0
-  tags: [verify]
 
 - name: Summary
   ansible.builtin.debug:

@@ -1,4 +1,8 @@
 ---
+- name: Name the parts for --list-tags
+  ansible.builtin.meta: noop
+  tags: [flavors, networks, pools, sriov, projects, workloads, verify]
+
 # This has no tag of its own, so it runs only if the tags select the whole playbook.
 - name: Note that the whole playbook is chosen
   ansible.builtin.set_fact:

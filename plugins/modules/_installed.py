@@ -18,6 +18,7 @@ EXAMPLES = r"""
 # No playbook calls it.
 """
 
+import gc
 import importlib
 import os
 import sys
@@ -35,7 +36,10 @@ def main() -> None:
     folder, name = os.path.split(os.environ["CNF_TUNING_MODULE"])
     sys.modules["ansible_collections.cnf.tuning.plugins"].__path__.append(os.path.dirname(folder))
     sys.modules["ansible_collections.cnf.tuning.plugins.modules"].__path__.append(folder)
-    importlib.import_module(f"ansible_collections.cnf.tuning.plugins.modules.{name}").main()
+    gc.disable()  # imports make many objects, and no garbage
+    module = importlib.import_module(f"ansible_collections.cnf.tuning.plugins.modules.{name}")
+    gc.enable()
+    module.main()
 
 
 if __name__ == "__main__":

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import atexit
 import fcntl
 import gc
 import os
@@ -82,6 +83,7 @@ def run(module: Any, work: Callable[[Any, Params], Mapping[str, Any]], kind: typ
     _end_with_the_action()
     keep_in_use(os.environ.get(LOCK_VARIABLE))
     gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS)
+    atexit.register(gc.freeze)  # or Python searches the whole heap several times as it exits
     if os.path.isdir(start := os.environ.get(_START_DIR_VARIABLE, "")):
         os.chdir(start)
     task, failed = kind.of(module.params, module.check_mode), False

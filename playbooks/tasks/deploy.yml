@@ -1,0 +1,38 @@
+---
+- name: Flavors
+  ansible.builtin.include_role:
+    name: cnf.tuning.openstack_flavor
+  when: "'flavors' in preflight_result.pending"
+
+- name: Networks
+  ansible.builtin.include_role:
+    name: cnf.tuning.openstack_network
+  when: "'networks' in preflight_result.pending"
+
+- name: Pools
+  ansible.builtin.include_role:
+    name: cnf.tuning.nodepool_tuning
+  when: "'pools' in preflight_result.pending"
+
+- name: SR-IOV
+  ansible.builtin.include_role:
+    name: cnf.tuning.sriov_operator
+  when: "'sriov' in preflight_result.pending"
+
+- name: Overcommit
+  ansible.builtin.include_role:
+    name: cnf.tuning.resource_override
+  when: "'resource_override' in preflight_result.pending"
+
+- name: Quota tiers
+  ansible.builtin.include_role:
+    name: cnf.tuning.quota_policy
+  when: "'projects' in preflight_result.pending"
+
+- name: Workloads
+  ansible.builtin.include_role:
+    name: cnf.tuning.workload
+  vars:
+    workload_plans: "{{ preflight_result.role_variables.workload_plans }}"
+    _workload_rendered: "{{ _cnf_render.rendered | default({}) }}"
+  when: "'workloads' in preflight_result.pending"
