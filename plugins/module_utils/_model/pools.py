@@ -13,6 +13,7 @@ from .._core.problems import Problems, suggest
 from .flavors import FlavorSpec, check_flavor_entry, distinct_flavors
 from .names import check_labels, check_name
 from .networks import NetworkSpec, check_networks
+from .node_config.spec import NODE_CONFIG_OPTIONS, NodeConfigPlan, NodeConfigSpec, check_node_config
 from .objects import Object
 from .profile.options import PROFILE_OPTIONS
 
@@ -33,6 +34,7 @@ POOL_OPTIONS: dict[str, dict[str, Any]] = {
     },
     "networks": {"type": "list", "elements": "str", "default": []},
     "profile": {"type": "dict", "options": PROFILE_OPTIONS},
+    "node_config": {"type": "dict", "options": NODE_CONFIG_OPTIONS},
     "labels": {"type": "dict", "default": {}},
     "taints": {
         "type": "list",
@@ -47,6 +49,7 @@ POOL_OPTIONS: dict[str, dict[str, Any]] = {
     "image": {},
     "release_image": {},
     "availability_zone": {},
+    "server_group_policy": {"choices": ["soft-anti-affinity", "anti-affinity", "soft-affinity", "affinity"]},
     "upgrade_type": {"choices": ["Replace", "InPlace"]},
     "auto_repair": {"type": "bool"},
     "node_drain_timeout": {},
@@ -90,6 +93,8 @@ class PoolSpec:
     adopt: bool
     allow_degraded_tuned: bool
     allow_over_quota: bool
+    node_config: NodeConfigSpec | None = None  # None if it asks for nothing
+    server_group_policy: str | None = None
 
     @property
     def fewest_nodes(self) -> int:
@@ -113,6 +118,7 @@ class PoolPlan(TypedDict):
     runtime_class: str | None
     resources: dict[str, int]
     networks: list[Object]
+    node_config: NodeConfigPlan | None  # a plan that 1.0.0 made lacks the key
 
 
 def fewest_nodes(plan: Mapping[str, Any]) -> int:
@@ -138,6 +144,7 @@ def check_pools(
         complete = usable == pool["networks"]
         pool["networks"] = _ports({**pool, "networks": usable}, networks, problems)
         pool["labels"] = check_pool_labels(pool["labels"], pool["networks"], f"{path}.labels", problems)
+        pool["node_config"] = check_node_config(pool["node_config"], f"{path}.node_config", problems)
         pool["taints"] = _taints(pool, problems)
         if pool["flavor"] is not None:
             pool["flavor"] = check_flavor_entry(pool["flavor"], f"{path}.flavor", problems)
@@ -193,7 +200,7 @@ def _check_size(pool: dict[str, Any], problems: Problems) -> None:
 
 def _check_nodes(pool: dict[str, Any], problems: Problems) -> None:
     where, given = f"{pool['where']}.nodes", pool["nodes"]
-    for key in ("flavor", "replicas", "autoscaling", "image", "availability_zone"):
+    for key in ("flavor", "replicas", "autoscaling", "image", "availability_zone", "server_group_policy"):
         if pool[key] is not None:
             reason = "is for a pool of new machines, and this one has nodes that exist"
             problems.error(f"{pool['where']}.{key}", None, reason, "Leave out either it or nodes")
@@ -211,10 +218,8 @@ def _check_nodes(pool: dict[str, Any], problems: Problems) -> None:
 
 def _check_rollout(pool: dict[str, Any], problems: Problems) -> None:
     where, rollout = f"{pool['where']}.rollout", pool["rollout"] or {}
-    if rollout.get("max_surge", 1) not in (0, 1):
-        problems.error(
-            f"{where}.max_surge", rollout["max_surge"], "must be 0 or 1: machines are replaced one at a time"
-        )
+    if rollout.get("max_surge", 1) < 0:
+        problems.error(f"{where}.max_surge", rollout["max_surge"], "cannot be negative")
     if (rollout.get("max_unavailable") or 0) < 0 or (rollout.get("max_unavailable"), rollout.get("max_surge")) == (
         0,
         0,

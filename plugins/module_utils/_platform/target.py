@@ -6,6 +6,8 @@ from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from .._model.flavors import FlavorSpec
+from .._model.node_config.build import NodeConfig
+from .._model.node_config.stored import Delivery, Held
 from .._model.objects import Object
 from .._model.pools import PoolPlan, PoolSpec
 from .._model.profile.build import Tuning, runtime_class
@@ -33,6 +35,10 @@ class Target:
     labels: dict[str, str] = field(default_factory=dict)
     taints: list[Object] = field(default_factory=list)
     drain_timeout: str | None = None
+    other_profile: Object | None = None  # a stored one that is not ours to remove
+    held: list[Held] = field(default_factory=list)  # the pool's Tuneds, MachineConfigs and ContainerRuntimeConfigs
+    node_config: NodeConfig | None = None
+    delivery: Delivery = field(default_factory=Delivery)
 
     @property
     def name(self) -> str:
@@ -52,6 +58,10 @@ class Target:
     def most_nodes(self) -> int:
         return self.pool.autoscaling["max"] if self.pool.autoscaling else self.pool.replicas or 0
 
+    @property
+    def node_config_args(self) -> list[str]:
+        return self.node_config.kernel_args if self.node_config else []
+
     def plan(self) -> PoolPlan:
         pool, tuning = self.pool, self.tuning
         topology = tuning.topology if tuning else topology_from_flavor(self.flavor) if self.flavor else self.measured
@@ -68,8 +78,9 @@ class Target:
             "topology": topology.as_dict() if topology else None,
             "profile": profile,
             "kubelet": tuning.kubelet if tuning else {},
-            "kernel_args": tuning.kernel_args if tuning else [],
+            "kernel_args": (tuning.kernel_args if tuning else []) + self.node_config_args,
             "runtime_class": runtime_class(profile) if profile else None,
             "resources": {resource: resources.count(resource) for resource in resources},
             "networks": list({network.name: asdict(network) for network in pool.networks}.values()),
+            "node_config": self.node_config.plan(self.delivery.tuned_profile) if self.node_config else None,
         }

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from ..resources import PERFORMANCE_PROFILE
@@ -12,7 +12,7 @@ from .draft import Draft
 from .fields import KUBELET_ANNOTATION
 from .importing import Imported
 from .kernel_args import additional_args
-from .kubelet import with_text_values
+from .kubelet import annotated_settings, with_text_values
 from .options import FIELD_OF, POWER_MODES, variable
 from .pages import PAGE_KIB, page_totals, pages_of
 from .schema import remediation
@@ -42,6 +42,18 @@ def assemble(draft: Draft, options: Mapping[str, Any], imported: Imported | None
         draft.put("spec.additionalKernelArgs", [*(draft.get("spec.additionalKernelArgs") or []), "nosmt"])
     elif options.get("disable_smt") is False and disables_smt(additional_args(draft.manifest)):
         draft.error("spec.additionalKernelArgs", "has nosmt, although disable_smt is false", "Keep one of the two")
+
+
+def allow_sysctls(draft: Draft, allowed: Sequence[str]) -> None:
+    """They join the profile's kubelet settings, since a second KubeletConfig would replace the profile's."""
+    try:
+        settings = annotated_settings(draft.manifest)
+    except ValueError:
+        return  # the kubelet's rules report it
+    own = settings.get("allowedUnsafeSysctls", [])
+    if isinstance(own, list) and (more := [name for name in allowed if name not in own]):
+        text = json.dumps({**settings, "allowedUnsafeSysctls": own + more}, sort_keys=True)
+        draft.put("metadata.annotations", {**(draft.get("metadata.annotations") or {}), KUBELET_ANNOTATION: text})
 
 
 def _fields(draft: Draft, options: Mapping[str, Any]) -> dict[str, tuple[str, Any]]:

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 from ..._core.cpuset import format_cpus, parse_cpus
 from ..._core.problems import Problems, ValidationError
 from ..resources import WORKER_LABEL
-from .assembly import assemble
+from .assembly import allow_sysctls, assemble
 from .draft import Draft
 from .fields import KUBELET_ANNOTATION, Manifest, value_of, written
 from .fit import as_booted, check_cpus, check_pages
@@ -81,6 +81,7 @@ def build_tuning(
     standalone: bool = False,
     of_nodes: bool = False,
     measured: Topology | None = None,
+    allowed_sysctls: Sequence[str] = (),
 ) -> Tuning | None:
     """The tuning that checked PROFILE_OPTIONS ask for, or None after errors.
 
@@ -106,6 +107,7 @@ def build_tuning(
         problems.errors += refusal.problems
         return None
     assemble(draft, options, imported)
+    allow_sysctls(draft, allowed_sysctls)
     _fill_in(draft, name, node_selector)
     complete = check_request(draft, options)
     if complete and topology:

@@ -56,15 +56,15 @@ def check_pages(draft: Draft, topology: Topology, kubelet: Mapping[str, Any]) ->
         reason = f"the kubelet is to keep {kept_memory_mib(kubelet)} MiB back, but the node has {memory} MiB of memory"
         draft.problems.error(draft.variable("metadata.annotations"), None, reason, "Use a larger flavor")
         return
-    shortages = list(_shortages(pages_of(draft.manifest), topology, kubelet))
-    for reason, remediation in shortages:
+    lacking = list(shortages(pages_of(draft.manifest), topology, kubelet))
+    for reason, remediation in lacking:
         draft.error(_PAGES, reason, remediation)
     # The kernel gives what it can of pages from its arguments, so a profile with too many may well be in service.
-    for reason, remediation in () if shortages else _shortages(all_pages(draft.manifest), topology, kubelet):
+    for reason, remediation in () if lacking else shortages(all_pages(draft.manifest), topology, kubelet):
         draft.warn("spec.additionalKernelArgs", reason, remediation)
 
 
-def _shortages(pages: Pages, topology: Topology, kubelet: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
+def shortages(pages: Pages, topology: Topology, kubelet: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
     memory, wanted = sum(topology.memory_mib.values()), pages_mib(page_totals(pages))
     kept_on = kept_memory_on_nodes(kubelet)
     if wanted:

@@ -104,7 +104,7 @@ class Hosted(Platform):
         return self.cluster.release if self._params.get("hosted_cluster") else None
 
     def check_pool(self, pool: PoolSpec, problems: Problems) -> None:
-        for key in ("nodes", "rollout"):
+        for key in ("nodes", "server_group_policy"):
             if getattr(pool, key) is not None:
                 remediation = "Leave it out, or set platform: standalone in cnf_cluster"
                 problems.error(f"{pool.where}.{key}", None, "is for a standalone cluster", remediation)

@@ -69,7 +69,11 @@ def check_disruption(task: Task, target: Target, impact: Impact, storage: Storag
         reason = f"{', '.join(impact.ineffective)} will not take effect on the present nodes of an InPlace pool"
         problems.warn(target.where, target.name, reason, "Scale the pool to 0 and back to get new servers")
     strategy = target.live["spec"]["management"].get("replace", {}).get("strategy") if target.live else None
-    if impact.effect == "replace" and strategy == "OnDelete":
+    if target.pool.rollout and strategy == "OnDelete" and not target.in_place:
+        reason = "would end the pool's strategy OnDelete, and so replace every machine that is out of date"
+        remediation = "Leave it out, or set the NodePool's spec.management.replace.strategy to RollingUpdate first"
+        problems.error(f"{target.where}.rollout", None, reason, remediation)
+    elif impact.effect == "replace" and strategy == "OnDelete":
         reason = "has the strategy OnDelete, so a node is replaced only when its Machine is deleted"
         problems.warn(target.where, target.name, reason, "Delete the Machines one by one while the run waits")
     check_rounds(task, target, impact)
@@ -90,7 +94,8 @@ def _live_changes(target: Target, before: Object, after: Object) -> list[str]:
         "replicas" if target.pool.replicas is not None else "autoscaling": (size_of(before), wanted_size(target)),
         "labels": (old.get("nodeLabels"), new.get("nodeLabels")),
         "taints": (old.get("taints"), new.get("taints")),
-        "auto_repair": (old["management"], new["management"]),
+        "auto_repair": (old["management"].get("autoRepair"), new["management"].get("autoRepair")),
+        "rollout": tuple([each["management"].get(key) for key in ("replace", "inPlace")] for each in (old, new)),
         "node_drain_timeout": (old.get("nodeDrainTimeout"), new.get("nodeDrainTimeout")),
     }
     return [name for name, (first, second) in pairs.items() if first != second]

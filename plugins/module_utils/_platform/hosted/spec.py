@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+import math
+
 from ..._core.durations import duration_seconds
 from ..._model.objects import Object, new_object, set_or_drop
+from ..._model.profile.fields import written
 from ..._model.resources import NODE_POOL
 from ..labels import put_labels, put_taints, taint_id
 from ..ownership import PoolAnnotation, claim
@@ -39,6 +42,7 @@ def edit_pool(item: Object, target: Target) -> None:
     ):
         if value is not None:
             holder[key] = value
+    _edit_rollout(spec["management"], pool.rollout)
     drain = pool.node_drain_timeout
     if drain and duration_seconds(drain) != duration_seconds(spec.get("nodeDrainTimeout")):
         spec["nodeDrainTimeout"] = drain
@@ -54,6 +58,34 @@ def edit_pool(item: Object, target: Target) -> None:
     set_or_drop(spec, "nodeLabels", put_labels(labels, pool.labels, annotation.labels))
     set_or_drop(spec, "taints", put_taints(taints, pool.taints, annotation.taints))
     claim(item, annotation)
+
+
+def _edit_rollout(management: Object, rollout: Object | None) -> None:
+    """HyperShift only copies these to the MachineDeployment, so an edit starts no rollout.
+
+    Both numbers are sent: the default of maxUnavailable is 0, and Cluster API refuses that beside a surge of 0.
+    """
+    if rollout is None:
+        return
+    surge, unavailable = rollout["max_surge"], rollout["max_unavailable"]
+    if management["upgradeType"] == "Replace":
+        limits = {"maxSurge": surge, "maxUnavailable": int(not surge) if unavailable is None else unavailable}
+        management["replace"] = {"strategy": "RollingUpdate", "rollingUpdate": limits}
+    elif unavailable is not None:
+        management["inPlace"] = {"maxUnavailable": max(unavailable, 1)}  # a node cannot be updated without a drain
+
+
+def surge_of(target: Target, replicas: int) -> int:
+    """The servers that a rollout of so many nodes adds for a while. A percentage rounds up."""
+    if target.in_place:
+        return 0
+    if target.pool.rollout:
+        return min(target.pool.rollout["max_surge"], replicas)
+    replace = written(target.live, "spec.management.replace") or {}
+    surge = 0 if replace.get("strategy") == "OnDelete" else written(replace, "rollingUpdate.maxSurge")
+    if isinstance(surge, str):
+        surge = math.ceil(replicas * int(surge.removesuffix("%")) / 100)
+    return min(1 if surge is None else surge, replicas)
 
 
 def edit_references(item: Object, add: tuple[str, str] | None, remove: list[str]) -> None:

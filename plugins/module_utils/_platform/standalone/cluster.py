@@ -57,6 +57,9 @@ class Standalone(Platform):
     def check_pool(self, pool: PoolSpec, problems: Problems) -> None:
         for key in (key for key in _HOSTED_ONLY if getattr(pool, key) is not None):
             problems.warn(f"{pool.where}.{key}", None, "is for a hosted cluster, and is ignored")
+        if pool.rollout and pool.rollout["max_surge"] > 1:
+            reason = "must be 0 or 1: machines are replaced one at a time"
+            problems.error(f"{pool.where}.rollout.max_surge", pool.rollout["max_surge"], reason)
         if pool.name in ("worker", "control-plane"):
             reason = "is a role of nodes in other pools too, so its profile would reach those"
             problems.error(f"{pool.where}.name", pool.name, reason, "Choose another name, such as worker-cnf")

@@ -8,10 +8,13 @@ from ..._core.plan import Change
 from ..._core.problems import Problems
 from ..._model.flavor_rules import check_flavor
 from ..._model.flavors import FlavorSpec
+from ..._model.node_config.build import build_node_config, kubelet_tuning
+from ..._model.node_config.stored import Surroundings, deliver
 from ..._model.objects import Object, name_of
 from ..._model.pools import PoolSpec
 from ..._model.profile.build import Tuning, build_tuning
 from ..._model.profile.fields import written
+from ..._model.profile.kubelet import rendered_kubelet
 from ..._openstack.session import NOT_IN_CLOUD, Cloud, removed_specs
 from ..._platform.addresses import check_own_subnets
 from ..._platform.base import Platform
@@ -34,7 +37,7 @@ def resolve_pools(
 
     CPUs cannot be planned on a flavor of unknown size. That is an error; without `exact`, the pool gets no tuning.
     """
-    targets = []
+    targets, release = [], observed.release if observed and pools else release
     for pool in pools:
         errors_before, flavor = len(problems.errors), pool.flavor
         platform.check_pool(pool, problems)
@@ -48,9 +51,10 @@ def resolve_pools(
         if observed:
             observed.complete(target, problems)
         if pool.profile is not None:
-            target.tuning = _tuning(target, problems, observed.release if observed else release, platform)
+            target.tuning = _tuning(target, problems, release, platform)
             if target.tuning is None and len(problems.errors) == errors_before:
                 _report_unknown_hardware(pool, bool(cloud), problems.error if exact else problems.warn)
+        _add_node_config(target, problems, release, isinstance(platform, Standalone), observed is not None)
         if len(problems.errors) == errors_before:
             targets.append(target)
     _check_profile_names(targets, observed, problems)
@@ -104,7 +108,42 @@ def _tuning(target: Target, problems: Problems, release: str | None, platform: P
         measured=target.measured,
         node_selector=(stored.get("spec") or {}).get("nodeSelector") or target.node_selector,
         release=release,
+        allowed_sysctls=_allowed_sysctls(target),
     )
+
+
+def _allowed_sysctls(target: Target) -> list[str]:
+    """In the order in which they are stored, since another order would roll the pool."""
+    allowed = target.pool.node_config.allowed_unsafe_sysctls if target.pool.node_config else []
+    for found in target.stored.values() if allowed else ():
+        settings = written(found.manifest, "spec.kubeletConfig") or rendered_kubelet(found.manifest)
+        order = settings.get("allowedUnsafeSysctls") or []
+        return [name for name in order if name in allowed] + [name for name in allowed if name not in order]
+    return allowed
+
+
+def _add_node_config(target: Target, problems: Problems, release: str | None, standalone: bool, read: bool) -> None:
+    pool, tuning = target.pool, target.tuning
+    profile = tuning.profile if tuning else target.other_profile
+    if pool.profile and not tuning and not pool.profile["kubelet_only"]:  # its CPUs cannot be planned here
+        profile = {"metadata": {"name": pool.profile["name"] or pool.name}}
+    if pool.node_config:
+        in_place = target.in_place or standalone
+        target.node_config = build_node_config(
+            pool.node_config,
+            pool.name,
+            problems,
+            profile=profile,
+            tuning=tuning,
+            in_place=in_place,
+            release=release,
+            stored=[one.item for one in target.held] if read else None,
+        )
+    if pool.profile is None and (allowed := _allowed_sysctls(target)):
+        stored = target.stored["config"].manifest if "config" in target.stored else {}
+        target.tuning = kubelet_tuning(allowed, stored.get("metadata") or {"name": pool.name}, release)
+    around = Surroundings(pool.name, standalone, pool.adopt, profile, "tuning" in target.stored)
+    target.delivery = deliver(target.node_config, target.held, around)
 
 
 def _check_profile_names(targets: list[Target], observed: ObservedPools | None, problems: Problems) -> None:
