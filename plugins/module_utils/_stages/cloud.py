@@ -28,6 +28,7 @@ class CloudSpec(Generic[Item]):
     owner: str  # the cluster, as namespace/name
     purge: bool = False  # a removal also covers what carries the cluster's tag and is not listed
     keep: Collection[str] = ()  # the names and ids that a removal leaves alone
+    only: Collection[str] | None = None  # the ids to which a removal is limited
 
 
 def cloud_spec(items: list[Item], params: Params, problems: Problems) -> CloudSpec[Item]:
@@ -63,6 +64,7 @@ class CloudStage(Stage[CloudSpec[Item]]):
         self.ctx.plan_later(self._warn_of_kept)
 
     def not_kept(self, found: list[Object]) -> list[Object]:
+        found = [each for each in found if self.spec.only is None or each["id"] in self.spec.only]
         return [each for each in found if set(self.spec.keep).isdisjoint((each["name"], each["id"]))]
 
     def unready(self) -> list[str]:

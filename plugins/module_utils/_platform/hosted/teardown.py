@@ -2,19 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from functools import partial
 
 from ..._core.plan import Plan
 from ..._core.task import Task
 from ..._kube.edits import plan_delete, plan_edit
-from ..._model.objects import Object, is_terminating, name_of, set_or_drop
+from ..._model.objects import MANAGED_LABEL, Object, is_terminating, name_of, set_or_drop
 from ..._model.profile.build import runtime_class
-from ..._model.resources import NODE_POOL, RUNTIME_CLASS
+from ..._model.resources import CONFIG_MAP, NODE_POOL, RUNTIME_CLASS
 from ..evictions import Evictions, assess_deletion
 from ..impact import Impact
 from ..labels import plan_node_labels, put_labels, put_taints
-from ..ownership import PoolAnnotation, release
+from ..ownership import PoolAnnotation, TuningAnnotation, release
 from ..pools import DEFAULT_TIMEOUT, CloudScope
 from .cluster import Cluster
 from .disruption import nodes_asked_for
@@ -22,6 +22,39 @@ from .ports import port_network
 from .rollout import POLL_SECONDS, unpause
 from .state import PoolsState, drain_timeout, stored_tuning
 from .storage import config_maps_of, plan_let_go
+
+
+def own_pools(cluster: Cluster) -> set[str]:
+    """With those that have gone while a killed run had yet to remove their tuning.
+
+    Clusters share the namespace, so only the RuntimeClass in the guest shows whose such a ConfigMap is.
+    """
+    pools = cluster.read_pools()
+    own = {name for name, pool in pools.items() if _is_of(cluster, pool) and PoolAnnotation.read(pool)}
+    for config_map in cluster.management.stream(CONFIG_MAP, cluster.namespace, f"{MANAGED_LABEL}=true"):
+        tuning = TuningAnnotation.read(config_map)
+        stored = stored_tuning(config_map, "tuning") if tuning and tuning.pool not in pools else None
+        if tuning and stored and cluster.guest.get(RUNTIME_CLASS, runtime_class(stored.manifest)):
+            in_use = PoolsState.read(cluster).profile_names().values()
+            own.update([] if name_of(stored.manifest) in in_use else [tuning.pool])
+    return own
+
+
+def named_by_neighbours(cluster: Cluster) -> set[str]:
+    """The flavors and networks of the other clusters' pools in the namespace."""
+    named = _named_by([pool for pool in cluster.read_pools().values() if not _is_of(cluster, pool)])
+    return {*named[0], *named[1]}
+
+
+def _is_of(cluster: Cluster, pool: Object) -> bool:
+    return bool(pool["spec"]["clusterName"] == cluster.name)
+
+
+def _named_by(pools: Iterable[Object]) -> tuple[list[str], list[str]]:
+    """Their flavors, and their networks."""
+    machines = [machine for pool in pools if (machine := pool["spec"]["platform"].get("openstack"))]
+    networks = {port_network(port) for machine in machines for port in machine.get("additionalPorts") or []}
+    return sorted({machine["flavor"] for machine in machines}), sorted(networks)
 
 
 def plan_removal(
@@ -83,14 +116,9 @@ def _cloud_scope(observed: PoolsState, leaving: set[str], listed: set[str]) -> C
         for name, pool in observed.pools.items()
         if name not in leaving and pool["spec"]["clusterName"] == observed.cluster.name
     }
-    machines = [pool["spec"]["platform"].get("openstack", {}) for pool in staying.values()]
-    return {
-        "purge": not any(PoolAnnotation.read(pool) for name, pool in staying.items() if name not in listed),
-        "flavors": sorted({machine["flavor"] for machine in machines if machine}),
-        "networks": sorted(
-            {port_network(port) for machine in machines for port in machine.get("additionalPorts") or []}
-        ),
-    }
+    flavors, networks = _named_by(staying.values())
+    purge = not any(PoolAnnotation.read(pool) for name, pool in staying.items() if name not in listed)
+    return {"purge": purge, "flavors": flavors, "networks": networks}
 
 
 def plan_runtime_class(plan: Plan, cluster: Cluster, gone: Object, keep: Object | None = None) -> None:

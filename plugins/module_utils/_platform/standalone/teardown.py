@@ -9,6 +9,7 @@ from functools import partial
 
 from ..._core.problems import Failure
 from ..._core.task import Task
+from ..._kube.client import Client
 from ..._kube.edits import plan_delete, plan_edit
 from ..._model.objects import Object, describe, is_ours, is_terminating, name_of
 from ..._model.profile.fields import written
@@ -26,6 +27,10 @@ from .planning import plan_forgetting, plan_membership, resource_of
 from .rendering import unrendered
 from .rollout import pause, unpause
 from .state import ClusterState, as_manifest
+
+
+def own_pools(client: Client) -> set[str]:
+    return {name_of(pool) for pool in client.stream(CONFIG_POOL, metadata_only=True) if PoolAnnotation.read(pool)}
 
 
 class Teardown:

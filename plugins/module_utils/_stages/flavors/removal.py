@@ -42,7 +42,9 @@ class FlavorRemoval(Flavors):
             if self.ctx.check_mode and not Tags(each["extra_specs"], holder).others
         }
         deleted = DeletedPools.before(self.ctx, cloud.project.project_id)
-        planners = [partial(_plan_removal, cloud, name, holder, set(chosen), gone, deleted) for name in chosen]
+        # In a preflight, a renamed flavor has yet to join the aggregate that it takes over.
+        joined = {change.target.partition("metadata of aggregate ")[2] for change in self.ctx.earlier if change.after}
+        planners = [partial(_plan_removal, cloud, name, holder, set(chosen), gone, joined, deleted) for name in chosen]
         self.plan_each(planners)
 
     def result(self) -> Mapping[str, Any]:
@@ -50,7 +52,14 @@ class FlavorRemoval(Flavors):
 
 
 def _plan_removal(
-    cloud: Cloud, name: str, holder: str, names: set[str], gone: set[str], deleted: DeletedPools, plan: Plan
+    cloud: Cloud,
+    name: str,
+    holder: str,
+    names: set[str],
+    gone: set[str],
+    joined: set[str],
+    deleted: DeletedPools,
+    plan: Plan,
 ) -> None:
     stored = StoredFlavor(cloud.admin, name, holder, plan)
     created = ownership.is_created(stored.found)
@@ -67,7 +76,8 @@ def _plan_removal(
         elif not stored.tags.others and strangers:
             plan.note(KEPT, f"the flavor '{name}' stays, since somebody gave other projects access: {some(strangers)}")
         if last:
-            stored.aggregates.leave([each for each in stored.neighbours if each["name"] not in names], gone)
+            taken = next((each for each in joined if stored.tags.has_added("aggregate", each)), "")
+            stored.aggregates.leave([each for each in stored.neighbours if each["name"] not in names], gone, taken)
         if last and created:
             before = {**{key: stored.found[key] for key in ("name", *SIZES)}, "extra_specs": stored.specs}
             plan.add(stored.target, before, None, cloud.admin.send, "compute", "DELETE", stored.path)

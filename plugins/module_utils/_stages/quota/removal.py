@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
@@ -16,10 +17,11 @@ from ..._model.objects import is_ours, is_terminating, name_of
 from ..._model.quota.labels import TIER, unlabel_project
 from ..._model.resources import LIMIT_RANGE, NAMESPACE, RESOURCE_QUOTA
 from ..._model.workload.ownership import goes_with
+from ..base import Context
 from . import admission
 from .enforcement import wait_until_gone
-from .stage import Projects
-from .state import ProjectState
+from .stage import Projects, ProjectsSpec
+from .state import ProjectState, read_projects
 
 
 class ProjectRemoval(Projects):
@@ -46,14 +48,43 @@ class ProjectRemoval(Projects):
             self._kept.append({"namespace": name, "reason": why})
             if name in reasons:
                 ctx.problems.warn(f"{project.where}.namespace", name, f"is kept, without its policy: {why}")
-        in_a_tier = client.stream(NAMESPACE, labels=TIER, metadata_only=True)
-        last = all(name_of(item) in found or is_terminating(item) for item in in_a_tier)
-        shared = admission.plan_removal(ctx, client) if last else []
+        shared = _plan_shared(ctx, found)
         ctx.plan.phase(*writes)
         ctx.plan.phase(shared, then=partial(wait_until_gone, ctx, client, going))
 
     def result(self) -> Mapping[str, Any]:
         return {"objects": [], "kept": self._kept}
+
+
+@dataclass(frozen=True)
+class TiersSpec(ProjectsSpec):
+    """`projects` are those that stay, which may not be in their tiers yet."""
+
+    leaving: Collection[str] = ()
+
+
+class TierRemoval(Projects):
+    """Takes namespaces out of their tiers, and deletes none of them."""
+
+    spec: TiersSpec
+
+    def read(self) -> None:
+        self._found, self._missing = read_projects(self.ctx, self.ctx.client, self.spec.leaving), []
+
+    def plan(self) -> None:
+        ctx = self.ctx
+        ctx.plan.phase(*(_plan_release(ctx, ctx.client, live) for live in self._found.values() if live.namespace))
+        ctx.plan.phase([] if self.spec.projects else _plan_shared(ctx, self._found))
+
+    def result(self) -> Mapping[str, Any]:
+        return {}
+
+
+def _plan_shared(ctx: Context, leaving: Collection[str]) -> list[Change]:
+    """The admission policies go with the last tier."""
+    in_a_tier = ctx.client.stream(NAMESPACE, labels=TIER, metadata_only=True)
+    last = all(name_of(item) in leaving or is_terminating(item) for item in in_a_tier)
+    return admission.plan_removal(ctx, ctx.client) if last else []
 
 
 def _plan_release(task: Task, client: Client, live: ProjectState) -> list[Change]:

@@ -46,30 +46,30 @@ def _offers(
     own, offers = own_policies(networks, policies), []
     for network in networks:
         policy = own.get(network.name)
-        resource = _offered_by(policy) if policy else network.resource
+        resource = offered_by(policy) if policy else network.resource
         offers.append(_Offer(resource, policy, network.node_label, {*network.pools, *(purged or ())}))
     if purged is None:
         return offers
     others: list[tuple[str, Object | None]] = [
-        (_offered_by(policy), policy) for policy in policies if is_ours(policy) and policy not in own.values()
+        (offered_by(policy), policy) for policy in policies if is_ours(policy) and policy not in own.values()
     ]
     known = {offer.resource for offer in offers} | {resource for resource, _policy in others}
-    others += [(resource, None) for resource in sorted(set(map(_resource_of, attachments)) - known)]
+    others += [(resource, None) for resource in sorted(set(map(resource_of, attachments)) - known)]
     return offers + [
         _Offer(resource, policy, NODE_LABEL_PREFIX + resource.partition("/")[2], set(purged))
         for resource, policy in others
     ]
 
 
-def _offered_by(policy: Object) -> str:
+def offered_by(policy: Object) -> str:
     return f"openshift.io/{policy['spec']['resourceName']}"
 
 
-def _resource_of(attachment: Object) -> str:
+def resource_of(attachment: Object) -> str:
     return annotations_of(attachment).get(RESOURCE_ANNOTATION, "")
 
 
-def _is_our_attachment(attachment: Object) -> bool:
+def is_our_attachment(attachment: Object) -> bool:
     """One among a workload's manifests goes with that workload."""
     return is_ours(attachment) and WORKLOAD_LABEL not in labels_of(attachment)
 
@@ -83,7 +83,7 @@ class SriovRemoval(Stage[SriovSpec]):
         self._found = read_installation(self.ctx.client, self.spec.settings.operator)
 
     def plan(self) -> None:
-        task, client, settings, networks = self.ctx, self.ctx.client, self.spec.settings, self.spec.networks
+        task, client, networks = self.ctx, self.ctx.client, self.spec.networks
         self._policies: list[Change] = []
         self._released: set[str] = set()
         attachments = self._plan_networks(networks, self.spec.pools)
@@ -96,6 +96,11 @@ class SriovRemoval(Stage[SriovSpec]):
             if name != self._namespace
         )
         self._namespaces = [change for change in removals if change]
+        self._plan_rest(deletions)
+
+    def _plan_rest(self, deletions: list[Change]) -> None:
+        """The config and the operator, and the phases of all that goes."""
+        task, client, settings = self.ctx, self.ctx.client, self.spec.settings
         self._config = self._plan_config()
         self._operator = Removal(task, client, self._found)
         # OLM takes the operator's node selector from the Subscription, and only the operator can release the nodes.
@@ -124,14 +129,14 @@ class SriovRemoval(Stage[SriovSpec]):
         task, client = self.ctx, self.ctx.client
         policies = client.find(POLICY, self._namespace)
         attachments = [item for item in client.find(ATTACHMENT) if not goes_with(item, task.earlier)]
-        ours = list(filter(_is_our_attachment, attachments))
+        ours = list(filter(is_our_attachment, attachments))
         offers = _offers(networks, policies, ours, pools if self.spec.purge else None)
         nodes = read_nodes(self.ctx.platform, self._namespace) if offers else []
         unused, deleted = set(), []
         for offer in offers:
             sharing = {node.pool for node in nodes if node.pool and node.has({offer.label: "true"})} - offer.pools
-            related = (item for item in attachments if _resource_of(item) == offer.resource)
-            users = [describe(ATTACHMENT, item) for item in related if not _is_our_attachment(item)]
+            related = (item for item in attachments if resource_of(item) == offer.resource)
+            users = [describe(ATTACHMENT, item) for item in related if not is_our_attachment(item)]
             users += [f"the pool {pool}" for pool in sorted(sharing)]
             if not sharing:
                 unused.add(offer.resource)
@@ -140,10 +145,10 @@ class SriovRemoval(Stage[SriovSpec]):
             elif offer.policy:
                 deleted.append(offer.policy)
         self._policies = [plan_delete(task.plan, client, POLICY, policy) for policy in deleted]
-        staying = {_offered_by(policy) for policy in policies if policy not in deleted}
+        staying = {offered_by(policy) for policy in policies if policy not in deleted}
         self._released = {offer.resource for offer in offers} - staying
         named = {(item.namespace, item.name) for network in networks for item in network.attachments}
-        return [it for it in ours if (it["metadata"]["namespace"], name_of(it)) in named or _resource_of(it) in unused]
+        return [it for it in ours if (it["metadata"]["namespace"], name_of(it)) in named or resource_of(it) in unused]
 
     def _plan_config(self) -> Change | None:
         config = self.ctx.client.get(OPERATOR_CONFIG, CONFIG_NAME, self._namespace)

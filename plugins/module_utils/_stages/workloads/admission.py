@@ -13,6 +13,7 @@ from ..._model.quota.manifests import is_in_force
 from ..._model.quota.projects import ProjectSpec
 from ..._model.resources import LIMIT_RANGE, POD, RESOURCE_QUOTA, RUNTIME_CLASS, SERVICE_ACCOUNT, Resource
 from ..._model.workload.answers import Answers, report_findings
+from ..._model.workload.ownership import WORKLOAD_LABEL
 from ..._model.workload.policy import OVER_QUOTA, Policy
 from ..._model.workload.predict import predict
 from ..._model.workload.spec import WorkloadSpec
@@ -52,7 +53,7 @@ def predict_live(task: Context, all_found: list[WorkloadState], pending: dict[st
         elif tenants[0].namespace:
             # A quota that was lowered under running pods refuses nothing until they change.
             quotas = [] if settled else _quotas(guest, name)
-            own = [pod for found in tenants for pod in found.pods]
+            own = [pod for found in tenants for pod in found.pods] + (_pruned_pods(task, name) if quotas else [])
             policies[name] = Policy.of_namespace(guest.find(LIMIT_RANGE, name), quotas, own)
         else:
             policies[name] = Policy()
@@ -84,6 +85,12 @@ def predict_live(task: Context, all_found: list[WorkloadState], pending: dict[st
         all_found, predict(workloads, policies, admit, read_runtimes(task.platform, workloads))
     ):
         found.prediction = prediction
+
+
+def _pruned_pods(task: Context, namespace: str) -> list[Object]:
+    """In a preflight, those of workloads that have left the site: by this stage's turn they are gone or taken over."""
+    names = {dig(change.before, "metadata", "labels", WORKLOAD_LABEL) for change in task.earlier} - {None}
+    return task.client.find(POD, namespace, f"{WORKLOAD_LABEL} in ({','.join(sorted(names))})") if names else []
 
 
 def report_predictions(all_found: list[WorkloadState], problems: Problems) -> None:

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -13,18 +14,21 @@ from ..._kube.client import Client
 from ..._kube.contents import is_content, reasons_to_keep
 from ..._kube.edits import plan_delete, plan_edit
 from ..._model.objects import Object, describe, is_terminating, labels_of, name_of
+from ..._model.pods import has_ended
 from ..._model.quota.labels import TIER
-from ..._model.resources import NAMESPACE
-from ..._model.workload.custom import is_custom
-from ..._model.workload.namespaces import leave, read_record
-from ..._model.workload.ownership import goes_with
+from ..._model.resources import NAMESPACE, POD
+from ..._model.workload.custom import CRD, is_custom
+from ..._model.workload.namespaces import enter, leave, read_record
+from ..._model.workload.ownership import WORKLOAD_LABEL, goes_with, owner_labels
 from ..._model.workload.release import RELEASE_TYPE
 from ..._model.workload.spec import WorkloadSpec
-from ..._model.workload.templates import pod_of, title_of
+from ..._model.workload.templates import dig, pod_of, title_of
 from .objects import DEFAULT_TIMEOUT, ObjectPlanner, pods_of
-from .stage import Workloads
-from .state import read_workloads
+from .stage import Workloads, WorkloadsSpec
+from .state import WorkloadState, read_workloads
 from .status import summary
+
+_HOLDS_DATA = ("PersistentVolumeClaim", "PersistentVolume", CRD)
 
 
 class WorkloadRemoval(Workloads):
@@ -95,6 +99,82 @@ class WorkloadRemoval(Workloads):
 
     def result_of_failure(self) -> Mapping[str, Any]:
         return {}
+
+
+@dataclass(frozen=True)
+class WorkloadPruningSpec(WorkloadsSpec):
+    successors: Sequence[WorkloadSpec] = ()  # the site's workloads
+
+
+class WorkloadPruning(WorkloadRemoval):
+    """An object that a successor's manifests name goes over to it, data and all. No namespace is deleted."""
+
+    spec: WorkloadPruningSpec
+
+    def in_service(self) -> list[bool]:
+        return [
+            not all(map(has_ended, found.pods)) or any(kind.kind in _HOLDS_DATA for kind, _live in found.strays)
+            for found in self.found
+        ]
+
+    def plan(self) -> None:
+        self._taken: dict[str, list[Object]] = {one.name: [] for one in self.spec.successors}
+        claims: dict[tuple[str | None, ...], tuple[WorkloadSpec, Object]] = {
+            (one.namespace, *_identity(manifest)): (one, manifest)
+            for one in self.spec.successors
+            for manifest in one.manifests
+        }
+        claims.update({(None, *key[1:]): claim for key, claim in claims.items()})  # for a cluster-wide kind
+        moves = []
+        for found in self.found:
+            for live in [*(live for _kind, live in found.strays), *(live for live, _why in found.kept)]:
+                claim = claims.get((live["metadata"].get("namespace"), *_identity(live)))
+                if claim and _can_become(live, claim[1]):
+                    moves += self._plan_takeover(found, live, *claim)
+        self.ctx.plan.phase(moves)
+        super().plan()
+
+    def _plan_takeover(
+        self, found: WorkloadState, live: Object, successor: WorkloadSpec, manifest: Object
+    ) -> list[Change | None]:
+        """Its pods go over too, so that the successor counts them as the ones that it replaces."""
+        plan, guest = self.ctx.plan, self.ctx.client
+        self._taken[successor.name].append(manifest)
+        found.strays = [stray for stray in found.strays if stray[1] is not live]
+        found.kept = [kept for kept in found.kept if kept[0] is not live]
+        pods = [] if live["kind"] == POD.kind else pods_of(live, found.pods)
+        resource = guest.discover(live["apiVersion"], live["kind"]) or POD
+        return [
+            *(plan_edit(plan, guest, POD, pod, partial(_relabel, {WORKLOAD_LABEL: successor.name})) for pod in pods),
+            plan_edit(plan, guest, resource, live, partial(_relabel, owner_labels(successor))),
+        ]
+
+    def _plan_namespaces(self) -> None:
+        ctx = self.ctx
+
+        def edit(namespace: Object) -> None:
+            """The successors enter the record first, or it would go, and with it who made the namespace."""
+            name, recorded = name_of(namespace), read_record(namespace)["workloads"]
+            coming = (one for one in self.spec.successors if one.namespace == name and one.name not in recorded)
+            enter(namespace, [replace(one, manifests=self._taken[one.name]) for one in coming])
+            leave(namespace, [one.name for one in self.spec.workloads if one.namespace == name])
+
+        namespaces = {name_of(found.namespace): found.namespace for found in self._recorded if found.namespace}
+        ctx.plan.phase([plan_edit(ctx.plan, ctx.client, NAMESPACE, live, edit) for live in namespaces.values()])
+
+
+def _identity(item: Object) -> tuple[str, str, str]:
+    return item["apiVersion"].rpartition("/")[0], item["kind"], name_of(item)
+
+
+def _can_become(live: Object, manifest: Object) -> bool:
+    """A controller's selector cannot be changed, and a chart's often has the release's name in it."""
+    wanted = dig(manifest, "spec", "selector")
+    return not is_terminating(live) and not (pod_of(live) and wanted and wanted != dig(live, "spec", "selector"))
+
+
+def _relabel(labels: Mapping[str, str], item: Object) -> None:
+    item["metadata"]["labels"].update(labels)
 
 
 def _needs_its_operator(live: Object) -> bool:

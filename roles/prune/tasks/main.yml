@@ -1,0 +1,32 @@
+---
+- name: Refuse a misspelt variable
+  ansible.builtin.fail:
+    msg: "{{ query('cnf.tuning._misspelt', 'prune') | join(' ') }}"
+  when: query('cnf.tuning._misspelt', 'prune') | length > 0
+
+- name: Render the charts and kustomizations
+  cnf.tuning.workload_render:
+    hosted_cluster: "{{ prune_cluster or omit }}"
+    workloads: "{{ cnf_workloads }}"
+  register: _prune_render
+  no_log: true
+  ignore_errors: true  # no_log would hide the reason, so the task that takes the result reports it
+  when:
+    - _prune_rendered is not defined  # deploy_cnf.yml hands over what its preflight has checked
+    - cnf_workloads | default([], true) | select('mapping') | map('list') | flatten | intersect(['helm', 'kustomize']) | length > 0
+
+- name: Remove what the site no longer has
+  cnf.tuning.site_prune:
+    hosted_cluster: "{{ prune_cluster or omit }}"
+    openstack: "{{ prune_openstack or omit }}"
+    networks: "{{ (cnf_networks or []) if cnf_networks is defined else omit }}"
+    pools: "{{ (cnf_pools or []) if cnf_pools is defined else omit }}"
+    projects: "{{ (cnf_projects or []) if cnf_projects is defined else omit }}"
+    workloads: "{{ (cnf_workloads or []) if cnf_workloads is defined else omit }}"
+    sriov: "{{ cnf_sriov | default({}, true) }}"
+    rendered: "{{ _prune_rendered | default(_prune_render.rendered) | default(omit) }}"
+    variables: "{{ query('ansible.builtin.varnames', '(?i)^(cnf|cfn|ncf)') }}"
+    only: "{{ _prune_only | default(omit) }}"
+    allow_disruption: "{{ prune_allow_disruption }}"
+    timeout: "{{ cnf_timeout | default(omit) }}"
+  register: prune_result
