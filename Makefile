@@ -8,7 +8,7 @@ export PYTHONPATH := $(CURDIR)/tests
 unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: setup demo lab-install lab-up lab-down lock
-.PHONY: test lint unit integration playbooks life-cycles standalone molecule test-root test-package bench
+.PHONY: test lint unit integration playbooks life-cycles standalone molecule test-root test-node test-package bench
 
 setup: .venv/.ready
 
@@ -67,6 +67,9 @@ molecule: setup
 
 test-root: setup
 	pytest -q tests/root
+
+test-node: setup
+	pytest -q tests/node
 
 test-package: setup
 	pytest -q tests/package
