@@ -2,7 +2,11 @@
 
 import pytest
 from ansible_collections.cnf.tuning.plugins.module_utils._core.cpuset import parse_cpus
-from support.workloads import checked, container, entry, pod
+from ansible_collections.cnf.tuning.plugins.module_utils._core.problems import Problems
+from ansible_collections.cnf.tuning.plugins.module_utils._model.workload.entries import check_workloads
+from ansible_collections.cnf.tuning.plugins.module_utils._model.workload.policy import Policy
+from ansible_collections.cnf.tuning.plugins.module_utils._model.workload.predict import predict
+from support.workloads import checked, container, entry, plan, pod
 
 SMALL = "32Mi"
 WHOLE = container(cpu=1, memory=SMALL)
@@ -31,3 +35,36 @@ def test_the_kubelet_does_as_predicted(kubelet, name):
         assert pods[name]["status"]["phase"] == "Running"
         given = {held: len(parse_cpus(cpus)) for held, cpus in kubelet.exclusive_cpus(pods[name]).items()}
         assert (pods[name]["status"]["qosClass"], given) == (predicted["qos_class"], predicted["exclusive_cpus"])
+
+
+def test_the_kubelet_forbids_the_sysctls_that_are_predicted_so(kubelet):
+    safe = "ip_local_port_range ip_local_reserved_ports ip_unprivileged_port_start ping_group_range tcp_syncookies"
+    later = "tcp_fin_timeout tcp_keepalive_intvl tcp_keepalive_probes tcp_keepalive_time tcp_rmem tcp_wmem"
+    names = [f"net.ipv4.{name}" for name in f"{safe} {later} tcp_notsent_lowat tcp_slow_start_after_idle".split()]
+    names += ["kernel.shm_rmid_forced", "net/ipv4/tcp_syncookies", "net.core.somaxconn", "kernel.sem", "vm.swappiness"]
+    # The answer comes before any container would start, so these need neither a valid value nor an image.
+    idle = {**container(cpu=None, memory=None), "imagePullPolicy": "Never"}
+    pods = {
+        name: pod(idle, name=f"sysctl-{index}", securityContext={"sysctls": [{"name": name, "value": "1"}]})
+        for index, name in enumerate(names)
+    }
+    nodes = {"demo-cnf": [kubelet.api.get("Node", kubelet.name)["status"]["nodeInfo"]]}
+    workloads = check_workloads([entry(*pods.values(), pinned=False)], [plan()], [], "cnf_workloads", Problems())
+    (prediction,) = predict(workloads, {"cnf": Policy()}, lambda *_: None, nodes)
+    refused = {found["subject"] for found in prediction["findings"] if found["check"] == "sysctl"}
+
+    def answers():
+        found = {f"Pod {one['metadata']['name']}": one["status"] for one in kubelet.api.list("Pod", "sysctls")}
+        return all("startTime" in status for status in found.values()) and found
+
+    kubelet.add_namespace("sysctls")
+    try:
+        for one in pods.values():
+            spec = {**one["spec"], "nodeName": kubelet.name}
+            kubelet.api.create({**one, "metadata": {**one["metadata"], "namespace": "sysctls"}, "spec": spec})
+        kubelet.wait("the kubelet's answers", answers)
+        assert {title for title, status in answers().items() if status.get("reason") == "SysctlForbidden"} == refused
+        assert 0 < len(refused) < len(pods)
+    finally:
+        for one in pods.values():
+            kubelet.api.delete("Pod", one["metadata"]["name"], "sysctls", gracePeriodSeconds=0)

@@ -229,7 +229,8 @@ def test_an_annotation_is_judged_by_the_nodes_cri_o(key, value, runtimes, answer
         "workloads",
         problems := Problems(),
     )
-    (prediction,) = predict(workloads, {"cnf": Policy()}, runtimes={"demo-cnf": runtimes})
+    nodes = [{"containerRuntimeVersion": version} for version in runtimes]
+    (prediction,) = predict(workloads, {"cnf": Policy()}, runtimes={"demo-cnf": nodes})
     report_findings(workloads[0], prediction, problems)
     assert (prediction["pinned"], bool(problems.warnings)) == (answer, answer == "unknown")
 

@@ -13,6 +13,7 @@ from .custom import kinds_of, left_to_operators
 from .fit import PoolRoom
 from .hooks import events_of, runs_to_its_end
 from .injection import Attachments, inject, known_attachments
+from .kernel import check_sctp, check_sysctls
 from .pinning import check_pinned_names, check_pinning, exclusive_cpus, expected_containers
 from .policy import Policy
 from .spec import WorkloadSpec
@@ -30,9 +31,12 @@ def predict(
     workloads: Sequence[WorkloadSpec],
     policies: Mapping[str, Policy],
     admit: Admit = _without_a_cluster,
-    runtimes: Mapping[str, Sequence[str]] | None = None,
+    runtimes: Mapping[str, Sequence[Object]] | None = None,
 ) -> list[Prediction]:
-    """Workloads of one pool or namespace share its room and quota, first come first. `runtimes` are by pool."""
+    """Workloads of one pool or namespace share its room and quota, first come first.
+
+    `runtimes` has, by pool, each node's status.nodeInfo, with the versions of its kubelet and its CRI-O.
+    """
     rooms = {workload.pool: workload.plan for workload in workloads}
     pools = {name: PoolRoom(plan) for name, plan in rooms.items()}
     attachments, all_findings = known_attachments(workloads), [Answers() for _workload in workloads]
@@ -63,7 +67,7 @@ def _pods(
     policy: Policy,
     admit: Admit,
     attachments: Attachments,
-    runtimes: Sequence[str],
+    runtimes: Sequence[Object],
     unseen: list[Object],
     findings: Answers,
 ) -> tuple[list[Object], bool]:
@@ -83,9 +87,12 @@ def _pods(
         if not template.hook or workload.due is None or template.hook & workload.due
     ]
     pods, any_pinned = [], bool(unseen)
+    kubelets, crios = ([one.get(key, "") for one in runtimes] for key in ("kubeletVersion", "containerRuntimeVersion"))
+    check_sctp(workload, findings)
     for template, expected in judged:
         policy.set_defaults(template.spec)
         admit(workload, template, findings)
+        check_sysctls(template, room.shape, kubelets, findings)
         inject(workload, template, attachments, findings)
         if template.hook:
             template.hook &= workload.due or template.hook
@@ -98,7 +105,7 @@ def _pods(
             findings.add("error", "pinned", "overcommit", template.title, reason, "Use a project of the cnf tier")
         exclusive = exclusive_cpus(template.spec, room.shape)
         check_pinning(template, room.shape, expected, findings)
-        check_annotations(template, room.plan, exclusive, bool(expected), findings, runtimes)
+        check_annotations(template, room.plan, exclusive, bool(expected), findings, crios)
         any_pinned |= any(container["name"] in exclusive for container in long_running_containers(template.spec))
         requests = pod_total(template.spec, "requests")
         pods.append(

@@ -12,6 +12,7 @@ from ..._model.workload.answers import Prediction
 from ..._model.workload.custom import CRD, conditions_for, defined_by, kinds_of
 from ..._model.workload.generated import keep_generated
 from ..._model.workload.hooks import events_of, hooks_for, is_kept
+from ..._model.workload.kernel import sysctls_of
 from ..._model.workload.namespaces import recorded_kinds, was_rendered
 from ..._model.workload.ownership import WORKLOAD_LABEL, owner_selector
 from ..._model.workload.release import Release, next_release, read_release, release_name
@@ -78,12 +79,13 @@ def own_pods(guest: Client, workload: WorkloadSpec) -> list[Object]:
     return guest.find(POD, workload.namespace, labels=f"{WORKLOAD_LABEL}={workload.name}")
 
 
-def read_runtimes(platform: Platform, workloads: list[WorkloadSpec]) -> dict[str, list[str]]:
-    """By pool, the versions on its nodes, where CRI-O's annotations have to be judged by them."""
+def read_runtimes(platform: Platform, workloads: list[WorkloadSpec]) -> dict[str, list[Object]]:
+    """By pool, its nodes' nodeInfo, where CRI-O's annotations or sysctls have to be judged by their versions."""
     pools = {
         workload.pool
         for workload in workloads
-        if any(".crio.io" in key for template in templates_of(workload.manifests) for key in template.annotations)
+        for template in templates_of(workload.manifests)
+        if any(".crio.io" in key for key in template.annotations) or sysctls_of(template.spec)
     }
     try:
         nodes = platform.client.find(NODE, labels=platform.select_pools(sorted(pools))) if pools else []
@@ -91,8 +93,8 @@ def read_runtimes(platform: Platform, workloads: list[WorkloadSpec]) -> dict[str
         if error.status != 403:
             raise
         nodes = []
-    versions = {(platform.pool_of(node), dig(node, "status", "nodeInfo", "containerRuntimeVersion")) for node in nodes}
-    return {pool: sorted(version for own, version in versions if own == pool and version) for pool in pools}
+    reports = [(platform.pool_of(node), dig(node, "status", "nodeInfo")) for node in nodes]
+    return {pool: [info for own, info in reports if own == pool and dig(info, "kubeletVersion")] for pool in pools}
 
 
 class _Reader:
