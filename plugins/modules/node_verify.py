@@ -12,6 +12,7 @@ author: The cnf.tuning maintainers
 description:
   - Checks the booted command line, the kubelet's settings, the huge pages on each NUMA node, the topology, the
     interrupts' affinity, the labels, the allocatable devices, and each pool's size.
+  - Reads back the sysctls, kernel modules, kdump, container runtime settings and files of a pool's C(node_config).
   - A check that could not look is V(unknown), which is a finding too.
 extends_documentation_fragment:
   - cnf.tuning.attributes.read_only

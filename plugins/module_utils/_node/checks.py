@@ -12,15 +12,15 @@ from .._model.objects import condition, labels_of
 from .._model.profile.cmdline import compare_cmdline
 from .check import ROLL_OUT, Check, Unreadable, outcome, worst
 from .cpus import check_cpus, check_memory, read_topology
-from .evidence import ONLINE, Evidence
+from .evidence import ONLINE, RELEASE, Evidence
 from .expected import Expected
 from .hugepages import check_pages, list_pages, read_pages
 from .irqs import check_irqs
+from .node_config import check_node_config
 from .settings import check_settings
 
 _NO_NODE = Unreadable("only the Node object shows this", "Give the option node, as cnf.tuning.node_info returns it")
 _EVERY_CPU = frozenset(range(MAX_CPUS))
-_RELEASE = "/proc/sys/kernel/osrelease"
 
 
 def verify_node(expected: Expected, evidence: Evidence, ignore_irqs: Sequence[str] = ()) -> dict[str, Any]:
@@ -34,6 +34,7 @@ def verify_node(expected: Expected, evidence: Evidence, ignore_irqs: Sequence[st
         *check_cpus(expected, evidence, topology),
         *check_memory(expected, evidence, topology),
         *check_irqs(expected, evidence, ignore_irqs),
+        *check_node_config(expected.node_config, evidence),
         *_labels(expected, evidence),
         *_resources(expected, evidence),
     ] or [Check("expectations", "unknown", "something to check", "nothing", "Give the pool a profile, or the node")]
@@ -69,6 +70,7 @@ def _command_line(expected: Expected, evidence: Evidence) -> Iterator[Check]:
         yield evidence.lacking("/proc/cmdline").check("kernel_args", " ".join(expected.kernel_args))
         return
     missing, stale = compare_cmdline(expected.kernel_args, booted, online=evidence.cpus(ONLINE))
+    stale = [] if expected.only_adds_args else stale
     # Without the online CPUs, a list that leaves some out cannot be told from one that rightly leaves out offline ones.
     in_doubt = not (missing or stale or evidence.cpus(ONLINE))
     if in_doubt and compare_cmdline(expected.kernel_args, booted, online=_EVERY_CPU)[0]:
@@ -82,11 +84,11 @@ def _command_line(expected: Expected, evidence: Evidence) -> Iterator[Check]:
 def _kernel(expected: Expected, evidence: Evidence) -> Iterator[Check]:
     if expected.real_time_kernel:
         reported = (evidence.node or {}).get("status", {}).get("nodeInfo", {}).get("kernelVersion")
-        release = evidence.files.get(_RELEASE, "").strip() or reported
+        release = evidence.files.get(RELEASE, "").strip() or reported
         if release:
             yield outcome("kernel", bool(re.search(r"[-+.]rt", release)), "a real-time kernel", release, ROLL_OUT)
         else:
-            yield evidence.lacking(_RELEASE).check("kernel", "a real-time kernel")
+            yield evidence.lacking(RELEASE).check("kernel", "a real-time kernel")
 
 
 def _labels(expected: Expected, evidence: Evidence) -> Iterator[Check]:

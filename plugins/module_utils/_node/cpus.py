@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 
 from .._core.cpuset import format_cpus, parse_cpus
+from .._model.node_config.machine_config import crash_kernel_mib
 from .._model.profile.cmdline import disables_smt
 from .._model.profile.topology import Cpu, Topology
 from .check import ROLL_OUT, Check, outcome
@@ -69,6 +70,7 @@ def check_cpus(expected: Expected, evidence: Evidence, real: Topology | None) ->
 def check_memory(expected: Expected, evidence: Evidence, real: Topology | None) -> Iterator[Check]:
     planned = sum(expected.topology.memory_mib.values()) if expected.topology else 0
     if planned:
+        planned -= crash_kernel_mib(expected.kernel_args)
         found = _total_mib(evidence.files.get("/proc/meminfo", "")) or sum(real.memory_mib.values() if real else ())
         wanted = f"about {planned} MiB"
         if found:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import socket
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -22,11 +22,12 @@ from .selection import pods_on
 CPU_DIR = "/sys/devices/system/cpu"
 ONLINE = f"{CPU_DIR}/online"
 NUMA_DIR = "/sys/devices/system/node"
+RELEASE = "/proc/sys/kernel/osrelease"
 GLOBS = (
     "/proc/cmdline",
     "/proc/meminfo",
     "/proc/interrupts",
-    "/proc/sys/kernel/osrelease",
+    RELEASE,
     "/proc/irq/default_smp_affinity",
     "/proc/irq/*/smp_affinity_list",
     "/proc/irq/*/effective_affinity_list",
@@ -40,7 +41,7 @@ GLOBS = (
     f"{NUMA_DIR}/node*/hugepages/*/free_hugepages",
 )
 
-_REMOTE_STATE = f"{HOST_ROOT}{ROOT_DIR}/{STATE_FILE}"
+_STATE = f"{ROOT_DIR}/{STATE_FILE}"
 _AS_ROOT = "Run as root on the node, or name its whole tree in root"
 _IN_TUNED_POD = "Check that the node's tuned pod can read it, or verify over SSH"
 
@@ -57,6 +58,7 @@ class Evidence:
     no_pods: Unreadable | None = None
     given_pods: bool = True  # False where the caller chose to give none
     how_to_read: str = _AS_ROOT  # the remediation for a single file that is missing
+    absent: frozenset[str] = frozenset()  # of the further paths that were asked for, those that are missing or empty
 
     def lacking(self, what: str) -> Unreadable:
         return self.no_files or Unreadable(f"{what} could not be read", self.how_to_read)
@@ -79,7 +81,11 @@ class Evidence:
 
 
 def from_files(
-    files: NodeFiles, config: Mapping[str, Any] | None, node: Object | None, pods: list[Object] | None
+    files: NodeFiles,
+    config: Mapping[str, Any] | None,
+    node: Object | None,
+    pods: list[Object] | None,
+    paths: Sequence[str] = (),
 ) -> Evidence:
     kubelet = LocalKubelet(files)
     state = kubelet.state()
@@ -93,10 +99,15 @@ def from_files(
         found = Unreadable(str(failure), f"{_AS_ROOT}, or give kubelet_config")
     known = {**_logged_pods(files), **{pod_uid(pod): pod for pod in pods or ()}}
     name = name_of(node) if node else _host_name(files)
-    return Evidence(name, found, node, files.read(GLOBS), None, state, known, given_pods=pods is not None)
+    texts = files.read([*GLOBS, *paths])
+    absent = frozenset(path for path in paths if path not in texts and files.lacks(path))
+    return Evidence(name, found, node, texts, None, state, known, given_pods=pods is not None, absent=absent)
 
 
-def from_api(client: Client, node: Object, tuned_pod: Object | Unreadable | None) -> Evidence:
+def from_api(
+    client: Client, node: Object, tuned_pod: Object | Unreadable | None, paths: Sequence[str] = ()
+) -> Evidence:
+    """`paths` are further globs to read in the same exec, as the node itself would spell them."""
     name = name_of(node)
     config: Mapping[str, Any] | Unreadable
     try:
@@ -109,17 +120,26 @@ def from_api(client: Client, node: Object, tuned_pod: Object | Unreadable | None
         evidence.no_files = tuned_pod or Unreadable("the node has no tuned pod to read its files in", remediation)
         return evidence
     try:
-        evidence.files = read_files(client, tuned_pod, [*GLOBS, _REMOTE_STATE])
+        globs = dict.fromkeys([*GLOBS, _STATE, *paths])
+        texts = read_files(client, tuned_pod, [HOST_ROOT + one if _on_disk(one) else one for one in globs])
+        evidence.files = {path.removeprefix(HOST_ROOT): text for path, text in texts.items()}
+        # grep says nothing of a missing file, so one that every node has shows that the pod sees that file system.
+        visible = [path for path in paths if (_STATE if _on_disk(path) else RELEASE) in evidence.files]
+        evidence.absent = frozenset(visible) - evidence.files.keys()
     except Failure as failure:
         remediation = f"Check that the tuned pod runs, and that the user may exec in {TUNING_NAMESPACE}"
         evidence.no_files = Unreadable(str(failure), remediation)
-    evidence.state = parse_state(evidence.files.get(_REMOTE_STATE))
+    evidence.state = parse_state(evidence.files.get(_STATE))
     try:
         if evidence.files and (evidence.state is None or evidence.state.entries):
             evidence.pods = {pod_uid(pod): pod for pod in pods_on(client, name)}
     except Failure as failure:
         evidence.no_pods = Unreadable(str(failure), "Let the user list pods in all namespaces")
     return evidence
+
+
+def _on_disk(path: str) -> bool:
+    return not path.startswith(("/proc/", "/sys/"))
 
 
 def _host_name(files: NodeFiles) -> str:

@@ -19,6 +19,7 @@ from .._model.profile.kubelet import expected_kubelet
 from .._model.profile.pages import pages_of, size_kib
 from .._model.profile.schema import remediation
 from .._model.profile.topology import Topology
+from .node_config import ExpectedConfig, expected_config
 
 EXPECTATIONS: dict[str, dict[str, Any]] = {
     "profile": {"type": "dict"},
@@ -32,6 +33,7 @@ _PLAN: Spec = {
     "name": {"required": True},
     "replicas": {"type": "int"},
     "autoscaling": {"type": "dict", "options": {"min": {"type": "int"}, "max": {"type": "int"}}},
+    "node_config": {"type": "dict"},
     **EXPECTATIONS,
 }
 _PLACE: Spec = {key: {"type": "int", "required": True} for key in ("cpu", "core", "socket", "node")}
@@ -61,6 +63,8 @@ class Expected:
     irq_free: Cpus  # the profile keeps interrupts off these
     irq_cpus: Cpus  # irqaffinity= keeps interrupts on these
     real_time_kernel: bool
+    node_config: ExpectedConfig
+    only_adds_args: bool  # with no profile, the rest of the command line is not the pool's to judge
 
 
 def check_expectations(params: Mapping[str, Any], problems: Problems) -> list[Expected]:
@@ -119,6 +123,8 @@ def _expected(given: Mapping[str, Any], prefix: str, problems: Problems) -> Expe
         irq_free=isolated if value_of(profile, "spec.globallyDisableIrqLoadBalancing") else frozenset(),
         irq_cpus=irq_cpus if isinstance(irq_cpus, frozenset) else frozenset(),
         real_time_kernel=value_of(profile, "spec.realTimeKernel.enabled"),
+        node_config=expected_config(given.get("node_config"), f"{prefix}node_config", problems),
+        only_adds_args=bool(given.get("node_config")) and not profile,
     )
 
 

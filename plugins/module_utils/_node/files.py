@@ -38,6 +38,13 @@ class NodeFiles:
     def exists(self, path: str) -> bool:
         return os.path.exists(self.root + path)
 
+    def lacks(self, path: str) -> bool:
+        """Whether the file is sure to be missing or empty. A saved tree may have left it out."""
+        try:
+            return not self.text(path)
+        except OSError as error:
+            return isinstance(error, FileNotFoundError) and not self.root
+
     def below(self, path: str) -> list[str]:
         """Every file at any depth in a folder, depth first and by name. Raises OSError."""
         with os.scandir(self.root + path) as entries:

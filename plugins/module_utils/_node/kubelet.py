@@ -61,6 +61,7 @@ _FLAGS: dict[str, tuple[str, Callable[[str], Any]]] = {
     "kube-reserved": ("kubeReserved", _pairs),
     "system-reserved": ("systemReserved", _pairs),
     "eviction-hard": ("evictionHard", _pairs),
+    "allowed-unsafe-sysctls": ("allowedUnsafeSysctls", lambda text: text.split(",")),
     "cpu-cfs-quota": ("cpuCFSQuota", _truth),
     "cpu-cfs-quota-period": ("cpuCFSQuotaPeriod", str),
 }

@@ -24,7 +24,7 @@ _EXEC_SECONDS = 40
 _EXEC_PAUSES = (0.2, 0.5, 1.5)
 _STDOUT, _STDERR, _STATUS = 1, 2, 3
 _GREP_FOUND_LESS = ("1", "2")  # only empty files; a glob without a match
-_GLOB = re.compile(r"/[-A-Za-z0-9_./*?\[\]]+")
+_GLOB = re.compile(r"/[-A-Za-z0-9_./@+*?\[\]]+")
 
 _Answer = TypeVar("_Answer")
 
@@ -52,6 +52,11 @@ def tuned_pods(client: Client) -> dict[str, Object]:
 
     pods = sorted(client.find(POD, TUNING_NAMESPACE, labels=TUNED_SELECTOR), key=fitness)
     return {pod["spec"]["nodeName"]: pod for pod in pods if pod["spec"].get("nodeName")}
+
+
+def is_plain_path(path: str) -> bool:
+    """Whether `read_files` takes it, and takes it for the name of one file."""
+    return bool(_GLOB.fullmatch(path)) and not re.search(r"[*?\[\]]", path)
 
 
 def read_files(client: Client, pod: Object, globs: Iterable[str]) -> dict[str, str]:

@@ -69,7 +69,8 @@ def _through_api(task: Context, params: Params, expectations: list[Expected]) ->
 
     def one(node: Object) -> dict[str, Any]:
         expected = by_pool.get(task.platform.pool_of(node)) or expectations[0]
-        return verify_node(expected, from_api(client, node, pods.get(name_of(node), refused)), ignore_irqs)
+        evidence = from_api(client, node, pods.get(name_of(node), refused), expected.node_config.paths)
+        return verify_node(expected, evidence, ignore_irqs)
 
     reports = in_parallel(one, nodes, PARALLEL_NODES)
     sizes = Counter(report["pool"] for report in reports)
@@ -98,7 +99,7 @@ def _on_node(task: Context, params: Params, expectations: list[Expected]) -> dic
     config = given_config(params["kubelet_config"], files, problems)
     problems.raise_errors()
     expected = _own_plan(expectations, _pool_of(task, params["pools"] or [], node) if node else None)
-    evidence = from_files(files, config, node, params["pods"])
+    evidence = from_files(files, config, node, params["pods"], expected.node_config.paths)
     files.yaml.require_all()
     return verify_node(expected, evidence, params["ignore_irqs"])
 

@@ -72,7 +72,7 @@ def merge(specs):
 
 
 def runtime_files(given):
-    """A drop-in for each of CRI-O's settings, in which a zero is left out. Raises Invalid."""
+    """A drop-in for each of CRI-O's settings. Raises Invalid."""
     pids, level, runtime = (given.get(name) for name in ("pidsLimit", "logLevel", "defaultRuntime"))
     log_size, overlay = (int(quantity(given.get(name) or 0)) for name in ("logSizeMax", "overlaySize"))
     for fault, holds in (
@@ -91,8 +91,7 @@ def runtime_files(given):
         "defaultRuntime": ("default_runtime", runtime or None),
     }
     texts = {
-        f"/etc/crio/crio.conf.d/01-ctrcfg-{name}": "[crio]\n  [crio.runtime]\n"
-        + f"    {key} = {json.dumps(value)}\n" * bool(value)
+        f"/etc/crio/crio.conf.d/01-ctrcfg-{name}": f"[crio]\n  [crio.runtime]\n    {key} = {json.dumps(value)}\n"
         for name, (key, value) in drop_ins.items()
         if value is not None
     }

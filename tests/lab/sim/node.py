@@ -21,6 +21,7 @@ class SimNode:
         self.zone = "nova"
         self.resources = {}
         self.unpacked = {}  # name: text, of the TuneD profiles on its disk
+        self.recommended = None  # the profile that TuneD was told to run
         self.pods = {}  # uid: RunningPod
         self.revision = self.boots = 0
         self.boot(payload)

@@ -1,6 +1,7 @@
 import os
 import re
 from pathlib import Path
+from urllib.parse import quote
 
 import pytest
 from ansible_collections.cnf.tuning.plugins.module_utils._kube.connection import connect
@@ -57,8 +58,9 @@ def test_both_roles_over_ssh(kubelet, tuned, plan, play_over_ssh):
         given = {f"{name}_{key}": value for key, value in {"source": "ssh", **variables}.items()}
         return {"include_role": {"name": f"cnf.tuning.{name}"}, "vars": given}
 
+    sysctls = {"kernel.printk": Path("/proc/sys/kernel/printk").read_text()}
     tasks = [
-        role("node_verify", plans=[plan], node_name=kubelet.name),
+        role("node_verify", plans=[{**plan, "node_config": {"sysctls": sysctls}}], node_name=kubelet.name),
         role("node_verify", expected={"kernel_args": ["nohz_full=900"]}, fail=False),
         {"assert": {"that": ["node_verify_result is failed", "node_verify_result.findings | length == 1"]}},
         # To the second host, the node has nothing in the chosen namespaces.
@@ -68,3 +70,24 @@ def test_both_roles_over_ssh(kubelet, tuned, plan, play_over_ssh):
     assert (played.code, played.changed) == (0, 0), played.output
     for line in ("Nodes: 1 ok", "kernel_args +failed +nohz_full=900", "Containers: 1 ok", "Containers: none"):
         assert re.search(line, played.output), played.output
+
+
+def test_node_config_is_read_back_in_the_tuned_pod(kubelet, tuned, plan):
+    """The node shares this machine's kernel."""
+
+    def holding(path, text):
+        return {"path": path, "contents": {"source": f"data:,{quote(text)}"}}
+
+    users = Path(kubelet.root, "etc/passwd").read_text()
+    files = [holding("/etc/passwd", users), holding("/etc/group", "a"), holding("/no", "a")]
+    config = {
+        "sysctls": {"kernel.printk": Path("/proc/sys/kernel/printk").read_text(), "vm.swappiness": "999", "vm.no": "1"},
+        "manifests": [{"kind": "MachineConfig", "spec": {"config": {"storage": {"files": files}}}}],
+    }
+    result = fail("node_verify", {"kubeconfig": kubelet.kubeconfig, "pools": [{**plan, "node_config": config}]})
+    assert {found["check"]: found["found"] for found in result["findings"]} == {
+        "sysctl.vm.swappiness": Path("/proc/sys/vm/swappiness").read_text().strip(),
+        "sysctl.vm.no": "no such sysctl",
+        "file./etc/group": "another text",
+        "file./no": "no text",
+    }

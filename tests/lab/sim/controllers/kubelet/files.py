@@ -159,6 +159,7 @@ def file_tree(node):
         "/host/var/lib/kubelet/cpu_manager_state": _cpu_manager_state(node),
         # openshift/cluster-node-tuning-operator, pkg/tuned/controller.go: written just before TuneD reloads.
         **{f"/host/var/lib/ocp-tuned/profiles/{name}/tuned.conf": text for name, text in node.unpacked.items()},
+        "/host/var/lib/ocp-tuned/recommend.d/50-openshift.conf": node.recommended and f"[{node.recommended}]",
         **_cpus(node),
         **_memory(node),
         **_interrupts(node),

@@ -140,6 +140,7 @@ class TunedProfiles(Controller):
     def _apply(self, node, api_node, profile, choice, made_from):
         """pkg/tuned/run.go: an error in TuneD's log degrades a profile, also one that TuneD goes on to apply."""
         node.unpacked, chosen = dict(choice.defined), choice.profile
+        node.recommended = chosen
         error = node.knob("degraded_profile") or ""
         try:
             tuning = apply_on(node, choice)
