@@ -10,6 +10,7 @@ short_description: Validate and describe a site offline
 description:
   - Validates a site, draws each pool's CPU map, works out what is left for pods, and predicts whether the workloads
     will be scheduled and pinned. It needs neither a cluster nor a cloud.
+  - With O(rules) it judges the site by design rules, and fails if a required one is broken and not waived.
   - It can write the pools' manifests to a folder for GitOps, byte for byte the same on each run.
 version_added: 1.0.0
 author:
@@ -76,6 +77,13 @@ files:
   returned: success
   type: list
   elements: str
+rules:
+  description:
+    - The C(sets), C(results), C(unused_waivers) and C(not_judged) of the design rules, or null without O(rules).
+      The collection's C(docs/rules.md) describes them.
+  returned: success, or when the rules were judged
+  type: dict
+  version_added: 1.1.0
 summary:
   description: Lines for a person to read.
   returned: success

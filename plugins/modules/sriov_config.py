@@ -29,7 +29,8 @@ options:
       - The site's C(cnf_sriov), a mapping. The collection's C(docs/sriov.md) describes the keys.
       - C(namespace), C(catalog), C(catalog_namespace), C(catalog_image), C(channel), C(starting_csv), C(approval),
         C(node_selector) and C(tolerations) are as for M(cnf.tuning.olm_operator).
-      - C(disable_drain), C(enable_injector), C(enable_webhook) and C(log_level) go into the SriovOperatorConfig.
+      - C(disable_drain), C(enable_injector), C(enable_webhook), C(injector_match_condition) and C(log_level) go into
+        the SriovOperatorConfig.
     type: raw
   state:
     description:

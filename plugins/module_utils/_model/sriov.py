@@ -19,6 +19,7 @@ SRIOV_OPTIONS: dict[str, dict[str, Any]] = {
     "disable_drain": {"type": "bool"},
     "enable_injector": {"type": "bool"},
     "enable_webhook": {"type": "bool"},
+    "injector_match_condition": {"type": "bool"},
     "log_level": {"type": "int", "choices": [0, 1, 2]},
 }
 
@@ -32,6 +33,7 @@ class SriovSettings:
     disable_drain: bool | None
     enable_injector: bool | None
     enable_webhook: bool | None
+    injector_match_condition: bool | None
     log_level: int | None
 
 

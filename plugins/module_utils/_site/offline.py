@@ -26,6 +26,13 @@ def plan_site(task: Context, params: Params) -> dict[str, Any]:
     )
     predictions = predict_offline(workloads, task.problems)
     files = plan_manifests(task, params, targets) if writing else []
+    rules, rule_lines = None, []
+    if params["rules"]:
+        from .._report.rules import STATES, rules_lines
+        from .rules import check_rules
+
+        rules = check_rules(params, site, plans, workloads, task.problems)
+        rule_lines = rules_lines(rules, STATES.keys() - {"ok"}) if rules else []
     if task.may_write():
         task.plan.apply()
     lines = [line for one, plan in zip(targets, plans) for line in _pool_lines(plan, one.pool.nodes is None)]
@@ -33,7 +40,8 @@ def plan_site(task: Context, params: Params) -> dict[str, Any]:
     return {
         "pools": [{**plan, "left_for_pods": left_for_pods(plan) if plan["topology"] else None} for plan in plans],
         "files": files,
-        "summary": lines + [f"manifest: {path}" for path in files],
+        "rules": rules,
+        "summary": lines + rule_lines + [f"manifest: {path}" for path in files],
     }
 
 

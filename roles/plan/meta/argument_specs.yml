@@ -48,6 +48,9 @@ argument_specs:
         description: The workloads. The default is C(cnf_workloads).
         type: list
         elements: dict
+      plan_rules:
+        description: The design rules to follow, and their waivers. The default is C(cnf_rules).
+        type: raw
       plan_release:
         description: The cluster's OpenShift version, in quotes. The default is C(cnf_release).
         type: str

@@ -27,6 +27,7 @@
     projects: "{{ plan_projects }}"
     resource_override: "{{ plan_resource_override }}"
     workloads: "{{ plan_workloads }}"
+    rules: "{{ plan_rules }}"
     rendered: "{{ _plan_render.rendered | default(omit) }}"
     site_timeout: "{{ cnf_timeout | default(0) }}"
     variables: "{{ query('ansible.builtin.varnames', '(?i)^(cnf|cfn|ncf)') }}"

@@ -29,6 +29,8 @@ TESTPMD_OPTIONS: dict[str, dict[str, Any]] = {
     "attachments": {"type": "list", "elements": "str"},
     "eal_args": {"type": "list", "elements": "str", "default": []},
     "args": {"type": "list", "elements": "str", "default": []},
+    "startup_probe": {"type": "bool", "default": True},
+    "capabilities": {"type": "list", "elements": "str", "default": []},
 }
 _RBAC = "rbac.authorization.k8s.io"
 _NAMESPACE_LABELS = {
@@ -154,6 +156,7 @@ def _pod(
     forwarding = min(int(amounts["cpu"]) - 1, len(networks))
     # Without a period for its statistics testpmd reads standard input, and ends when that is closed.
     own = [f"--nb-cores={forwarding}", f"--forward-mode={options['forward_mode']}", "--auto-start", "--stats-period=60"]
+    capabilities = list(dict.fromkeys(["IPC_LOCK", "SYS_ADMIN", *options["capabilities"]]))
     container: Object = {
         "name": "testpmd",
         "image": options["image"],
@@ -162,14 +165,15 @@ def _pod(
         "args": [text.replace("$", "$$") for text in (*options["eal_args"], "--", *own, *options["args"])],
         "env": [{"name": "DEVICE_VARIABLES", "value": " ".join(variables)}],
         "resources": {"requests": amounts, "limits": dict(amounts)},
-        "securityContext": {"privileged": True, "runAsUser": 0, "capabilities": {"add": ["IPC_LOCK", "SYS_ADMIN"]}},
+        "securityContext": {"privileged": True, "runAsUser": 0, "capabilities": {"add": capabilities}},
         "terminationMessagePolicy": "FallbackToLogsOnError",
         "volumeMounts": [{"name": "hugepages", "mountPath": "/dev/hugepages"}],
     }
     if not any(text.startswith(_OWN_PORTS) for text in (*options["eal_args"], *options["args"])):
         container["command"][2] = container["command"][2].replace("\nexec ", f"\n{_PORT_CHECK}exec ")
         container["args"].insert(len(options["eal_args"]) + 1, f"--nb-ports={len(networks)}")
-        container["startupProbe"] = copy.deepcopy(_STARTUP_PROBE)
+        if options["startup_probe"]:
+            container["startupProbe"] = copy.deepcopy(_STARTUP_PROBE)
     annotations = {**_ANNOTATIONS, **({"k8s.v1.cni.cncf.io/networks": ",".join(attachments)} if attachments else {})}
     spec = {
         "runtimeClassName": entry.plan.get("runtime_class"),

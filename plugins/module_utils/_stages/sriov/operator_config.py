@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+from typing import Any
 
 from ..._core.plan import Change, Plan
 from ..._core.problems import Failure
@@ -10,15 +11,19 @@ from ..._kube.client import Client
 from ..._kube.edits import plan_create, plan_edit
 from ..._model.objects import ANNOTATION_PREFIX, Object, annotations_of, describe, is_ours, new_object
 from ..._model.sriov import SriovSettings
+from ..._model.workload.templates import dig
 from .state import CONFIG_NAME, OPERATOR_CONFIG
 
-# Stored format: on somebody else's config, a JSON object of the values that were replaced; null for "was not set".
+# Stored format: a JSON object of the values that were replaced; null for "was not set".
 REPLACED = ANNOTATION_PREFIX + "replaced"
 
+_GATES = "featureGates."
+INJECTOR_GATE = "resourceInjectorMatchCondition"
 _FIELDS = {
     "disable_drain": "disableDrain",
     "enable_injector": "enableInjector",
     "enable_webhook": "enableOperatorWebhook",
+    "injector_match_condition": _GATES + INJECTOR_GATE,
     "log_level": "logLevel",
 }
 _DEFAULTS = {"disableDrain": False, "enableInjector": True, "enableOperatorWebhook": True, "logLevel": 2}
@@ -26,13 +31,21 @@ _DEFAULTS = {"disableDrain": False, "enableInjector": True, "enableOperatorWebho
 
 def plan_config(plan: Plan, client: Client, settings: SriovSettings, live: Object | None) -> Change | None:
     asked = {field: getattr(settings, key) for key, field in _FIELDS.items() if getattr(settings, key) is not None}
+    # People set gates by hand on our config too, so there as well a gate is only borrowed.
+    gates = {field: value for field, value in asked.items() if field.startswith(_GATES)}
+    own = {**_DEFAULTS, **{field: value for field, value in asked.items() if field not in gates}}
     if live is None:
-        spec = {**_DEFAULTS, **asked, "configurationMode": "daemon"}
+        spec = {**own, "configurationMode": "daemon"}
         manifest = new_object(OPERATOR_CONFIG, CONFIG_NAME, settings.operator.namespace, spec=spec)
+        _borrow(manifest, gates)
         return plan_create(plan, client, OPERATOR_CONFIG, manifest)
     if is_ours(live):
-        mode = {"configurationMode": "daemon"} if daemon_trouble(live) else {}
-        return plan_edit(plan, client, OPERATOR_CONFIG, live, lambda item: _set(item, {**_DEFAULTS, **asked, **mode}))
+
+        def edit(config: Object) -> None:
+            _set(config, {**own, **({"configurationMode": "daemon"} if daemon_trouble(live) else {})})
+            _borrow(config, gates)
+
+        return plan_edit(plan, client, OPERATOR_CONFIG, live, edit)
     return plan_edit(plan, client, OPERATOR_CONFIG, live, lambda item: _borrow(item, asked))
 
 
@@ -42,11 +55,23 @@ def plan_restore(plan: Plan, client: Client, live: Object) -> Change | None:
 
 def _set(config: Object, values: Object) -> Object:
     """Returns the values that were replaced. The operator drops false and 0 when it writes the object."""
-    spec = config.get("spec") or {}
-    replaced = {field: spec.get(field) for field, value in values.items() if (spec.get(field) or 0) != value}
-    if replaced:
-        config["spec"] = {**spec, **{field: values[field] for field in replaced}}
+    found = {field: dig(config, "spec", *field.split(".")) for field in values}
+    replaced = {field: found[field] for field, value in values.items() if (found[field] or 0) != value}
+    for field in replaced:
+        _put(config, field, values[field])
     return replaced
+
+
+def _put(config: Object, field: str, value: Any) -> None:
+    """None takes the field out."""
+
+    def changed(holder: Object | None, key: str, new: Any) -> Object:
+        return {name: item for name, item in {**(holder or {}), key: new}.items() if item is not None}
+
+    key, _dot, gate = field.partition(".")
+    if gate:
+        value = changed(dig(config, "spec", key), gate, value) or None
+    config["spec"] = changed(config.get("spec"), key, value)
 
 
 def _borrow(config: Object, asked: Object) -> None:
@@ -54,9 +79,7 @@ def _borrow(config: Object, asked: Object) -> None:
     annotations = annotations_of(config)
     originals = _originals(config)
     for field in originals.keys() - asked.keys():
-        config["spec"][field] = originals.pop(field)
-        if config["spec"][field] is None:
-            del config["spec"][field]
+        _put(config, field, originals.pop(field))
     originals = {**_set(config, asked), **originals}
     if originals:
         config["metadata"]["annotations"] = {**annotations, REPLACED: json.dumps(originals, sort_keys=True)}

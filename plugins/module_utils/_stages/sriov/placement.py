@@ -13,6 +13,7 @@ from ..._model.sriov import AttachedNetwork, SriovSettings
 from ..._olm.placement import repelled_everywhere
 from ..._olm.state import Installation
 from ..base import Context
+from .operator_config import INJECTOR_GATE
 from .state import CONFIG_NAME, OPERATOR_CONFIG, Node
 
 NO_WEBHOOK = "so the operator's webhook has no node to run on"
@@ -47,7 +48,9 @@ class Placement:
         elif self._config.get("enableOperatorWebhook"):
             (self._problems.warn if registered else self._problems.error)(where, None, reason, remediation)
         elif self._config.get("enableInjector"):
-            reason = f"{tainted}, so the injector has no node to run on, and pods get only the VFs that they request"
+            closed = (self._config.get("featureGates") or {}).get(INJECTOR_GATE)
+            fate = "that name a network are refused" if closed else "get only the VFs that they request"
+            reason = f"{tainted}, so the injector has no node to run on, and pods {fate}"
             self._problems.warn(self._path("enable_injector"), None, reason, f"{ADD_A_WORKER}, or set it to false")
 
     def check_daemon(self, networks: list[AttachedNetwork]) -> None:
