@@ -10,6 +10,7 @@ from .._model.profile.capacity import left_for_pods
 from .._model.profile.cpu_map import cpu_map
 from .._model.workload.entries import predict_offline
 from .._model.workload.predict import prediction_lines
+from .._report.rules import STATES, rules_lines
 from .._stages.base import Context
 from .._stages.pools.resolve import resolve_pools
 from .manifests import plan_manifests
@@ -28,7 +29,6 @@ def plan_site(task: Context, params: Params) -> dict[str, Any]:
     files = plan_manifests(task, params, targets) if writing else []
     rules, rule_lines = None, []
     if params["rules"]:
-        from .._report.rules import STATES, rules_lines
         from .rules import check_rules
 
         rules = check_rules(params, site, plans, workloads, task.problems)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any, NamedTuple
 
 from .._core.problems import Problems, ValidationError, suggest
@@ -22,6 +22,7 @@ from .._model.workload.policy import Policy
 from .._model.workload.spec import WorkloadSpec
 from .._model.workload.templates import templates_of
 from .._report.rules import with_source
+from .dry_run import DryRun
 from .site import Site
 
 _VARIABLE = "cnf_rules"
@@ -31,6 +32,16 @@ class _Subject(NamedTuple):
     names: tuple[str, ...]  # a waiver may give any, and results have the first
     where: str
     value: Any
+
+
+def check_planned(run: DryRun, plans: Sequence[Mapping[str, Any]] | None) -> Object | None:
+    """Judges what a preflight has planned. A verification fails in its report, and not here."""
+    whole, pools, workloads = (run.inputs[name] for name in ("site", "pools", "workloads"))
+    specs = {pool.name: pool for pool in (*whole.site.pools, *pools.site.pools)}
+    site = replace(workloads.site, pools=list(specs.values()), sriov=run.inputs["sriov"].site.sriov)
+    checked = run.stages["workloads"].spec.workloads if "workloads" in run.stages else []
+    params = {**whole.params, "workloads": site.workloads}
+    return check_rules(params, site, plans or [], checked, run.task.problems, params["purpose"] != "verify")
 
 
 def check_rules(
@@ -43,7 +54,7 @@ def check_rules(
 ) -> Object | None:
     """The results, or None if `params["rules"]` has an error. Only the pools and workloads that are given are judged.
 
-    To `enforce` is to warn of what is not followed, and to raise all errors so far if a required rule is broken.
+    To `enforce` is to warn of what is not followed, and to raise all errors so far, a broken required rule among them.
     """
     chosen = check_choice(params["rules"], _VARIABLE, problems)
     if chosen is None:
@@ -52,6 +63,8 @@ def check_rules(
     not_judged = {
         kind: refused_names(params[kind], (one.names[0] for one in subjects[kind])) for kind in ("pools", "workloads")
     }
+    if not_judged["workloads"]:  # a count over some of the pods would pass too easily
+        subjects["site"] = []
     results, used, findings = [], set(), Problems()
     for set_name, rule in ((name, rule) for name in chosen.sets for rule in SETS[name]):
         own = [one for one in chosen.waivers if one.rule == rule.name]

@@ -5,6 +5,7 @@ from lab.sim.olm import CSV
 from lab.sim.sriov import ATTACHMENT, CONFIG, NETWORK, POLICY
 from support.operator_world import HOME, IDS, NEW, Guest
 
+GATE = "resourceInjectorMatchCondition"
 NETDEVICE = {"n3": {"device_type": "netdevice"}}
 ATTACHED = {"n3": {"attachments": [{"namespace": "upf"}]}}
 EVERYTHING = {"settings": {"catalog_image": "index:1", "approval": "Manual"}, "networks": ATTACHED}
@@ -242,3 +243,19 @@ def test_a_rerun_after_a_kill_at_each_write_gives_the_clean_result(state, pause)
         guest.world.sleep(pause)
         assert len(guest.sriov(state, **EVERYTHING).writes) == writes - count
         assert (guest.inventory(), guest.allocatable()) == (clean.inventory(), clean.allocatable())
+
+
+@pytest.mark.parametrize("cluster", [deployed, installed_by_hand])
+@pytest.mark.parametrize("before", [None, {"metricsExporter": True}, {GATE: False}, {GATE: True}])
+def test_the_gate_is_set_beside_other_peoples_and_given_back(cluster, before):
+    def gates():
+        return guest.api.get(CONFIG, "default", HOME)["spec"].get("featureGates")
+
+    guest, settings = cluster(), {"injector_match_condition": True}
+    guest.api.patch(CONFIG, "default", HOME, {"spec": {"featureGates": before}})
+    guest.sriov(settings=settings)
+    assert gates() == {**(before or {}), GATE: True}
+    assert guest.sriov(settings=settings).writes == []
+    guest.sriov()
+    assert gates() == before
+    assert not guest.api.get(CONFIG, "default", HOME)["metadata"].get("annotations")

@@ -121,7 +121,7 @@ def may_have_intel_nic(pool: Pool) -> Verdict | None:
 def has_profile(pool: Pool) -> Verdict | None:
     if pool.options.get("kubelet_only"):
         return broken("It has only a KubeletConfig", pool.edit(kubelet_only=None))
-    if pool.spec.profile is None:
+    if not pool.profile and pool.spec.profile is None:
         count = max(2, pool.topology.threads_per_core) if pool.plan["topology"] else 2
         return broken("It has no profile", pool.edit(reserved_count=count))
     return None
@@ -187,14 +187,14 @@ def system_memory(pool: Pool) -> Verdict | None:
 
 def _reserving_memory(pool: Pool) -> Edit:
     """`kubelet_config` replaces the annotation of an imported profile, so it has to repeat that one's settings."""
-    given = pool.options["kubelet_config"] or {}
+    given = pool.options.get("kubelet_config") or {}
     settings = {} if given else annotated_settings(pool.profile)
     if written(pool.plan, "node_config.allowed_unsafe_sysctls") == settings.get("allowedUnsafeSysctls"):
         settings.pop("allowedUnsafeSysctls", None)
     settings["systemReserved"] = {**settings.get("systemReserved", {}), "memory": _SYSTEM_RESERVED}
     settings.pop("reservedMemory", None)  # it has to add up to all that is reserved, and the operator then derives it
     settings.update({"reservedMemory": None} if "reservedMemory" in given else {})
-    annotated = KUBELET_ANNOTATION in (pool.options["annotations"] or {})
+    annotated = KUBELET_ANNOTATION in (pool.options.get("annotations") or {})
     return pool.edit(kubelet_config=settings, **({"annotations": {KUBELET_ANNOTATION: None}} if annotated else {}))
 
 
@@ -230,7 +230,7 @@ def no_realtime_hint(pool: Pool) -> Verdict | None:
 def power_hints(pool: Pool) -> Verdict | None:
     if hint(pool.profile, "perPodPowerManagement"):  # which cannot be combined with highPowerConsumption
         return None
-    mode = {"power_mode": "low-latency"} if pool.options["power_mode"] == "ultra-low-latency" else {}
+    mode = {"power_mode": "low-latency"} if pool.options.get("power_mode") == "ultra-low-latency" else {}
     edit = pool.edit(per_pod_power_management=True, high_power_consumption=False, **mode)
     return broken("Its perPodPowerManagement hint is off", edit, advice=_IF_VIRTUAL)
 
