@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -11,7 +11,7 @@ from ansible.module_utils.common.validation import check_type_bool
 
 from ..._core.options import check_entries
 from ..._core.problems import Problems, suggest
-from ..names import check_name
+from ..names import check_name, is_label_value
 from ..objects import Object, labels_of
 from ..quota.projects import ProjectSpec, check_tenant_namespace
 from .answers import Prediction, report_findings
@@ -24,6 +24,7 @@ from .predict import predict
 from .spec import WorkloadSpec
 from .templates import is_core, pod_of, title_of
 from .testpmd import TESTPMD_OPTIONS, testpmd_manifests
+from .unmanaged import FOUND_NODES
 
 WORKLOAD_OPTIONS: dict[str, dict[str, Any]] = {
     "name": {"required": True},
@@ -56,12 +57,15 @@ def check_workloads(
     refused_pools: Collection[str] = (),
     injector: bool = True,
     rendered: Object | None = None,
+    other_pool: Callable[[str], Object] | None = None,
 ) -> list[WorkloadSpec]:
     """What is to be removed needs neither its files nor its pool.
 
     The workloads of `refused_pools`, whose errors have been reported already, are left out with no further error.
+    `other_pool` gives the plan of a pool that the site does not manage. Without it, such a pool is an error.
     """
     by_pool = {plan["name"]: dict(plan) for plan in plans}
+    known = {*by_pool, *refused_pools}
     by_namespace = {project.namespace: project for project in projects}
     workloads: list[WorkloadSpec] = []
     crds: set[str] = set()
@@ -72,10 +76,11 @@ def check_workloads(
         check_tenant_namespace(namespace, f"{path}.namespace", problems)
         pinned = _pinned(options["pinned"], f"{path}.pinned", problems)
         if pool not in by_pool and state == "present":
-            if pool not in refused_pools:
-                remediation = suggest(pool, {*by_pool, *refused_pools})
-                problems.error(f"{path}.pool", pool, "is not among the valid pools", remediation)
-            continue
+            if pool in refused_pools:
+                continue
+            if not (other := _other_pool(pool, known, other_pool, f"{path}.pool", problems)):
+                continue
+            by_pool[pool] = other
         plan, project = by_pool.get(pool, {}), by_namespace.get(namespace)
         workload = WorkloadSpec(name, namespace, pool, path, plan, pinned, project, injector)
         if state == "present":
@@ -88,6 +93,23 @@ def check_workloads(
             workloads.append(workload)
     _check_clashes(workloads, where, problems)
     return workloads
+
+
+def _other_pool(
+    pool: str, known: Collection[str], find: Callable[[str], Object] | None, where: str, problems: Problems
+) -> Object | None:
+    plan = find(pool) if find and pool and is_label_value(pool) else None
+    nodes, remediation = plan and plan[FOUND_NODES], suggest(pool, known) if known else ""
+    if plan and nodes:
+        return plan
+    # Where the cluster cannot be asked, only the letters of a site's pool in another order show a slip.
+    if plan and nodes is None and sorted(pool.lower()) not in map(sorted, known):
+        reason = "is not a pool of the site, and whether the cluster has it is not known here"
+        problems.warn(where, pool, reason, remediation)
+        return plan
+    in_cluster = ", and the cluster has no node in a pool of that name" if nodes == [] else ""
+    problems.error(where, pool, f"is not among the valid pools of the site{in_cluster}", remediation)
+    return None
 
 
 def predict_offline(workloads: list[WorkloadSpec], problems: Problems) -> list[Prediction]:

@@ -10,17 +10,18 @@ from typing import Any, Optional
 from ..._core.plan import Change
 from ..._core.problems import Problems
 from ..._core.task import Params, Task
-from ..._kube.client import Client
+from ..._kube.client import ApiError, Client
 from ..._kube.edits import plan_create, plan_edit
 from ..._model.objects import Object, is_terminating, labels_of
 from ..._model.quota.projects import check_projects
-from ..._model.resources import NAMESPACE
+from ..._model.resources import NAMESPACE, NODE
 from ..._model.workload.custom import CRD, defined_by
 from ..._model.workload.entries import check_workloads
 from ..._model.workload.generated import hiding
 from ..._model.workload.namespaces import enter, read_record
 from ..._model.workload.spec import WorkloadSpec
 from ..._model.workload.templates import account_of, pod_of, templates_of
+from ..._model.workload.unmanaged import unmanaged_plan
 from ..._platform.base import Platform
 from ..base import Context, Stage
 from .admission import admission_is, needed_first, predict_live, report_predictions
@@ -60,8 +61,11 @@ class Workloads(Stage[WorkloadsSpec]):
             ctx.problems.raise_errors()
         plans, state = with_selectors(ctx.platform, params["pools"]), params.get("state", "present")
         given, rendered = params["workloads"], params.get("rendered")
+        others = partial(other_pool, ctx.platform, params.get("admission", True))
         return WorkloadsSpec(
-            check_workloads(given, plans, projects, "workloads", ctx.problems, state, rendered=rendered)
+            check_workloads(
+                given, plans, projects, "workloads", ctx.problems, state, rendered=rendered, other_pool=others
+            )
         )
 
     def read(self) -> None:
@@ -199,6 +203,18 @@ class Workloads(Stage[WorkloadsSpec]):
 def with_selectors(platform: Platform, plans: Sequence[Mapping[str, Any]]) -> list[Object]:
     """A plan that 1.0.0 returned has no `node_selector`."""
     return [{"node_selector": platform.node_selector(plan["name"]), **plan} for plan in plans]
+
+
+def other_pool(platform: Platform, live: bool, name: str) -> Object:
+    """The plan of a pool that the site does not manage. Only with `live` is the cluster asked for its nodes."""
+    selector = platform.node_selector(name)
+    labels = ",".join(f"{key}={value}" for key, value in selector.items())
+    try:
+        return unmanaged_plan(name, selector, platform.client.find(NODE, labels=labels) if live else None)
+    except ApiError as error:
+        if error.status != 403:
+            raise
+        return unmanaged_plan(name, selector, None)
 
 
 def _wait_for_pull_secrets(task: Task, guest: Client, all_found: list[WorkloadState]) -> None:
