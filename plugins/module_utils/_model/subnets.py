@@ -144,11 +144,11 @@ def _also_neutrons(entry: Mapping[str, Any], key: str, subnet: SubnetSpec) -> st
     with suppress(ValueError, TypeError):  # what cannot be read has its own warning
         start, _dash, text = str(entry[key]).rpartition("-")
         named = ipaddress.ip_interface(text.strip())
-        first = start or (named.ip if key == "address" else named.network[0])
-        last = named.ip if start or key == "address" else named.network[-1]
+        lowest = start or (named.ip if key == "address" else named.network[0])
+        highest = named.ip if start or key == "address" else named.network[-1]
         first, last = (
             str(next((entry[one] for one in keys if one in entry), end)).strip()
-            for keys, end in ((_FIRST, first), (_LAST, last))
+            for keys, end in ((_FIRST, lowest), (_LAST, highest))
         )
         excluded: Any = [ipaddress.ip_network(one, strict=False) for one in entry.get("exclude") or ()]
         for own in blocks_of([{"start": first, "end": last}]):

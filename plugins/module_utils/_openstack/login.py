@@ -13,6 +13,7 @@ from typing import Any, TypeVar
 from urllib.parse import parse_qsl, urlsplit
 
 from .._core.libraries import library
+from .._core.lock import require_lock
 from .._core.problems import Failure, suggest
 from .._core.secrets import secrets_in
 from .._core.waiting import RequestError, Waiter
@@ -21,8 +22,8 @@ from .._model.objects import Object
 _Result = TypeVar("_Result")
 
 # Nova's first with extra specs in a flavor's listing. Its description, which holds our mark, came in 2.55.
-# Placement has a project's usage from 1.9.
-_MICROVERSIONS = {"compute": "2.61", "placement": "1.9"}
+# Placement has a project's usage from 1.9, and lists providers by trait from 1.18.
+_MICROVERSIONS = {"compute": "2.61", "placement": "1.18"}
 _VERSION_PATHS = {"compute": "", "network": "/v2.0", "image": "/v2", "identity": "/v3", "placement": ""}
 _REQUEST_SECONDS = 60
 # An address that has never answered is more likely wrong than restarting.
@@ -160,6 +161,8 @@ class Login:
     def send(self, service: str, method: str, path: str, body: Any = None, query: Any = None) -> Any:
         """One attempt: whether a write may be repeated is for writes.py to find out."""
         url = self._root(service) + path
+        if method != "GET":
+            self._attempt(f"{method} {url}", require_lock)
         headers = {"Accept": "application/json"}
         if service in _MICROVERSIONS:
             headers["OpenStack-API-Version"] = f"{service} {_MICROVERSIONS[service]}"

@@ -15,6 +15,11 @@ _MACHINE_NAME = "{}(-[a-z0-9]{{5,10}}){{1,2}}"
 _UNCUT = 50
 
 
+def server_id(node: Object) -> str | None:
+    provider = node["spec"].get("providerID", "")
+    return provider.rpartition("/")[2] if provider.startswith("openstack://") else None
+
+
 def is_of_pool(server: Object, pool: str) -> bool:
     is_cut = len(pool) > _UNCUT and server["name"].startswith(pool[:_UNCUT])
     return is_cut or bool(re.fullmatch(_MACHINE_NAME.format(re.escape(pool)), server["name"]))

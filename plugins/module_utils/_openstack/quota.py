@@ -18,6 +18,7 @@ UNITS = {
     "instances": "servers",
     "ports": "ports",
 }
+GROUP_MEMBERS = "server_group_members"  # of each group, so nothing is taken off it
 _COMPUTE_LIMITS = {
     "cores": ("maxTotalCores", "totalCoresUsed"),
     "ram": ("maxTotalRAMSize", "totalRAMUsed"),
@@ -31,9 +32,10 @@ _UNREADABLE = (401, 403, 404)
 
 def cost(flavor: Mapping[str, Any], ports: int, servers: int) -> Counter[str]:
     specs, vcpus = Specs.of(flavor, "", Problems()), flavor["vcpus"]
-    masked = specs.requested("PCPU") or len(specs.cpus("hw:cpu_dedicated_mask", from_all=True) or ())
+    masks = ("hw:cpu_dedicated_mask", "hw:cpu_realtime_mask") if specs.policy == "mixed" else ()
+    masked = specs.requested("PCPU") or len(next(filter(None, (specs.cpus(key, from_all=True) for key in masks)), ()))
     dedicated = vcpus if specs.policy == "dedicated" and not specs.requested("VCPU") else masked
-    emulator = specs.values.get("hw:emulator_threads_policy") == "isolate"
+    emulator = specs.values.get("hw:emulator_threads_policy") == "isolate" and "hw:cpu_policy" in specs.values
     one = {"cores": vcpus, "class:VCPU": vcpus - dedicated, "class:PCPU": dedicated + emulator}
     one.update(ram=flavor["ram"], instances=1, ports=ports)
     return Counter({unit: amount * servers for unit, amount in one.items()})
@@ -51,6 +53,7 @@ def headroom(project: Login, admin: Login | None) -> dict[str, int | None]:
         amounts = {unit: pair for unit, pair in amounts.items() if unit != "cores" and _UNIFIED[unit] in limits}
         for name in limits.keys() & {"class:VCPU", "class:PCPU"}:
             amounts[name] = (limits[name], used.get(name.removeprefix("class:"), 0))
+    amounts[GROUP_MEMBERS] = (compute.get("maxServerGroupMembers", -1), 0)
     details = project.get("network", f"/quotas/{project.project_id}/details", "quota", absent=(403, 404))
     ports = details.get("port", {})
     amounts["ports"] = (ports.get("limit", -1), ports.get("used", 0) + ports.get("reserved", 0))

@@ -130,14 +130,12 @@ class Cloud:
     def network(self, name: str) -> Object | None:
         return self._only(self.networks(name=name), "network", name, "Rename all but one, or give the network's id")
 
-    def server_ids(self) -> set[str]:
-        servers = self._remembered(lambda: self.project.find("compute", "/servers", "servers"), "servers")
-        return {server["id"] for server in servers}
+    def servers(self) -> list[Object]:
+        return self._remembered(lambda: self.project.find("compute", "/servers/detail", "servers"), "servers")
 
     def booted_from(self, flavor: str) -> list[Object]:
         """The project's servers whose own copy of their flavor has this name."""
-        servers = self._remembered(lambda: self.project.find("compute", "/servers/detail", "servers"), "booted")
-        return [server for server in servers if server.get("flavor", {}).get("original_name") == flavor]
+        return [server for server in self.servers() if server.get("flavor", {}).get("original_name") == flavor]
 
     def has_image(self, name: str) -> bool:
         images = self._remembered(

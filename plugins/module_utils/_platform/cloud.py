@@ -6,11 +6,12 @@ from collections import Counter
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 
-from .._core.problems import Problems, ValidationError, invalid
+from .._core.problems import Failure, Problems, ValidationError, invalid
 from .._model.networks import NetworkSpec
-from .._model.objects import Object, condition
+from .._model.objects import Object, condition, name_of
 from .._openstack.network_choice import foreseen
 from .._openstack.network_rules import PORT_SECURITY, PortRules, unusable, visible
+from .._openstack.pool_servers import server_id
 from .._openstack.quota import UNITS
 from .._openstack.session import NOT_IN_CLOUD, Cloud
 from .target import Target
@@ -93,9 +94,8 @@ def check_cloud(
 
 def _check_project(cloud: Cloud, owner: str, nodes: list[Object]) -> None:
     """With another project's login every network would look new, and the plan would replace every node."""
-    ready = [node["spec"].get("providerID", "") for node in nodes if condition(node, "Ready").get("status") == "True"]
-    servers = {provider.rpartition("/")[2] for provider in ready if provider.startswith("openstack://")}
-    if servers and servers.isdisjoint(cloud.server_ids()):
+    servers = {server_id(node) for node in nodes if condition(node, "Ready").get("status") == "True"} - {None}
+    if servers and servers.isdisjoint(server["id"] for server in cloud.servers()):
         reason = (
             f"logs in to the project {cloud.project.project_id}, which has none of the servers of the cluster {owner}"
         )
@@ -103,6 +103,16 @@ def _check_project(cloud: Cloud, owner: str, nodes: list[Object]) -> None:
             "Log in to the cluster's own project, which a HostedCluster names in spec.platform.openstack.identityRef"
         )
         raise ValidationError([invalid(cloud.project.where, None, reason, remediation)])
+
+
+def hypervisors(cloud: Cloud, nodes: list[Object]) -> dict[str, str]:
+    """By node's name, the start of Nova's hostId: a digest of the project and the host, which any member may read."""
+    ids = {name_of(node): server for node in nodes if (server := server_id(node))}
+    try:
+        hosts = {server["id"]: server.get("hostId") for server in cloud.servers()} if ids else {}
+    except Failure:  # a rollout that went well must not fail for this, and the report says that they are unknown
+        return {}
+    return {name: host[:12] for name, server in ids.items() if (host := hosts.get(server))}
 
 
 def _look_up(cloud: Cloud, network: NetworkSpec, owner: str, made_later: bool, problems: Problems) -> Object | None:

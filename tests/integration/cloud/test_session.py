@@ -40,7 +40,7 @@ def test_headroom_is_the_quota_less_its_use(cloud):
     cloud.boot(cloud.make_port("demo-machines", "normal"))
     cloud.admin.compute.put(f"/os-quota-sets/{cloud.projects['tenant']}", json={"quota_set": {"instances": -1}})
     after = Cloud({"cloud": "tenant"}).headroom()
-    assert after.pop("instances") is None
+    assert after.pop("instances") is None and after.pop("server_group_members") == 10
     assert {unit: before[unit] - free for unit, free in after.items()} == {"cores": 8, "ram": 16384, "ports": 1}
 
 
