@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from .._core.task import Task
 from .._core.words import counted, some
 from .._model.objects import Object
+from .._model.profile.compare import Difference
 from .labels import taint_id
+from .probe import described
 from .target import Target
 
 _VERBS = {"replace": "replaces", "reboot": "reboots", "evict": "evicts pods from"}
@@ -66,6 +68,23 @@ class Impact:
     def as_dict(self) -> dict[str, Any]:
         public = {name: value for name, value in vars(self).items() if name not in ("new_machines", "ports_in_vain")}
         return {**public, "summary": str(self)}
+
+
+def named_differences(target: Target, of_tuning: list[Difference]) -> list[Difference]:
+    """All that changes in a pool's config. A change of the allowed sysctls alone goes by the site's name for it."""
+    if not of_tuning:
+        return target.delivery.differences
+    stored = next((described(one.manifest) for one in target.stored.values()), None)
+    before, after = (dict(one.kubelet) if one else {} for one in (stored, target.tuning))
+    if before.pop("allowedUnsafeSysctls", None) != after.pop("allowedUnsafeSysctls", None) and before == after:
+        by_kubelet_config = "allowedUnsafeSysctls" in ((target.pool.profile or {}).get("kubelet_config") or {})
+        of_tuning = [
+            replace(one, field="node_config.allowed_unsafe_sysctls")
+            if not by_kubelet_config and "kubelet" in one.field.lower()
+            else one
+            for one in of_tuning
+        ]
+    return of_tuning + target.delivery.differences
 
 
 def evicting_taints(target: Target) -> list[str]:

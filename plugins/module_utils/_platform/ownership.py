@@ -110,6 +110,30 @@ class TopologyAnnotation(Annotation):
     memory_mib: dict[str, int] = field(default_factory=dict)
 
 
+@dataclass
+class NodeConfigAnnotation(Annotation):
+    """On a ConfigMap that holds node config, and on a MachineConfigPool that has some.
+
+    With `empty_arguments`, a Tuned patch keeps an empty MachineConfig of the operator's in the pool's config.
+    """
+
+    KEY = ANNOTATION_PREFIX + "node-config"
+    empty_arguments: bool = False
+
+
+@dataclass
+class PatchAnnotation(Annotation):
+    """On a pool, from before its Tuned patch is edited until the nodes have the edit.
+
+    It has the sysctls that get a new value, and the kernel arguments and TuneD profiles of the earlier patches.
+    """
+
+    KEY = ANNOTATION_PREFIX + "patch-edit"
+    sysctls: list[str] = field(default_factory=list)
+    kernel_args: list[str] = field(default_factory=list)
+    profiles: list[str] = field(default_factory=list)
+
+
 def claim(item: Object, annotation: Annotation) -> None:
     label_as_ours(item)
     annotation.write(item)
@@ -124,5 +148,7 @@ def release(item: Object) -> None:
         RolloutAnnotation,
         PauseAnnotation,
         TopologyAnnotation,
+        NodeConfigAnnotation,
+        PatchAnnotation,
     ):
         kind.erase(item)

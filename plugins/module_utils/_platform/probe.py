@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -51,9 +51,9 @@ class NodeProbe:
         self._heard: dict[tuple[str, str], tuple[float, Pending]] = {}
         self._booted: dict[tuple[str, str], tuple[str, frozenset[int]]] = {}
 
-    def read(self, target: Target, nodes: list[Object], previous: list[Object]) -> Pending:
-        """`previous` are the manifests that the nodes ran before the edit."""
-        if target.tuning is None and not previous:
+    def read(self, target: Target, nodes: list[Object], previous: list[Object], gone: Sequence[str] = ()) -> Pending:
+        """`previous` are the manifests that the nodes ran before the edit, and `gone` arguments of an earlier patch."""
+        if target.tuning is None and not (previous or gone or target.node_config_args or target.computes_arguments):
             return Pending()
         unheard = [node for node in nodes if self._heard.get(boot_of(node), (float("-inf"),))[0] <= self._now()]
         if unheard:
@@ -68,7 +68,7 @@ class NodeProbe:
         heard = [self._heard[boot_of(node)][1] for node in nodes]
         return Pending(
             [line for pending in heard for line in pending.missing],
-            [line for pending in heard for line in pending.doubts] + self._unbooted(target, nodes),
+            [line for pending in heard for line in pending.doubts] + self._unbooted(target, nodes, gone),
             [error for pending in heard for error in pending.blockers],
         )
 
@@ -76,7 +76,7 @@ class NodeProbe:
         heard = [self._heard[boot_of(node)] for node in nodes if boot_of(node) in self._heard]
         return any(pending.missing and valid_until > self._now() for valid_until, pending in heard)
 
-    def _unbooted(self, target: Target, nodes: list[Object]) -> list[str]:
+    def _unbooted(self, target: Target, nodes: list[Object], gone: Sequence[str]) -> list[str]:
         """Arguments that depend on the CPU's vendor are known only to TuneD, which says on the Node what it wants.
 
         Those that were computed before some CPUs were switched off still name them, and will be computed again.
@@ -87,6 +87,8 @@ class NodeProbe:
             affinity = dict(map(meaning, split_args(cmdline))).get("systemd.cpu_affinity")
             if lacking := compare_cmdline([_computed_cmdline(node)], cmdline, online=online)[0]:
                 lines.append(f"the node {name_of(node)} has yet to boot with {' '.join(lacking)}")
+            elif left := [argument for argument in gone if argument in split_args(cmdline)]:
+                lines.append(f"the node {name_of(node)} has yet to boot without {' '.join(left)}")
             elif target.tuning and online and isinstance(affinity, frozenset) and affinity - online:
                 offline = format_cpus(affinity - online)
                 lines.append(f"the node {name_of(node)} has yet to boot without {offline} in systemd.cpu_affinity")
@@ -102,11 +104,12 @@ def boot_of(node: Object) -> tuple[str, str]:
     return node["metadata"]["uid"], node.get("status", {}).get("nodeInfo", {}).get("bootID", "")
 
 
-def _expected(tuning: Tuning | None, with_hardware: bool = False) -> Expected:
+def _expected(tuning: Tuning | None, with_hardware: bool = False, more_args: Sequence[str] = ()) -> Expected:
     given: dict[str, Any] = dict.fromkeys(EXPECTATIONS)
     if tuning:
         topology = tuning.topology.as_dict() if tuning.topology and with_hardware else None
-        given.update(profile=tuning.profile, kernel_args=tuning.kernel_args, kubelet=tuning.kubelet, topology=topology)
+        args = [*tuning.kernel_args, *(more_args if tuning.profile else ())]
+        given.update(profile=tuning.profile, kernel_args=args, kubelet=tuning.kubelet, topology=topology)
     # Errors are dropped: the wanted tuning has been checked, and an earlier one is only looked for.
     return check_expectations({**given, "pools": None}, Problems())[0]
 
@@ -125,7 +128,8 @@ class _Judge:
     def __init__(self, target: Target, previous: list[Object]) -> None:
         # The servers of an InPlace pool keep the flavor that they were made with.
         self._hardware_counts = target.tuning is not None and not target.in_place
-        self._wanted = _expected(target.tuning, self._hardware_counts)
+        self._more_args = target.node_config_args
+        self._wanted = _expected(target.tuning, self._hardware_counts, self._more_args)
         earlier = [tuning for manifest in previous if (tuning := described(manifest))]
         self._earlier = [_expected(tuning) for tuning in earlier]
         self._earlier_arguments = [argument for tuning in earlier for argument in tuning.kernel_args]
@@ -153,13 +157,16 @@ class _Judge:
         return pending, 0 if pending.missing else _REREAD_SECONDS if pending.doubts else float("inf")
 
     def _leftovers(self, evidence: Evidence) -> list[str]:
-        if not self._earlier_arguments:
+        """Also what the node config's arguments lack, which no check looks at on a pool without a profile."""
+        if not (self._earlier_arguments or self._more_args):
             return []
         if evidence.no_files:
             return [f"node {evidence.name}: {evidence.no_files.reason}"]
         cmdline = evidence.files.get("/proc/cmdline", "")
-        stale = compare_cmdline(self._wanted.kernel_args, cmdline, self._earlier_arguments)[1]
-        return [f"node {evidence.name}: was booted with {' '.join(stale)}"] if stale else []
+        if lacking := compare_cmdline(self._more_args, cmdline)[0]:
+            return [f"node {evidence.name}: was booted without {' '.join(lacking)}"]
+        stale = compare_cmdline([*self._wanted.kernel_args, *self._more_args], cmdline, self._earlier_arguments)[1]
+        return [f"node {evidence.name}: was booted with {' '.join(stale)}"] if stale and self._earlier_arguments else []
 
 
 def _sentence(evidence: Evidence, check: dict[str, Any]) -> str:

@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass
 
+from .._core.cpuset import parse_cpus
 from .._core.task import Task
 from .._model.objects import Object, describe, is_ours, is_terminating, name_of
 from .._model.profile.compare import Difference
+from .._model.profile.fields import cpus_of, written
+from .._model.profile.pages import PAGE_KIB, pages_of
 from .._model.resources import Resource
 
 
@@ -53,3 +57,30 @@ class StoredTuning:
     @property
     def name(self) -> str:
         return name_of(self.config_map)
+
+
+def units_missing(config: Object, profile: Object) -> list[str]:
+    """What only the profile's MachineConfig carries: the kernel, the pages of single NUMA nodes and offlined CPUs."""
+    settings = [
+        dict(re.findall(r'(?m)^Environment="?(\w+)=([^"\n]*)', unit.get("contents") or ""))
+        for unit in units_of(config).values()
+    ]
+    pages = {
+        (one["HUGEPAGES_SIZE"], one["NUMA_NODE"], one["HUGEPAGES_COUNT"])
+        for one in settings
+        if "HUGEPAGES_COUNT" in one
+    }
+    on_nodes = (page for page in pages_of(profile) if page.get("node") is not None)
+    found = {
+        "huge pages": pages
+        == {(str(PAGE_KIB[page["size"]]), str(page["node"]), str(page.get("count", 0))) for page in on_nodes},
+        "offlined CPUs": parse_cpus(",".join(one["OFFLINE_CPUS"] for one in settings if "OFFLINE_CPUS" in one))
+        == cpus_of(profile, "offlined"),
+        "kernel": (config["spec"].get("kernelType") == "realtime")
+        == bool(written(profile, "spec.realTimeKernel.enabled")),
+    }
+    return [f"the rendered config does not have the wanted {what} yet" for what, holds in found.items() if not holds]
+
+
+def units_of(config: Object) -> dict[str, Object]:
+    return {one["name"]: one for one in written(config, "spec.config.systemd.units") or []}

@@ -59,6 +59,23 @@ class Target:
         return self.pool.autoscaling["max"] if self.pool.autoscaling else self.pool.replicas or 0
 
     @property
+    def profile(self) -> Object | None:
+        """The PerformanceProfile that the pool will have, whoever manages it."""
+        return self.tuning.profile if self.tuning else self.other_profile
+
+    @property
+    def tuning_where(self) -> str:
+        """The variable that `tuning` comes from."""
+        alone = self.tuning and self.pool.profile is None
+        return f"{self.where}.{'node_config.allowed_unsafe_sysctls' if alone else 'profile'}"
+
+    @property
+    def computes_arguments(self) -> bool:
+        """Whether TuneD has to run on a node before the pool's kernel arguments are known."""
+        patch = self.delivery.patch
+        return bool((self.tuning and self.tuning.profile) or (patch and patch.boot_settings))
+
+    @property
     def node_config_args(self) -> list[str]:
         return self.node_config.kernel_args if self.node_config else []
 

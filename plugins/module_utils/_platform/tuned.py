@@ -11,7 +11,8 @@ from .._kube.client import Client
 from .._model.objects import Object, condition, name_of
 from .._model.resources import TUNING_NAMESPACE, Resource
 from .._node.remote import HOST_ROOT, read_files, tuned_pods
-from .ownership import RolloutAnnotation
+from .ownership import PatchAnnotation, RolloutAnnotation
+from .patches import check_patch
 from .probe import DOUBT_SECONDS, Pending
 from .target import Target
 
@@ -28,6 +29,15 @@ def tuned_text(item: Object, profile: Object) -> str | None:
     """The TuneD profile that a Tuned, or a node's Profile, holds for a PerformanceProfile."""
     entries = item.get("spec", {}).get("profile") or []
     return next((entry.get("data") for entry in entries if entry.get("name") == _tuned_name(profile)), None)
+
+
+def has_tuned_work(target: Target, pool: Object) -> bool:
+    return bool((target.tuning and target.tuning.profile) or target.delivery.patch or PatchAnnotation.read(pool))
+
+
+def awaits_profile(target: Target, state: Object) -> bool:
+    """A patch can reach a node before the new profile that it includes, and TuneD fails until that is there too."""
+    return bool(target.delivery.patch and target.profile and tuned_text(state, target.profile) is None)
 
 
 def is_applied(state: Object) -> bool:
@@ -58,14 +68,18 @@ def degradation(state: Object) -> str | None:
 def check_tuned(
     pending: Pending,
     target: Target,
-    annotation: RolloutAnnotation,
+    pool: Object,
     nodes: list[Object],
     tuned: Object | None,
     states: Mapping[str, Object],
     guest: Client,
 ) -> list[str]:
     """Adds what TuneD has yet to do on the nodes. Returns the degraded ones that allow_degraded_tuned lets pass."""
-    profile, degraded = target.tuning.manifest if target.tuning else {}, []
+    profile, degraded = target.tuning and target.tuning.profile, []
+    annotation = RolloutAnnotation.read(pool) or RolloutAnnotation()
+    check_patch(pending, target.delivery, PatchAnnotation.read(pool), nodes, states, guest)
+    if pending.missing or not (profile or target.delivery.patch):
+        return []
     pods = cache(partial(tuned_pods, guest))
     if tuned and tuned["metadata"]["generation"] == annotation.tuned_generation:
         pending.doubts.append("the Node Tuning Operator has not updated the guest's Tuned since the edit")
@@ -75,10 +89,11 @@ def check_tuned(
             pending.missing.append(f"TuneD has not applied the profile on the node {name}")
             continue
         unobserved = state["status"].get("observedGeneration") != state["metadata"]["generation"]
-        if tuned and tuned_text(state, profile) not in (None, tuned_text(tuned, profile)):
+        if tuned and profile and tuned_text(state, profile) not in (None, tuned_text(tuned, profile)):
             pending.doubts.append(f"the edit has not reached the Profile of the node {name}")
         elif (
-            annotation.previous
+            profile
+            and annotation.previous
             and unobserved
             and not pending.doubts
             and _holds_older_text(guest, pods().get(name), state, profile)

@@ -11,6 +11,7 @@ from .._core.documents import dump_document
 from .._core.problems import Failure
 from .._core.task import Params, Task
 from .._model.names import check_name
+from .._model.node_config.manifests import KEPT_OFFLINE
 from .._model.objects import Object
 from .._platform.hosted.manifests import hosted_manifests
 from .._platform.hosted.ports import POLICY
@@ -31,6 +32,9 @@ def plan_manifests(task: Context, params: Params, targets: list[Target]) -> list
     check_name(namespace, "cnf_cluster.namespace", task.problems)
     if not check_name(cluster, "cnf_cluster.name", task.problems, dots=True, longest=253):
         return []
+    for kept in (one for one in task.problems.warnings if one.code == KEPT_OFFLINE):
+        reason = "is known only to the cluster, so the pool's manifests would lack it"
+        task.problems.error(kept.subject, kept.value, reason, "Save the object to a file, and give that as src")
     workers = read_worker_sets(params["worker_machine_set"])
     folder = Path(params["dest"]) / cluster
     texts = {

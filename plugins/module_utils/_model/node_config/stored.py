@@ -18,7 +18,7 @@ from ..profile.fields import written
 from ..resources import TUNING_NAMESPACE
 from . import machine_config
 from .build import NodeConfig
-from .machine_config import MACHINE_CONFIG_KIND, arguments_of, kdump_spec, meaning, modules_spec
+from .machine_config import MACHINE_CONFIG_KIND, kdump_spec, meaning, modules_spec
 from .manifests import API_VERSIONS, ROLE
 from .merging import operand_for
 from .patch import PRIORITY, TUNED_KIND, Patch, entries_of, read_patch, texts_of
@@ -55,6 +55,10 @@ class Placed:
     def changes(self) -> bool:
         return self.held is None or self.held.item is not self.item
 
+    def is_ours_to_keep(self, adopt: bool) -> bool:
+        """If not, it does what the site asks for, and is left to its owner."""
+        return self.held is None or self.held.ours or (adopt and self.held.exclusive)
+
 
 @dataclass(frozen=True)
 class Surroundings:
@@ -84,14 +88,20 @@ class Delivery:
     def rolls(self) -> bool:
         return any(not difference.live for difference in self.differences)
 
+    @property
+    def needs_a_boot(self) -> bool:
+        """Whether a node that joins the pool has to boot for it."""
+        return any(one.item["kind"] != TUNED_KIND for one in self.placed) or bool(
+            self.patch and self.patch.boot_settings
+        )
+
     def of_kind(self, kind: str) -> list[Placed]:
         return [one for one in self.placed if one.item["kind"] == kind]
 
     @property
-    def earlier_arguments(self) -> list[str]:
-        held = [*self.dropped, *(one.held for one in self.placed if one.held and one.changes)]
-        own = [argument for one in held for argument in arguments_of(one.item)]
-        return own + (self.earlier_patch.kernel_args if self.earlier_patch else [])
+    def patch_changes(self) -> bool:
+        gone = any(one.item["kind"] == TUNED_KIND for one in self.dropped)
+        return gone or any(one.changes for one in self.of_kind(TUNED_KIND))
 
 
 def deliver(config: NodeConfig | None, held: list[Held], around: Surroundings) -> Delivery:
@@ -100,6 +110,10 @@ def deliver(config: NodeConfig | None, held: list[Held], around: Surroundings) -
     matching.runtime()
     matching.machine_configs()
     return matching.delivery
+
+
+def needs_a_boot(held: list[Held]) -> bool:
+    return any(one.item["kind"] != TUNED_KIND or patch_of(one).boot_settings for one in held)
 
 
 def settings_of(held: Held, base: str) -> Object | None:
@@ -112,7 +126,7 @@ def settings_of(held: Held, base: str) -> Object | None:
     if held.item["kind"] == RUNTIME_CONFIG:
         settings = runtime_settings(held.item)
         return {"container_runtime": {key: settings[key] for key in runtime_meaning(settings)}}
-    patch = _patch_of(held)
+    patch = patch_of(held)
     plain = {name: value for name, value in patch.section("sysctl").items() if is_plain_sysctl(name, value)}
     says_all = patch.includes == [base] and len(plain) == len(patch.settings) and patch.operand == operand_for(plain)
     return {"sysctls": plain} if plain and says_all else None
@@ -137,7 +151,7 @@ def matches(rules: Any, labels: Mapping[str, str]) -> bool:
     )
 
 
-def _patch_of(held: Held) -> Patch:
+def patch_of(held: Held) -> Patch:
     """An empty one for a Tuned that does nothing to the pool."""
     try:
         return read_patch(texts_of(held.item), held.entry) if held.entry else Patch()
@@ -197,7 +211,7 @@ class _Matching:
         found = [one for one in self._of_kind(TUNED_KIND) if one.ours or (wanted and one.entry)]
         found.sort(key=lambda one: (not one.ours, one.entry["priority"] if one.entry else 0))
         held, why = next(iter(found), None), "a node runs only one Tuned patch"
-        present = _patch_of(held) if held else None
+        present = patch_of(held) if held else None
         delivery.patch, delivery.dropped = wanted, [one for one in found[1 if wanted else 0 :] if one.ours]
         # The operator keeps kernel arguments only for a patch that is not chosen by `match`.
         unsynced = bool(held and written(held.entry, "match") and wanted and wanted.has_arguments)

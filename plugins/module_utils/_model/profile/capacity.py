@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from ..._core.cpuset import format_cpus, parse_cpus
+from ..node_config.machine_config import crash_kernel_mib
 from .fields import cpus_of
 from .fit import as_booted
 from .kernel_args import all_pages
@@ -35,6 +36,8 @@ def left_for_pods(plan: Mapping[str, Any]) -> dict[str, Any]:
     pages = pages_by_node(all_pages(profile), topology.nodes, topology.memory_mib)
     kept = kept_memory_on_nodes(kubelet) or {topology.nodes[0]: kept_memory_mib(kubelet)}
     unpaged = {node: mib - pages_mib(pages[node]) for node, mib in topology.memory_mib.items()}
+    if topology.nodes[0] in unpaged:
+        unpaged[topology.nodes[0]] -= crash_kernel_mib(plan.get("kernel_args") or [])
     numa = {
         str(node): _entry(
             cpus & topology.on_node(node),

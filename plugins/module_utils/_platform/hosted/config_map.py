@@ -12,7 +12,7 @@ from ..._model.profile.build import Tuning
 from ..._model.profile.compare import Difference, differences, keep_spelling
 from ..._model.resources import CONFIG_MAP, NODE_POOL
 from ..profiles import Stored, check_owner, check_staying, rolling
-from .state import REFERENCE_LISTS, stored_tuning
+from .state import REFERENCE_LISTS, listed_by, stored_tuning
 
 
 def new_config_map(tuning: Tuning, name: str, namespace: str) -> Object:
@@ -75,12 +75,8 @@ def plan_config_map_removal(task: Task, client: Client, adopt: bool, name: str, 
         plan_delete(task.plan, client, CONFIG_MAP, live)
 
 
-def _references(pool: Object) -> list[tuple[str, str]]:
-    return [(key, item["name"]) for key, field in REFERENCE_LISTS.items() for item in pool["spec"].get(field) or []]
-
-
 def _users(client: Client, name: str, namespace: str) -> list[Object]:
-    return [pool for pool in client.find(NODE_POOL, namespace) if any(name == used for _key, used in _references(pool))]
+    return [pool for pool in client.find(NODE_POOL, namespace) if any(name == used for _key, used in listed_by(pool))]
 
 
 def _names(pools: list[Object]) -> str:
@@ -97,13 +93,13 @@ def _check_users(
     task: Task, client: Client, tuning: Tuning, name: str, users: list[Object], found: list[Difference]
 ) -> None:
     for pool in users:
-        for key, other in _references(pool):
+        for key, other in listed_by(pool):
             if other != name and stored_tuning(client.get(CONFIG_MAP, other, pool["metadata"]["namespace"]), key):
                 reason = (
                     f"{_names([pool])} has {other} too, and a pool takes one profile or one KubeletConfig, never both"
                 )
                 task.problems.error("name", name, reason, "Take one of the two out of the pool")
-        if (tuning.key, name) not in _references(pool):
+        if (tuning.key, name) not in listed_by(pool):
             reason = f"{_names([pool])} must list it under spec.{REFERENCE_LISTS[tuning.key]}"
             task.problems.error("name", name, reason, "Take it out of the pool's other list first")
     serving = [pool for pool in users if _has_nodes(pool)]

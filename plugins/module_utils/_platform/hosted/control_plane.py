@@ -15,6 +15,7 @@ from ..._model.profile.build import KUBELET_CONFIG, Tuning, describe_tuning
 from ..._model.profile.compare import differences
 from ..._model.resources import CONFIG_MAP
 from ..probe import SHORT_GRACE
+from ..profiles import units_missing
 from .cluster import POOL_LABEL, Cluster
 
 _MIRROR = "hypershift.openshift.io/performanceprofile-config"
@@ -53,7 +54,12 @@ class Rendering:
         kubelet = describe_tuning(by_kind[KUBELET_CONFIG]).kubelet if KUBELET_CONFIG in by_kind else {}
         keys = ("reservedSystemCPUs", "topologyManagerPolicy")
         agrees = all(kubelet.get(key) == tuning.kubelet[key] for key in keys if key in tuning.kubelet)
-        return "MachineConfig" in by_kind and bool(kubelet) and agrees
+        agrees &= kubelet.get("allowedUnsafeSysctls") == tuning.kubelet.get("allowedUnsafeSysctls")
+        machine = by_kind.get("MachineConfig")
+        return bool(machine and kubelet and agrees and not units_missing(machine, tuning.manifest))
+
+    def has_profile_configs(self) -> bool:
+        return bool(self._documents(_GENERATED, "config", of_profile=True))
 
     def kernel_arguments(self) -> list[str]:
         documents = self._documents(_GENERATED, "config")

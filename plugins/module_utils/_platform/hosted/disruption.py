@@ -6,7 +6,7 @@ from collections import Counter
 
 from ..._core.task import Task
 from ..._model.objects import Object
-from ..impact import Impact, check_rounds, evicting_taints
+from ..impact import Impact, check_rounds, evicting_taints, named_differences
 from ..rounds import count_rounds
 from ..target import Target
 from .ports import ports_of
@@ -24,11 +24,12 @@ def assess(target: Target, edited: Object, storage: Storage) -> Impact:
     before = nodes_asked_for(target.live, target.nodes)
     impact = Impact(target.name, nodes_before=before, nodes_after=min(max(before, fewest), most))
     machine = _machine_changes(target.live, edited)
-    config = [difference.field for difference in storage.differences if not difference.live]
+    changed = named_differences(target, storage.differences)
+    config = [difference.field for difference in changed if not difference.live]
     if target.live["spec"]["release"] != edited["spec"]["release"]:
         config.append("release_image")
     evicting = evicting_taints(target)
-    impact.live = [difference.field for difference in storage.differences if difference.live]
+    impact.live = [difference.field for difference in changed if difference.live]
     impact.live += _live_changes(target, target.live, edited)
     if storage.restored and storage.reference:
         impact.live.append(f"the ConfigMap {storage.reference[1]} is put back")

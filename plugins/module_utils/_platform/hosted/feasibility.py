@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections import Counter
 from dataclasses import replace
 from datetime import datetime, timezone
@@ -19,6 +18,7 @@ from ..ownership import PauseAnnotation, PoolAnnotation
 from ..target import Target
 from .cluster import POOL_LABEL, Cluster
 from .ports import POLICY, is_on, ports_of
+from .spec import surge_of
 
 _PAUSED = "is paused (ReconciliationPaused; spec.pausedUntil is {}), so no machine would change"
 _UNPAUSE = "Remove pausedUntil, then run again"
@@ -38,6 +38,9 @@ def check_cluster(cluster: Cluster, targets: list[Target], problems: Problems) -
         if target.tuning and target.tuning.profile and "NodeTuning" in spec.get("capabilities", {}).get("disabled", []):
             reason = f"{subject} has the NodeTuning capability disabled, so a profile would be ignored"
             problems.error(f"{target.where}.profile", None, reason, "Use a KubeletConfig in its place")
+        elif target.delivery.patch and "NodeTuning" in spec.get("capabilities", {}).get("disabled", []):
+            reason = f"{subject} has the NodeTuning capability disabled, so a Tuned patch would be ignored"
+            problems.error(f"{target.where}.node_config", None, reason, "Have a MachineConfig write to /etc/sysctl.d")
         if target.live:
             _check_existing(cluster, target, target.live, problems)
         _check_selector(target, problems)
@@ -123,15 +126,7 @@ def quota_need(cloud: Cloud, target: Target, replaced: bool) -> Counter[str]:
             return Counter()
     peak = wanted
     if replaced:
-        peak = max(wanted, min(present, wanted) + _surge(target.live, wanted))
-    elif wanted and not present and target.tuning and target.tuning.profile and not target.in_place:
+        peak = max(wanted, min(present, wanted) + surge_of(target, wanted))
+    elif wanted and not present and target.computes_arguments and surge_of(target, 1):
         peak = max(wanted, 2)  # the first node is replaced once it has taught the operator its kernel arguments
     return cost(target.flavor, ports, peak) - held
-
-
-def _surge(pool: Object | None, nodes: int) -> int:
-    strategy = pool["spec"]["management"].get("replace", {}) if pool else {}
-    if strategy.get("strategy") == "OnDelete":
-        return 0
-    surge = str((strategy.get("rollingUpdate") or {}).get("maxSurge", 1))
-    return math.ceil(nodes * int(surge[:-1]) / 100) if surge.endswith("%") else int(surge)

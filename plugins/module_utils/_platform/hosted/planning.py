@@ -14,12 +14,14 @@ from ..._model.resources import NODE_POOL
 from ..cloud import check_ports
 from ..impact import Impact
 from ..labels import plan_node_labels, taint_id
-from ..ownership import PauseAnnotation, PoolAnnotation, RolloutAnnotation
+from ..ownership import PatchAnnotation, PauseAnnotation, PoolAnnotation, RolloutAnnotation
+from ..patches import note_patch_edit
 from ..probe import NodeProbe
 from ..rounds import check_cpus_come_back, present_nodes_can_compute, renders_without_nodes
 from ..target import Target
 from .conditions import config_hash, machines_named
 from .disruption import assess
+from .node_config import decide_node_storage, plan_node_holders
 from .ports import has_policy, needs_servers
 from .rollout import PAUSE_SECONDS, Rollout, timestamp
 from .spec import bounds, edit_pool, edit_references, empty_pool, set_size, size_of, wanted_size
@@ -34,11 +36,12 @@ _MOST_PREVIOUS = 4
 def plan_pool(task: Task, observed: PoolsState, view: View, probe: NodeProbe, target: Target) -> Rollout:
     """A ConfigMap has to exist before a pool lists it, and is edited only once the pool has its annotation."""
     storage = decide_storage(observed, target, task.problems)
+    decide_node_storage(observed, target, storage, task.problems)
     cluster, management = observed.cluster, observed.cluster.management
 
     def edit(item: Object) -> None:
         edit_pool(item, target)
-        edit_references(item, storage.reference, storage.detached)
+        edit_references(item, storage.references, storage.detached)
         note_digest(item, target, storage)
 
     # A pool takes the cluster's release once. Taking it again on later runs would upgrade the pool unasked.
@@ -55,6 +58,7 @@ def plan_pool(task: Task, observed: PoolsState, view: View, probe: NodeProbe, ta
     rollout = Rollout(task, target, storage, impact, view, probe)
     if not storage.listed:
         plan_holder(task.plan, observed, target, storage)
+    plan_node_holders(task.plan, observed, target, listed=False)
     if target.live is None:
         final = copy.deepcopy(edited)
         set_size(final, wanted_size(target))
@@ -76,11 +80,14 @@ def plan_pool(task: Task, observed: PoolsState, view: View, probe: NodeProbe, ta
         rollout.size = size_of(item)
         if annotation:
             annotation.write(item)
+        if bounds(size_of(item))[1]:
+            note_patch_edit(item, target.delivery)
         if pause:
             item["spec"]["pausedUntil"] = until = timestamp(task.waiter.date() + PAUSE_SECONDS)
             PauseAnnotation(until).write(item)
 
     plan_edit(task.plan, management, NODE_POOL, target.live, edit_live)
+    plan_node_holders(task.plan, observed, target, listed=True)
     if storage.listed:
         plan_holder(task.plan, observed, target, storage)
     if impact.effect != "none":
@@ -101,6 +108,9 @@ def _adds_nodes(target: Target, pool: Object) -> bool:
 
 def _needs_pause(view: View, target: Target, storage: Storage, impact: Impact) -> bool:
     """A new template or release rolls at once, and a profile only when it is rendered. A pause makes one of the two."""
+    delivery = target.delivery
+    if impact.causes and (delivery.rolls or (storage.rolls and (target.node_config or delivery.differences))):
+        return True  # each ConfigMap's edit would start a rollout of its own
     at_once = impact.new_machines or "release_image" in impact.causes
     if not (at_once and storage.rolls and target.tuning):
         return False
@@ -164,6 +174,7 @@ def plan_finish(task: Task, observed: PoolsState, rollout: Rollout) -> list[Chan
             annotation.taints = [name for name in annotation.taints if name in map(taint_id, pool.taints)]
             annotation.write(item)
         RolloutAnnotation.erase(item)
+        PatchAnnotation.erase(item)
         if task.check_mode:  # for the diff only: in a real run the wait has ended the pause
             PauseAnnotation.erase(item)
 

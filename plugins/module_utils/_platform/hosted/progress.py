@@ -11,7 +11,7 @@ from .conditions import node_trouble
 from .spec import bounds, wanted_size
 
 _STEPS = {
-    "unpause": "paused until the profile is rendered",
+    "unpause": "paused until its config is rendered",
     "first node": "waiting for its config before the first node",
 }
 

@@ -5,12 +5,14 @@ from __future__ import annotations
 from ..._core.problems import Finding
 from ..._core.waiting import blocker
 from ..._model.objects import Object, condition, name_of
+from ..._model.profile.build import KUBELET_CONFIG
 from ..._model.profile.cmdline import compare_cmdline
-from ..ownership import RolloutAnnotation
+from ..ownership import PatchAnnotation, RolloutAnnotation
+from ..patches import arguments_lag, gone_arguments
 from ..probe import SHORT_GRACE, NodeProbe, Pending
 from ..rounds import BY_CPU_COUNT, present_nodes_can_compute, renders_without_nodes
 from ..target import Target
-from ..tuned import check_tuned, degradation
+from ..tuned import awaits_profile, check_tuned, degradation, has_tuned_work
 from .conditions import (
     blockers,
     config_hash,
@@ -31,6 +33,7 @@ class Readiness:
     def __init__(self, target: Target, view: View, probe: NodeProbe) -> None:
         self._target, self._view, self._probe = target, view, probe
         self._profile = target.tuning.profile if target.tuning else None
+        self._tuned_by_operator = bool(self._profile or target.delivery.patch)
         self._untuned_at: str | None = None
         self._only_nodes_lag = False
         self.tolerated: list[str] = []  # the degraded nodes that allow_degraded_tuned lets pass
@@ -45,14 +48,17 @@ class Readiness:
         found = blockers(pool)
         if machines_named(pool, "AllMachinesReady"):
             found += self._view.servers(_FOR_DIAGNOSIS).blockers(pool)
-        if self._profile is None or config_pending(pool, True):
+        if not self._tuned_by_operator or config_pending(pool, True):
             return found
         return found + (self._degraded(_FOR_DIAGNOSIS) and self._degraded(0))
 
     def _degraded(self, age: float) -> list[Finding]:
         names = [name_of(node) for node in self._view.nodes(self._target.name, age)]
         profiles = self._view.tuned_profiles(age) if names else {}
-        for state in (profiles.get(name, {}) for name in names):
+        states = [profiles.get(name, {}) for name in names]
+        if any(awaits_profile(self._target, state) for state in states):
+            return []
+        for state in states:
             if (words := degradation(state)) and condition(state, "Applied").get("status") != "True":
                 return [blocker(words, SHORT_GRACE, "degraded")]
         rendering = self._view.rendering(self._target.name, age)
@@ -60,12 +66,20 @@ class Readiness:
 
     def to_unpause(self, pool: Object) -> Pending:
         """The edit should be in the pool's config before machines are replaced, so that they are replaced once."""
-        tuning = self._target.tuning
-        if tuning is None or self._profile is None:
+        tuning, edit = self._target.tuning, PatchAnnotation.read(pool)
+        annotation, patch = RolloutAnnotation.read(pool), self._target.delivery.patch
+        previous = annotation.previous if annotation else []
+        of_profile = annotation and (self._profile or any(one["kind"] != KUBELET_CONFIG for one in previous))
+        if not (of_profile or (edit and (edit.kernel_args or (patch and patch.boot_settings)))):
             return Pending()
         rendering = self._view.rendering(self._target.name)
         if rendering is None:
             return Pending(doubts=["giving the operator time to render the profile, which cannot be seen from here"])
+        if arguments_lag(rendering.kernel_arguments(), self._target, edit, previous):
+            return Pending(doubts=["the new kernel arguments are not computed yet"])
+        if tuning is None or self._profile is None:
+            lingers = self._target.profile is None and rendering.has_profile_configs()
+            return Pending(doubts=["the earlier profile's configs are still there"] if lingers else [])
         if not (rendering.mirrors(self._profile) and rendering.has_node_configs(tuning)):
             return Pending(doubts=["the new profile is not rendered yet"])
         wanted = [argument for argument in tuning.kernel_args if not argument.startswith(BY_CPU_COUNT)]
@@ -76,7 +90,7 @@ class Readiness:
 
     def for_first_node(self, pool: Object) -> Pending:
         """A node that boots before the profile is rendered is replaced once more than it has to be."""
-        missing = config_pending(pool, self._profile is not None)
+        missing = config_pending(pool, self._tuned_by_operator)
         missing += [f"the machine {name} has yet to go" for name in sorted(machines_named(pool, "AllMachinesReady"))]
         if missing or self._target.tuning is None or self._profile is None:
             return Pending(missing)
@@ -90,7 +104,7 @@ class Readiness:
 
     def to_grow(self, pool: Object) -> Pending:
         """One tuned node is enough: a pool must be able to grow past a broken one."""
-        missing = config_pending(pool, self._profile is not None)
+        missing = config_pending(pool, self._tuned_by_operator)
         if missing:
             return Pending(missing)
         nodes = self._nodes(pool)
@@ -100,7 +114,7 @@ class Readiness:
         return self._tuned(pool, sound)
 
     def to_finish(self, pool: Object) -> Pending:
-        missing = config_pending(pool, self._profile is not None) + machines_pending(pool)
+        missing = config_pending(pool, self._tuned_by_operator) + machines_pending(pool)
         if missing:
             return Pending(missing + node_troubles(pool, self._view.nodes(self._target.name, _FOR_DIAGNOSIS)))
         nodes = self._nodes(pool)
@@ -115,31 +129,38 @@ class Readiness:
 
     def _tuned(self, pool: Object, nodes: list[Object]) -> Pending:
         annotation = RolloutAnnotation.read(pool) or RolloutAnnotation()
-        pending = self._probe.read(self._target, nodes, annotation.previous)
+        pending = self._probe.read(
+            self._target, nodes, annotation.previous, gone_arguments(self._target, PatchAnnotation.read(pool))
+        )
         self._untuned_at = pool["metadata"]["resourceVersion"] if self._probe.awaits_a_boot(nodes) else None
         if pending.missing:
             return pending
         if nodes and annotation.config_hash and annotation.config_hash == config_hash(pool):
             pending.doubts.append("HyperShift has not rolled out a new config since the edit")
-        if self._profile:
-            self._operator_pending(self._profile, annotation, nodes, pending)
+        if has_tuned_work(self._target, pool):
+            self._operator_pending(pool, nodes, pending)
         last = self._view.pool_at_last(self._target.name)
         if not last or last["metadata"]["generation"] != pool["metadata"]["generation"]:
             pending.missing.append("the pool changed while its nodes were read")
         else:
-            pending.missing += config_pending(last, self._profile is not None)
+            pending.missing += config_pending(last, self._tuned_by_operator)
             pending.missing += machines_pending(last) if not machines_pending(pool) else []
         return pending
 
-    def _operator_pending(
-        self, profile: Object, annotation: RolloutAnnotation, nodes: list[Object], pending: Pending
-    ) -> None:
-        rendering = self._view.rendering(self._target.name)
-        if rendering and not rendering.mirrors(profile):
+    def _operator_pending(self, pool: Object, nodes: list[Object], pending: Pending) -> None:
+        profile = self._profile
+        rendering = self._view.rendering(self._target.name) if profile else None
+        if profile and rendering and not rendering.mirrors(profile):
             pending.doubts.append("HyperShift has not passed the profile on yet")
         if not nodes:
             return
         view = self._view
         self.tolerated = check_tuned(
-            pending, self._target, annotation, nodes, view.tuned(profile), view.tuned_profiles(), view.cluster.guest
+            pending,
+            self._target,
+            pool,
+            nodes,
+            profile and view.tuned(profile),
+            view.tuned_profiles(),
+            view.cluster.guest,
         )

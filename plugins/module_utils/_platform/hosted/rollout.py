@@ -9,12 +9,14 @@ import copy
 import time
 from collections.abc import Callable
 
+from ..._core.documents import dump_document
 from ..._core.problems import Failure
 from ..._core.task import Task
 from ..._core.words import some
 from ..._kube.edits import plan_edit
 from ..._model.objects import Object, is_terminating, merge_patch
 from ..._model.profile.compare import differences
+from ..._model.profile.fields import written
 from ..._model.resources import NODE_POOL
 from ..grace import Grace
 from ..impact import Impact
@@ -22,6 +24,7 @@ from ..ownership import PauseAnnotation
 from ..pools import DEFAULT_TIMEOUT
 from ..probe import DOUBT_SECONDS, NodeProbe, Pending
 from ..target import Target
+from .node_config import reference_of
 from .progress import Progress
 from .readiness import Readiness
 from .spec import bounds, edit_pool, edit_references, set_size, size_of, wanted_size
@@ -113,7 +116,7 @@ class Rollout:
         """What a second run or a person has written over ours would never arrive, and is not ours to undo."""
         ours, tuning, reference = copy.deepcopy(pool), self.target.tuning, self.storage.reference
         edit_pool(ours, self.target)
-        edit_references(ours, reference, self.storage.detached)
+        edit_references(ours, self.storage.references, self.storage.detached)
         # A second run of the same site may have taken the next step first.
         next_sizes = [wanted_size(self.target), *([_ONE_NODE] if self.size == {"replicas": 0} else [])]
         if size_of(pool) not in next_sizes:
@@ -123,6 +126,10 @@ class Rollout:
             stored = stored_tuning(self._view.config_map(reference[1], age), tuning.key)
             fields = [each.field for each in differences(stored.manifest, tuning.manifest)] if stored else ["all"]
             changed += [f"{some(fields)} of the ConfigMap {reference[1]}"] if fields else []
+        for placed in (one for one in self.target.delivery.placed if one.changes):
+            key, name = reference_of(self.target, placed)
+            if written(self._view.config_map(name, age), f"data.{key}") != dump_document(placed.item):
+                changed.append(f"the ConfigMap {name}")
         if changed:
             raise Failure(
                 f"The pool {self.target.name} cannot go on: what this run wrote has been overwritten, by another run "

@@ -88,12 +88,11 @@ def surge_of(target: Target, replicas: int) -> int:
     return min(1 if surge is None else surge, replicas)
 
 
-def edit_references(item: Object, add: tuple[str, str] | None, remove: list[str]) -> None:
-    """`add` is a data key and a ConfigMap's name."""
+def edit_references(item: Object, add: list[tuple[str, str]], remove: list[str]) -> None:
+    """Each of `add` is a data key and a ConfigMap's name."""
     for key, references in REFERENCE_LISTS.items():
         kept = [entry for entry in item["spec"].get(references) or [] if entry["name"] not in remove]
-        if add and add[0] == key and {"name": add[1]} not in kept:
-            kept.append({"name": add[1]})
+        kept += [{"name": name} for where, name in dict.fromkeys(add) if where == key and {"name": name} not in kept]
         set_or_drop(item["spec"], references, kept)
 
 

@@ -12,7 +12,7 @@ from ..._model.objects import Object, condition, is_ours, name_of, new_object
 from ..._model.profile.build import Tuning
 from ..._model.profile.compare import Difference, differences, keep_spelling
 from ..._model.resources import CONFIG_MAP
-from ..ownership import DigestAnnotation, TuningAnnotation, claim, release
+from ..ownership import DigestAnnotation, NodeConfigAnnotation, TuningAnnotation, claim, release
 from ..profiles import StoredTuning
 from ..target import Target
 from .state import REFERENCE_LISTS, PoolsState, stored_tuning
@@ -35,6 +35,11 @@ class Storage:
     detached: list[str] = field(default_factory=list)  # those of them that hold the tuning that is to go
     previous: list[Object] = field(default_factory=list)  # the manifests in force now, if they are to change
     differences: list[Difference] = field(default_factory=list)
+    node_references: list[tuple[str, str]] = field(default_factory=list)  # to the ConfigMaps of the node config
+
+    @property
+    def references(self) -> list[tuple[str, str]]:
+        return [*filter(None, [self.reference]), *self.node_references]
 
     @property
     def rolls(self) -> bool:
@@ -66,7 +71,8 @@ def decide_storage(observed: PoolsState, target: Target, problems: Problems) -> 
             _check_references(observed, target, tuning, problems)
         _check_holder(observed, target, storage, stored, problems)
     kept = storage.reference[1] if storage.reference else None
-    storage.dropped = [item for item in config_maps_of(observed, target.name) if name_of(item) != kept]
+    ours = (item for item in config_maps_of(observed, target.name) if not NodeConfigAnnotation.read(item))
+    storage.dropped = [item for item in ours if name_of(item) != kept]
     for key, suffix in _SUFFIXES.items():
         name = f"{target.name}-{suffix}"
         deleted = name not in observed.config_maps and target.name in observed.users_of(name)
@@ -96,12 +102,17 @@ def note_digest(pool: Object, target: Target, storage: Storage) -> None:
     """Only along with another write, so that a pool which has no digest yet is not changed for its sake."""
     if target.tuning and (storage.text or storage.differences):
         DigestAnnotation.of(storage.text or (storage.holder or {})["data"][target.tuning.key]).write(pool)
-    elif storage.detached:
+    elif storage.detached and not target.tuning:
         DigestAnnotation.erase(pool)
 
 
 def _usual_name(target: Target, tuning: Tuning) -> str:
     return f"{target.name}-{_SUFFIXES[tuning.key]}"
+
+
+def node_prefix(target: Target) -> str:
+    """How the names of the ConfigMaps of a pool's node config begin."""
+    return f"{target.name}-node-"
 
 
 def new_holder(target: Target, tuning: Tuning, namespace: str) -> Object:
@@ -123,7 +134,7 @@ def _check_references(observed: PoolsState, target: Target, tuning: Tuning, prob
     """An adopted pool's tuning may have been in the missing one, under a name that can no longer be found out."""
     references = REFERENCE_LISTS[tuning.key]
     for entry in (target.live["spec"].get(references) or []) if target.live else []:
-        if entry["name"] not in observed.config_maps:
+        if entry["name"] not in observed.config_maps and not entry["name"].startswith(node_prefix(target)):
             reason = (
                 f"lists the ConfigMap {entry['name']}, which does not exist, so HyperShift leaves the pool as it is"
             )
@@ -135,7 +146,7 @@ def _check_holder(
 ) -> None:
     if storage.holder is None:
         return
-    where, name = f"{target.where}.profile", name_of(storage.holder)
+    where, name = target.tuning_where, name_of(storage.holder)
     if storage.text and storage.shared:
         others = ", ".join(sorted(observed.users_of(name) - {target.name}))
         reason = f"differs from the ConfigMap {name}, and changing that would also roll {others}"
@@ -152,13 +163,16 @@ def _check_holder(
 
 def _check_other_kind(target: Target, other: StoredTuning, dropped: bool, problems: Problems) -> None:
     """A pool has one KubeletConfig, and a profile generates one. HyperShift checks that before it drops a profile."""
-    where = f"{target.where}.profile"
+    where = target.tuning_where
     if not dropped:
         reason = f"cannot be combined with the {_KIND_NAMES[other.key]} in the ConfigMap {other.name}"
         problems.error(where, None, reason, "Take that ConfigMap out of the pool first")
     elif other.key == "tuning":
         reason = "cannot go from a profile to a KubeletConfig in one step: HyperShift would stop managing the pool"
-        problems.error(where, None, reason, "Deploy once with no profile, then with the KubeletConfig")
+        remediation = "Deploy once with no profile, then with the KubeletConfig"
+        if target.pool.profile is None:
+            remediation = "Deploy once with no profile and none of these, then with them"
+        problems.error(where, None, reason, remediation)
 
 
 def plan_holder(plan: Plan, observed: PoolsState, target: Target, storage: Storage) -> None:

@@ -22,6 +22,7 @@ MACHINE_NAMESPACE = "openshift-machine-api"
 CONFIG_POOL = Resource(MCO + "v1", "MachineConfigPool", "machineconfigpools", namespaced=False)
 MACHINE_CONFIG = Resource(MCO + "v1", "MachineConfig", "machineconfigs", namespaced=False)
 KUBELET = Resource(MCO + "v1", "KubeletConfig", "kubeletconfigs", namespaced=False)
+RUNTIME = Resource(MCO + "v1", "ContainerRuntimeConfig", "containerruntimeconfigs", namespaced=False)
 MACHINE_SET = Resource(MAPI + "v1beta1", "MachineSet", "machinesets")
 MACHINE = Resource(MAPI + "v1beta1", "Machine", "machines")
 INFRASTRUCTURE = Resource("config.openshift.io/v1", "Infrastructure", "infrastructures", namespaced=False)

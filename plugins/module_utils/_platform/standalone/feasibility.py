@@ -14,6 +14,7 @@ from ..rounds import online_now
 from ..target import Target
 from .cluster import CLUSTER_VERSION, MACHINE_SET, ROLE_PREFIX, roles_of
 from .machine_sets import provider_of, worker_model
+from .node_config import check_node_config
 from .state import ClusterState
 
 _SRIOV_STATE = "sriovnetwork.openshift.io/state"
@@ -33,7 +34,11 @@ def check_pools_fit(state: ClusterState, targets: list[Target], problems: Proble
         if target.tuning and target.tuning.profile and enabled is not None and "NodeTuning" not in enabled:
             reason = "the cluster lacks the NodeTuning capability, so a profile would be ignored"
             problems.error(f"{target.where}.profile", None, reason, "Use a KubeletConfig in its place")
+        elif target.delivery.patch and enabled is not None and "NodeTuning" not in enabled:
+            reason = "the cluster lacks the NodeTuning capability, so a Tuned patch would be ignored"
+            problems.error(f"{target.where}.node_config", None, reason, "Have a MachineConfig write to /etc/sysctl.d")
         _check_tuning(state, target, problems)
+        check_node_config(state, target, targets, problems)
 
 
 def is_paused_by_a_person(pool: Object) -> bool:
@@ -160,13 +165,15 @@ def _check_nodes(state: ClusterState, target: Target, targets: list[Target], pro
 
 
 def _check_tuning(state: ClusterState, target: Target, problems: Problems) -> None:
-    where, tuning = f"{target.where}.profile", target.tuning
+    where, tuning = target.tuning_where, target.tuning
     if tuning is None:
         return
     for key, stored in target.stored.items():
         title = f"{stored.manifest['kind']} {stored.name}"
         if is_terminating(stored.config_map):
             problems.error(where, None, f"the {title} is being deleted", "Run again when it is gone")
+        elif key != tuning.key and target.pool.node_config and is_ours(stored.config_map):
+            continue  # it goes while the pool is paused
         elif key != tuning.key:
             problems.error(
                 where, None, f"cannot be combined with the {title}", "Deploy once with no profile, or delete that first"

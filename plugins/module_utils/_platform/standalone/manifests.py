@@ -1,4 +1,4 @@
-"""A pool as a MachineConfigPool, its profile and its MachineSet, for GitOps."""
+"""A pool as a MachineConfigPool, its profile, its node config and its MachineSet, for GitOps."""
 
 from __future__ import annotations
 
@@ -11,6 +11,7 @@ from ..ownership import PoolAnnotation
 from ..target import Target
 from .cluster import MACHINE_NAMESPACE, MACHINE_SET, MAPI, MCO
 from .machine_sets import edit_machine_set, new_machine_set, provider_of, worker_model
+from .node_config import node_manifest
 from .planning import edit_config_pool, new_config_pool, tuning_manifest
 
 _VARIABLE = "cnf_worker_machine_set"
@@ -47,6 +48,7 @@ def standalone_manifests(problems: Problems, target: Target, cluster: str, worke
         pool["metadata"]["labels"] = {f"pools.operator.{MCO}master": ""}
     if target.tuning:
         objects.append(tuning_manifest(target.tuning, pool))
+    objects += [node_manifest(placed, pool) for placed in target.delivery.placed]
     if target.pool.nodes is None:
         objects.append(_machine_set(problems, target, cluster, workers))
     elif target.name != "master":
@@ -74,5 +76,10 @@ def _machine_set(problems: Problems, target: Target, cluster: str, workers: list
         security = {"portSecurity": False} if is_unfiltered(network, None) else {}
         provider.update(networks=[*(provider.get("networks") or []), {**entry, **security}], trunk=False)
     edit_machine_set(made, target, PoolAnnotation())
+    if policy := target.pool.server_group_policy:
+        remediation = f"Make it first: openstack server group create --policy {policy} {provider['serverGroupName']}"
+        problems.warn(
+            f"{target.where}.server_group_policy", policy, "is in no manifest, since it is Nova's", remediation
+        )
     made["spec"]["replicas"] = target.pool.fewest_nodes
     return made

@@ -9,8 +9,8 @@ from ..._core.plan import Plan
 from ..._core.task import Task
 from ..._kube.client import Client
 from ..._kube.edits import plan_create, plan_delete, plan_edit
+from ..._model.node_config.stored import needs_a_boot
 from ..._model.objects import (
-    MANAGED_LABEL,
     Object,
     annotations_of,
     describe,
@@ -26,13 +26,15 @@ from ..._model.profile.build import Tuning
 from ..._model.profile.compare import Difference, keep_spelling
 from ..._model.profile.fields import written
 from ..._model.resources import NODE, PERFORMANCE_PROFILE, Resource
+from ..._openstack.session import Cloud
 from ..cloud import check_ports
-from ..impact import Impact, evicting_taints
+from ..impact import Impact, evicting_taints, named_differences
 from ..labels import plan_node_labels, put_labels, put_taints, taint_id
-from ..ownership import PoolAnnotation, RolloutAnnotation, TuningAnnotation, claim
+from ..ownership import NodeConfigAnnotation, PoolAnnotation, RolloutAnnotation, TuningAnnotation, claim
+from ..patches import note_patch_edit
 from ..rounds import count_rounds
 from ..target import Target
-from .cluster import CONFIG_POOL, KUBELET, MACHINE, MACHINE_SET, ROLE_PREFIX, roles_of
+from .cluster import CONFIG_POOL, KUBELET, MACHINE, MACHINE_CONFIG, MACHINE_SET, ROLE_PREFIX, roles_of
 from .existing import annotation_of
 from .machine_sets import (
     differing,
@@ -43,9 +45,11 @@ from .machine_sets import (
     turns_security_off,
     worker_model,
 )
+from .node_config import plan_node_config, pool_selector
 from .nodes import has_failed
 from .profile import beside_others
 from .rollout import outdated, pause
+from .server_group import plan_server_group
 from .state import JOINED, ROLE, ClusterState, as_manifest, tuning_differences
 
 _MOST_PREVIOUS = 4
@@ -72,8 +76,7 @@ def edit_config_pool(item: Object, target: Target) -> None:
 def tuning_manifest(tuning: Tuning, pool: Object) -> Object:
     manifest = copy.deepcopy(tuning.manifest)
     if not tuning.profile:
-        labels = {key: value for key, value in labels_of(pool).items() if key != MANAGED_LABEL}
-        manifest["spec"]["machineConfigPoolSelector"] = {"matchLabels": labels}
+        manifest["spec"]["machineConfigPoolSelector"] = pool_selector(pool)
     return manifest
 
 
@@ -84,8 +87,9 @@ def resource_of(manifest: Object) -> Resource:
 class PoolPlanner:
     """The order matters: a pool is paused before its profile is written, and has both before a node joins it."""
 
-    def __init__(self, task: Task, state: ClusterState, target: Target) -> None:
+    def __init__(self, task: Task, state: ClusterState, target: Target, cloud: Cloud | None) -> None:
         self._task, self._state, self._target, self._client = task, state, target, state.client
+        self._cloud = cloud
         self._ours = PoolAnnotation.read(target.live) or PoolAnnotation()
         self._members = state.nodes.get(target.name, [])
         self.set = next(iter(state.sets_of(target.name)), None) if target.pool.nodes is None else None
@@ -93,19 +97,21 @@ class PoolPlanner:
         self._joining = [node for node in target.nodes if node not in self._members]
         self._leaving = [node for node in self._members if node not in target.nodes]
         # A profile that we never took over stays, though the site has none.
-        self._dropped = [one for one in target.stored.values() if not target.tuning and is_ours(one.config_map)]
+        kept = target.tuning.key if target.tuning else None
+        self._dropped = [one for key, one in target.stored.items() if key != kept and is_ours(one.config_map)]
         stored = target.stored.get(target.tuning.key) if target.tuning else None
         self._differences = [Difference(one.manifest["kind"], "present", None, False) for one in self._dropped]
         if target.tuning:
             self._differences = (
                 tuning_differences(stored.manifest, target.tuning)
                 if stored
-                else [Difference("profile", None, "added", False)]
+                else [Difference("KubeletConfig" if target.pool.profile is None else "profile", None, "added", False)]
             )
         self._previous = [one.manifest for one in self._dropped] + (
             [stored.manifest] if stored and self._differences else []
         )
-        self._rolls = any(not difference.live for difference in self._differences)
+        self._tuning_rolls = any(not difference.live for difference in self._differences)
+        self._rolls = self._tuning_rolls or target.delivery.rolls
         self.size = None
         if target.pool.nodes is None:
             self.size = min(max(written(self.set, "spec.replicas") or 0, target.pool.fewest_nodes), target.most_nodes)
@@ -115,8 +121,14 @@ class PoolPlanner:
         wanted_set = None if self.size is None else self._wanted_set()
         impact = self._assess(wanted_set)
         pool = self._plan_config_pool(wanted_set)
-        self._plan_tuning(pool)
+        # A patch never includes a profile that is not there.
+        if target.tuning and target.tuning.profile:
+            self._plan_tuning(pool)
+        plan_node_config(self._task.plan, self._state, target, pool)
+        if not (target.tuning and target.tuning.profile):
+            self._plan_tuning(pool)
         if wanted_set:
+            plan_server_group(self._task, self._cloud, target, wanted_set)
             self._plan_machines(wanted_set)
             target.needs_servers = bool(self.size) and (
                 impact.effect == "replace" or len(self._members) < (self.size or 0)
@@ -140,12 +152,14 @@ class PoolPlanner:
             return Impact(target.name, "create", size, nodes_after=size)
         before = len(self._members) if self.set is None else self.set["spec"]["replicas"]
         impact = Impact(target.name, nodes_before=before, nodes_after=size)
-        rolling = [difference.field for difference in self._differences if not difference.live]
-        impact.live = [difference.field for difference in self._differences if difference.live]
+        changed = named_differences(target, self._differences)
+        rolling = [difference.field for difference in changed if not difference.live]
+        impact.live = [difference.field for difference in changed if difference.live]
         impact.live += ["replicas"] if before != size else []
         old = [one for one in outdated(wanted_set, self._machines) if self._state.node_of(one)] if wanted_set else []
         staying = min(len(target.nodes), size)
-        tuned_before, tuned_after = bool(target.stored), bool(target.tuning or (target.stored and not self._dropped))
+        tuned_before = bool(target.stored) or needs_a_boot(target.held)
+        tuned_after = bool(target.tuning or (target.stored and not self._dropped) or target.delivery.needs_a_boot)
         moving = (self._joining if tuned_after else []) + (self._leaving if tuned_before else [])
         if wanted_set and old and size:
             causes = dict.fromkeys(cause for one in old for cause in differing(one, wanted_set["spec"]["template"]))
@@ -181,8 +195,14 @@ class PoolPlanner:
                 -_MOST_PREVIOUS:
             ]
         )
-        tuned = state.tuned(target.tuning.manifest) if target.tuning and self._differences and not self._rolls else None
-        if self._rolls and not earlier.previous:
+        tuned = (
+            state.tuned(target.tuning.manifest)
+            if target.tuning and self._differences and not self._tuning_rolls
+            else None
+        )
+        # That a MachineConfig came or went shows in the pool's sources, but an edit only in the rendered name.
+        edited = any(one.held and one.changes for one in target.delivery.of_kind(MACHINE_CONFIG.kind))
+        if (self._tuning_rolls or edited) and not earlier.previous:
             edit.config_hash = written(target.live, "spec.configuration.name")
         elif tuned and any(difference.field.startswith("spec") for difference in self._differences):
             edit.tuned_generation = tuned["metadata"]["generation"]
@@ -199,9 +219,13 @@ class PoolPlanner:
             edit_config_pool(item, target)
             if target.measured:
                 annotation_of(target.measured).write(item)
-            if self._differences and target.live:
+            if (self._differences or edited) and target.live:
                 edit.write(item)
-            first = self._joining and target.tuning and not self._members
+            if target.delivery.placed:
+                NodeConfigAnnotation().write(item)
+            if target.live:
+                note_patch_edit(item, target.delivery)
+            first = self._joining and (target.tuning or target.delivery.needs_a_boot) and not self._members
             if (self._rolls and target.nodes and self.size != 0) or first:
                 pause(item)
 

@@ -10,14 +10,13 @@ from ..._core.task import Task
 from ..._kube.client import Client
 from ..._kube.edits import plan_edit
 from ..._model.objects import Object, name_of
-from ..._model.pools import PoolSpec
 from ..._openstack.quota import cost
 from ..._openstack.session import Cloud
 from ..cloud import check_cloud, check_quota
 from ..evictions import Evictions
 from ..impact import Impact, check_rounds
 from ..labels import taint_id
-from ..ownership import PoolAnnotation, RolloutAnnotation
+from ..ownership import NodeConfigAnnotation, PatchAnnotation, PoolAnnotation, RolloutAnnotation
 from ..pools import CloudScope, PoolManager
 from ..probe import NodeProbe
 from ..rounds import check_cpus_come_back
@@ -52,7 +51,10 @@ class StandalonePools(PoolManager):
         if not self._fits:
             return []
         self._check_cloud(targets, cloud)
-        probe, planners = NodeProbe(state.client, task.waiter.now), [PoolPlanner(task, state, one) for one in targets]
+        probe, planners = (
+            NodeProbe(state.client, task.waiter.now),
+            [PoolPlanner(task, state, one, cloud) for one in targets],
+        )
         impacts = [planner.plan() for planner in planners]
         Evictions(task, state.client, list(zip(targets, impacts))).fill_in()
         for target, planner, impact in zip(targets, planners, impacts):
@@ -110,7 +112,7 @@ class StandalonePools(PoolManager):
         plan, state = self._task.plan, self._state if self._task.check_mode else self.read_pools()
         for target in (one.target for one in self._rollouts if one.target.name in state.pools):
             plan_forgetting(plan, state, target.name)
-            plan_edit(plan, state.client, CONFIG_POOL, state.pools[target.name], partial(_tidy, target.pool))
+            plan_edit(plan, state.client, CONFIG_POOL, state.pools[target.name], partial(_tidy, target))
         plan.phase(plan.changes)
 
     def plan_removal(self, pools: Mapping[str, str], cloud: Cloud | None) -> tuple[list[Impact], CloudScope]:
@@ -160,11 +162,15 @@ class StandalonePools(PoolManager):
         return [one.target.name for one in self._rollouts if not (one.done or one.is_finished(self._state))]
 
 
-def _tidy(pool: PoolSpec, item: Object) -> None:
+def _tidy(target: Target, item: Object) -> None:
+    pool = target.pool
     if ours := PoolAnnotation.read(item):
         ours.labels = [key for key in ours.labels if key in pool.labels]
         ours.taints = [name for name in ours.taints if name in map(taint_id, pool.taints)]
         ours.networks = [name for name in ours.networks if name in (network.id for network in pool.networks)]
         ours.write(item)
     RolloutAnnotation.erase(item)
+    PatchAnnotation.erase(item)
+    if not target.delivery.placed:
+        NodeConfigAnnotation.erase(item)
     unpause(item)  # for the diff only: in a real run the wait has ended the pause

@@ -6,43 +6,56 @@ to the rendered config is compared by content.
 
 from __future__ import annotations
 
-import re
 from typing import Any
 
-from ..._core.cpuset import parse_cpus
 from ..._core.words import some
-from ..._model.objects import Object, annotations_of, labels_of, name_of
+from ..._model.objects import Object, annotations_of, is_terminating, labels_of, name_of
 from ..._model.profile.build import Tuning, describe_tuning
 from ..._model.profile.cmdline import compare_cmdline, split_args
-from ..._model.profile.fields import cpus_of, written
-from ..._model.profile.pages import PAGE_KIB, pages_of
+from ..._model.profile.fields import written
 from ..._model.resources import PERFORMANCE_PROFILE
 from ..._model.selectors import selects
 from ..._node.settings import check_settings
 from ..probe import described
+from ..profiles import units_missing, units_of
 from ..rounds import BY_CPU_COUNT
+from .node_config import runtime_unrendered
 from .state import ROLE, ClusterState
 
 _COMPUTED, _DEPENDENCIES = "tuned.openshift.io/bootcmdline", "tuned.openshift.io/bootcmdline-deps"
 
 
 def unrendered(
-    state: ClusterState, pool: str, tuning: Tuning | None, previous: list[Object], computable: bool = True
+    state: ClusterState,
+    pool: str,
+    tuning: Tuning | None,
+    previous: list[Object],
+    computable: bool = True,
+    patched: bool = False,
 ) -> list[str]:
-    """`previous` are the manifests from before the edit. TuneD computes no arguments unless it is `computable`."""
+    """`previous` are the manifests from before the edit. TuneD computes no arguments unless it is `computable`.
+
+    The operator empties the MachineConfig of a `patched` pool's kernel arguments, where otherwise it deletes it.
+    """
     config = state.config(pool)
     if not config:
         return ["the Machine Config Operator has not rendered a config yet"]
     earlier = [argument for manifest in previous if (one := described(manifest)) for argument in one.kernel_args]
-    missing = _kubelet_missing(state, tuning) if tuning else []
+    missing = runtime_unrendered(state, pool) + (_kubelet_missing(state, tuning) if tuning else [])
     if tuning and tuning.profile:
         missing += _arguments_missing(state, pool, tuning, earlier) if computable else []
-        missing += _units_missing(config, tuning.profile)
+        missing += units_missing(config, tuning.profile)
     else:
         missing += [
             f"the MachineConfig {name} is still there"
             for name in _outputs(pool, previous, tuning)
-            if name in state.machine_configs
+            if name in state.machine_configs and not (patched and name == f"50-nto-{pool}")
+        ]
+    if tuning and previous:  # of the other kind, whose MachineConfig could come later by name
+        missing += [
+            f"the KubeletConfig {name_of(one)} is being deleted"
+            for one in state.kubelet_configs.values()
+            if is_terminating(one)
         ]
     return missing or _sources_missing(state, pool, config)
 
@@ -117,29 +130,6 @@ def _arguments_missing(state: ClusterState, pool: str, tuning: Tuning, earlier: 
     return missing
 
 
-def _units_missing(config: Object, profile: Object) -> list[str]:
-    """What only the profile's MachineConfig carries: the kernel, the pages of single NUMA nodes and offlined CPUs."""
-    settings = [
-        dict(re.findall(r'(?m)^Environment="?(\w+)=([^"\n]*)', unit.get("contents") or ""))
-        for unit in _units(config).values()
-    ]
-    pages = {
-        (one["HUGEPAGES_SIZE"], one["NUMA_NODE"], one["HUGEPAGES_COUNT"])
-        for one in settings
-        if "HUGEPAGES_COUNT" in one
-    }
-    on_nodes = (page for page in pages_of(profile) if page.get("node") is not None)
-    found = {
-        "huge pages": pages
-        == {(str(PAGE_KIB[page["size"]]), str(page["node"]), str(page.get("count", 0))) for page in on_nodes},
-        "offlined CPUs": parse_cpus(",".join(one["OFFLINE_CPUS"] for one in settings if "OFFLINE_CPUS" in one))
-        == cpus_of(profile, "offlined"),
-        "kernel": (config["spec"].get("kernelType") == "realtime")
-        == bool(written(profile, "spec.realTimeKernel.enabled")),
-    }
-    return [f"the rendered config does not have the wanted {what} yet" for what, holds in found.items() if not holds]
-
-
 def _sources_missing(state: ClusterState, pool: str, config: Object) -> list[str]:
     """The pool's own MachineConfigs are merged after those of `worker`, by name, and a later file or unit wins."""
     live = state.pools[pool]
@@ -150,7 +140,7 @@ def _sources_missing(state: ClusterState, pool: str, config: Object) -> list[str
     }
     own = [one for _name, one in sorted(selected.items()) if labels_of(one)[ROLE] == pool]
     holds = {source["name"] for source in live["spec"]["configuration"].get("source") or []} == set(selected)
-    for part in (_files, _units):
+    for part in (_files, units_of):
         wanted = {
             key: entry.get("contents") for one in own for key, entry in part(one).items() if entry.get("contents")
         }
@@ -169,10 +159,6 @@ def _arguments(config: Object) -> set[str]:
 
 def _files(config: Object) -> dict[str, Object]:
     return {one["path"]: one for one in written(config, "spec.config.storage.files") or []}
-
-
-def _units(config: Object) -> dict[str, Object]:
-    return {one["name"]: one for one in written(config, "spec.config.systemd.units") or []}
 
 
 def _content(contents: Any) -> Any:

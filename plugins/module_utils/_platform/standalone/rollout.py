@@ -21,14 +21,16 @@ from ..._model.objects import Object, annotations_of, is_terminating, name_of
 from ..._model.profile.fields import written
 from ..._openstack.session import Cloud
 from ..grace import Grace
-from ..ownership import PauseAnnotation, RolloutAnnotation
+from ..ownership import NodeConfigAnnotation, PatchAnnotation, PauseAnnotation, RolloutAnnotation
+from ..patches import gone_arguments
 from ..pools import DEFAULT_TIMEOUT
 from ..probe import DOUBT_SECONDS, NodeProbe, Pending
 from ..rounds import present_nodes_can_compute
 from ..target import Target
-from ..tuned import check_tuned
+from ..tuned import check_tuned, has_tuned_work
 from .cluster import CONFIG_POOL, MACHINE, MACHINE_SET
 from .machine_sets import DELETE_ANNOTATION, differing
+from .node_config import overwritten, patch_unrendered, runtime_failures
 from .nodes import behind, is_ready, is_updating, machine_failures, pool_failures
 from .rendering import unrendered, vendor_doubts
 from .state import ClusterState, as_manifest, tuning_differences
@@ -60,6 +62,7 @@ class Rollout:
         self._task, self._probe, self._cloud, self._grace = task, probe, cloud, Grace(task.waiter.now)
         self._surge = (target.pool.rollout or {}).get("max_surge", 1)
         self._computable = present_nodes_can_compute(target)
+        self._one_node_first = bool(target.tuning or target.computes_arguments)
         self._tolerated: list[str] = []
 
     def expect_repair(self, state: ClusterState) -> None:
@@ -110,6 +113,7 @@ class Rollout:
         found = pool_failures(state, self.target.name, self.target.tuning) + machine_failures(
             state, self._machines, self._cloud
         )
+        found += runtime_failures(state, self.target.name)
         return found + (pool_failures(state, "worker", None) if leaving else [])
 
     def _leaving(self) -> list[Object]:
@@ -122,12 +126,12 @@ class Rollout:
         if replicas > size + (self._surge if old and size else 0):
             return "shrink", Pending(), partial(self._shrink, size, old)
         if replicas == 0 < size:
-            if self.target.tuning and not paused:
+            if self._one_node_first and not paused:
                 return "first node", Pending(self._machines_missing()), partial(self._edit_pool, pause)
             return (
                 "first node",
-                Pending(self._machines_missing() + self._unserved()),
-                partial(self._resize, 1 if self.target.tuning else size),
+                Pending(self._machines_missing() + self._unrendered_for_first() + self._unserved()),
+                partial(self._resize, 1 if self._one_node_first else size),
             )
         if paused:
             return "unpause", self._to_unpause(), partial(self._edit_pool, unpause)
@@ -190,7 +194,18 @@ class Rollout:
         return pending
 
     def _unrendered(self) -> list[str]:
-        return unrendered(self._state, self.target.name, self.target.tuning, self._edit.previous, self._computable)
+        state, target, previous = self._state, self.target, self._edit.previous
+        of_patch = patch_unrendered(state, target, PatchAnnotation.read(self._pool), previous)
+        patched = target.delivery.patch is not None
+        return (of_patch if self._computable else []) or unrendered(
+            state, target.name, target.tuning, previous, self._computable, patched
+        )
+
+    def _unrendered_for_first(self) -> list[str]:
+        """The node config needs no node to be rendered, so the first one boots into it."""
+        if not NodeConfigAnnotation.read(self._pool):
+            return []
+        return unrendered(self._state, self.target.name, None, [])
 
     def _to_unpause(self) -> Pending:
         if not self._nodes:
@@ -235,13 +250,17 @@ class Rollout:
             return Pending(missing)
         # Nodes that are about to go may have the hardware of another flavor.
         pending = self._probe.read(
-            target, [node for node in nodes if node not in map(state.node_of, old)], self._edit.previous
+            target,
+            [node for node in nodes if node not in map(state.node_of, old)],
+            self._edit.previous,
+            gone_arguments(target, PatchAnnotation.read(self._pool)),
         )
-        if target.tuning and target.tuning.profile and not pending.missing:
-            tuned = state.tuned(target.tuning.profile)
-            self._tolerated = check_tuned(pending, target, self._edit, nodes, tuned, state.tuned_states, state.client)
-        if not pending.missing:
+        if has_tuned_work(target, self._pool) and not pending.missing:
+            tuned = state.tuned(target.tuning.profile) if target.tuning and target.tuning.profile else None
+            self._tolerated = check_tuned(pending, target, self._pool, nodes, tuned, state.tuned_states, state.client)
+        if not pending.missing or pending.blockers:
             self._stop_if_overwritten()
+        if not pending.missing:
             pending.doubts += self._vendor_doubts()
             last = state.client.get(CONFIG_POOL, target.name)
             if written(last, "spec.configuration.name") != config:
@@ -253,14 +272,17 @@ class Rollout:
         stored = tuning and (self._state.profiles if tuning.profile else self._state.kubelet_configs).get(
             name_of(tuning.manifest)
         )
+        changed = overwritten(self._state, self.target)
         if tuning and (not stored or tuning_differences(as_manifest(stored), tuning)):
+            changed.append(tuning.manifest["kind"])
+        if changed:
             raise Failure(
-                f"The pool {self.target.name} cannot go on: its {tuning.manifest['kind']} has been overwritten, "
+                f"The pool {self.target.name} cannot go on: its {changed[-1]} has been overwritten, "
                 "by another run or by hand. Run again when nothing else is changing the pool."
             )
 
     def _progress(self, step: str) -> str:
-        if step in ("unpause", "first node") and self.target.tuning:
+        if step in ("unpause", "first node") and (self.target.tuning or self.target.node_config):
             return "paused until its config is rendered" if self._nodes else "waiting for its first node"
         if step == "replace":
             return f"{counted(len(outdated(self._set, self._machines)), 'machine')} left to replace"

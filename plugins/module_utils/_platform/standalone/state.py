@@ -3,18 +3,33 @@
 from __future__ import annotations
 
 import copy
+import re
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Any
 
 from ..._core.problems import Problems
 from ..._kube.client import Client
-from ..._model.objects import ANNOTATION_PREFIX, Object, annotations_of, is_ours, labels_of, name_of, shown
+from ..._model.node_config.manifests import ROLE
+from ..._model.node_config.patch import PROFILE_PREFIX
+from ..._model.node_config.stored import Held, matches, winning_entry
+from ..._model.objects import (
+    ANNOTATION_PREFIX,
+    Object,
+    annotations_of,
+    is_ours,
+    is_terminating,
+    labels_of,
+    name_of,
+    shown,
+)
 from ..._model.profile.build import Tuning
 from ..._model.profile.compare import Difference, differences
 from ..._model.profile.fields import written
-from ..._model.resources import NODE, PERFORMANCE_PROFILE, TUNING_NAMESPACE, Resource
+from ..._model.resources import NODE, PERFORMANCE_PROFILE, TUNING_NAMESPACE, WORKER_LABEL, Resource
 from ..._model.selectors import selects
-from ..ownership import release
+from ..ownership import NodeConfigAnnotation, TuningAnnotation, release
 from ..profiles import StoredTuning
 from ..target import Target
 from ..tuned import TUNED, TUNED_PROFILE, tuned_text
@@ -26,8 +41,8 @@ from .cluster import (
     MACHINE_CONFIG,
     MACHINE_NAMESPACE,
     MACHINE_SET,
-    MCO,
     ROLE_PREFIX,
+    RUNTIME,
     roles_of,
 )
 from .existing import choose_nodes, measure
@@ -36,7 +51,6 @@ from .profile import beside_others
 
 # Stored format: on a node that we gave a pool's role, that pool's name. It stays until the node is back in `worker`.
 JOINED = ANNOTATION_PREFIX + "joined"
-ROLE = MCO + "role"
 
 
 @dataclass
@@ -80,6 +94,10 @@ class ClusterState:
     @cached_property
     def kubelet_configs(self) -> dict[str, Object]:
         return self._by_name(KUBELET)
+
+    @cached_property
+    def runtime_configs(self) -> dict[str, Object]:
+        return self._by_name(RUNTIME)
 
     @cached_property
     def machine_sets(self) -> dict[str, Object]:
@@ -132,13 +150,58 @@ class ClusterState:
 
     def kubelet_configs_of(self, pool: str) -> list[Object]:
         """Other than the one that a profile makes. An empty selector selects no pool."""
+        return self._selecting(self.kubelet_configs, pool)
+
+    def runtime_configs_of(self, pool: str) -> list[Object]:
+        return self._selecting(self.runtime_configs, pool)
+
+    def _selecting(self, configs: dict[str, Object], pool: str) -> list[Object]:
         labels = labels_of(self.pools[pool]) if pool in self.pools else {ROLE: pool}
         return [
             one
-            for one in self.kubelet_configs.values()
+            for one in configs.values()
             if not one["metadata"].get("ownerReferences")
             if (selector := one["spec"].get("machineConfigPoolSelector")) and selects(selector, labels)
         ]
+
+    def held(self, pool: str, coming: Sequence[Mapping[str, str]] = ()) -> list[Held]:
+        """The pool's Tuneds, MachineConfigs and ContainerRuntimeConfigs, but for those that operators make.
+
+        `coming` has the labels of nodes that have yet to join it.
+        """
+        labels = [*map(labels_of, self.nodes.get(pool, [])), *coming]
+        others = [name for name in self.pools if name != pool]
+
+        def selects_nodes(entry: Object) -> bool:
+            by_label = (entry.get("match") or not entry.get("machineConfigLabels")) and any(
+                matches(entry.get("match"), each) for each in labels or [{}]
+            )
+            return bool(by_label) or self._takes(pool, entry.get("machineConfigLabels"))
+
+        def held(item: Object, exclusive: bool, entry: Object | None = None) -> Held:
+            ours = (TuningAnnotation.read(item) or TuningAnnotation()).pool == pool
+            return Held(item, item, ours, exclusive or ours, entry)
+
+        found = [held(one, True) for one in self.machine_configs.values() if labels_of(one)[ROLE] == pool]
+        for one in self.runtime_configs_of(pool):
+            found.append(held(one, not any(one in self.runtime_configs_of(other) for other in others)))
+        for one in self.tuneds.values():
+            entry = winning_entry(one, selects_nodes, self.profile_of(pool) is not None)
+            by_role = (
+                entry
+                and not entry.get("match")
+                and len(one["spec"]["recommend"]) == 1
+                and entry.get("machineConfigLabels")
+            )
+            tuned = held(one, bool(by_role) and not any(self._takes(other, by_role) for other in others), entry)
+            found += [tuned] if entry or tuned.ours else []
+        return [one for one in found if not is_terminating(one.item) and (one.ours or not _is_generated(one.item))]
+
+    def _takes(self, pool: str, labels: Any) -> bool:
+        """Whether a pool takes MachineConfigs with these labels, as a new one will those of its role and of worker."""
+        if pool not in self.pools:
+            return labels in ({ROLE: pool}, {ROLE: "worker"})
+        return bool(labels) and selects(self.pools[pool]["spec"].get("machineConfigSelector") or {}, labels)
 
     def profile_names(self) -> dict[str, str | None]:
         """A profile that is of no pool has its name all the same."""
@@ -148,7 +211,8 @@ class ClusterState:
     def complete(self, target: Target, problems: Problems) -> None:
         name = target.name
         target.live, target.nodes = self.pools.get(name), self.nodes.get(name, [])
-        kubelet_only = (target.pool.profile or {}).get("kubelet_only")
+        spec, profile = target.pool.node_config, target.pool.profile
+        kubelet_only = profile["kubelet_only"] if profile else spec and spec.allowed_unsafe_sysctls
         own = (one for one in self.kubelet_configs_of(name) if is_ours(one) or kubelet_only)
         for key, found in (("tuning", self.profile_of(name)), ("config", next(own, None))):
             if found:
@@ -161,6 +225,19 @@ class ClusterState:
         elif sets := self.sets_of(name):
             template = sets[0]["spec"]["template"]
             target.labels, target.taints = node_labels(template), template["spec"].get("taints") or []
+        if (stored := target.stored.get("tuning")) and not is_ours(stored.config_map):
+            target.other_profile = stored.manifest
+        if spec or NodeConfigAnnotation.read(target.live):
+            given = {**target.pool.labels, **target.node_selector}
+            target.held = self.held(
+                name, [{**labels, **given} for labels in map(labels_of, target.nodes)] or [{WORKER_LABEL: "", **given}]
+            )
+
+
+def _is_generated(item: Object) -> bool:
+    by_operator = any(key.endswith("/generated-by-controller-version") for key in annotations_of(item))
+    named = re.fullmatch(rf"default|{PROFILE_PREFIX}.*|50-(nto|performance)-.*|9[789]-.*-generated-.*", name_of(item))
+    return bool(by_operator or named or item["metadata"].get("ownerReferences"))
 
 
 def as_manifest(item: Object) -> Object:

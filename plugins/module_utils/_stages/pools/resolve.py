@@ -6,11 +6,12 @@ from collections.abc import Callable, Sequence
 
 from ..._core.plan import Change
 from ..._core.problems import Problems
+from ..._core.words import some
 from ..._model.flavor_rules import check_flavor
 from ..._model.flavors import FlavorSpec
 from ..._model.node_config.build import build_node_config, kubelet_tuning
 from ..._model.node_config.stored import Surroundings, deliver
-from ..._model.objects import Object, name_of
+from ..._model.objects import Object, is_ours, name_of
 from ..._model.pools import PoolSpec
 from ..._model.profile.build import Tuning, build_tuning
 from ..._model.profile.fields import written
@@ -124,7 +125,7 @@ def _allowed_sysctls(target: Target) -> list[str]:
 
 def _add_node_config(target: Target, problems: Problems, release: str | None, standalone: bool, read: bool) -> None:
     pool, tuning = target.pool, target.tuning
-    profile = tuning.profile if tuning else target.other_profile
+    profile = target.profile
     if pool.profile and not tuning and not pool.profile["kubelet_only"]:  # its CPUs cannot be planned here
         profile = {"metadata": {"name": pool.profile["name"] or pool.name}}
     if pool.node_config:
@@ -144,6 +145,13 @@ def _add_node_config(target: Target, problems: Problems, release: str | None, st
         target.tuning = kubelet_tuning(allowed, stored.get("metadata") or {"name": pool.name}, release)
     around = Surroundings(pool.name, standalone, pool.adopt, profile, "tuning" in target.stored)
     target.delivery = deliver(target.node_config, target.held, around)
+    foreign = target.stored.get("config") if pool.profile is None and target.tuning else None
+    if foreign and not is_ours(foreign.config_map):
+        settings = written(foreign.manifest, "spec.kubeletConfig") or {}
+        if lost := sorted(settings.keys() - {"allowedUnsafeSysctls", "apiVersion", "kind"}):
+            reason = f"would replace the KubeletConfig of {foreign.name}, and {some(lost)} with it"
+            remediation = "Add the sysctls to that KubeletConfig, or move its settings to the profile's kubelet_config"
+            target.delivery.conflicts.error(target.tuning_where, None, reason, remediation)
 
 
 def _check_profile_names(targets: list[Target], observed: ObservedPools | None, problems: Problems) -> None:
