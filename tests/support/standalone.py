@@ -70,8 +70,13 @@ class StandaloneSite(Site):
             kinds.MACHINE_SET,
             kinds.NODE,
             kinds.RUNTIME_CLASS,
+            kinds.RUNTIME_CONFIG,
+            kinds.TUNED,
+            kinds.MACHINE_CONFIG,
         ):
             for item in self.api.list(kind):
+                if kind is kinds.MACHINE_CONFIG and "cnf.tuning/managed" not in item["metadata"].get("labels", {}):
+                    continue
                 notes, labels = (dict(item["metadata"].get(key) or {}) for key in ("annotations", "labels"))
                 labels.pop("kubernetes.io/hostname", None)
                 ours = {key: value for key, value in notes.items() if key.startswith("cnf.tuning/")}

@@ -22,13 +22,16 @@ from .probe import LONG_GRACE, Pending
 from .target import Target
 
 
-def note_patch_edit(pool: Object, delivery: Delivery) -> None:
-    """Adds to what a killed run has noted, since its edit may not have reached the nodes either."""
-    if not delivery.patch_changes:
+def note_patch_edit(pool: Object, delivery: Delivery, rolls: bool) -> None:
+    """Adds to what a killed run has noted, since its edit may not have reached the nodes either.
+
+    A node that reboots keeps a status that says Applied, so when the pool `rolls` every value has to be seen again.
+    """
+    if not (delivery.patch_changes or (rolls and delivery.patch)):
         return
     edit, before = PatchAnnotation.read(pool) or PatchAnnotation(), delivery.earlier_patch
     old, new = (patch.sysctls if patch else {} for patch in (before, delivery.patch))
-    edit.sysctls = sorted({*edit.sysctls, *(name for name in new if old.get(name) != new[name])})
+    edit.sysctls = sorted({*edit.sysctls, *(name for name in new if rolls or old.get(name) != new[name])})
     edit.kernel_args = sorted({*edit.kernel_args, *(before.kernel_args if before else ())})
     edit.profiles = sorted({*edit.profiles, *filter(None, [delivery.earlier_tuned_profile])})
     edit.write(pool)
@@ -98,4 +101,9 @@ def _lagging(guest: Client, pod: Object | None, texts: Mapping[str, str], values
         found = read_files(guest, pod, wanted) if pod and wanted else {}
     except Failure:
         return []
-    return [what for path, (what, text) in wanted.items() if found.get(path, text).split() != text.split()]
+    # A sysctl of several numbers may be given only its first ones.
+    shown = {
+        path: text.split()[: len(wanted[path][1].split()) if path.startswith("/proc") else None]
+        for path, text in found.items()
+    }
+    return [what for path, (what, text) in wanted.items() if shown.get(path, text.split()) != text.split()]

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
 from .._core.cpuset import format_cpus
 from .._core.plan import in_parallel
-from .._core.problems import Finding, Problems
+from .._core.problems import Failure, Finding, Problems
 from .._core.waiting import blocker
 from .._kube.client import Client
 from .._model.objects import Object, annotations_of, name_of
@@ -17,7 +18,7 @@ from .._model.profile.cmdline import compare_cmdline, meaning, split_args
 from .._node.checks import verify_node
 from .._node.evidence import ONLINE, Evidence, from_api
 from .._node.expected import EXPECTATIONS, Expected, check_expectations
-from .._node.remote import tuned_pods
+from .._node.remote import read_files, tuned_pods
 from .._node.selection import PARALLEL_NODES
 from .target import Target
 
@@ -25,6 +26,7 @@ from .target import Target
 _SET_AT_BOOT = ("kernel", "kubelet", "hugepages", "topology.cpus")
 _SET_LIVE = ("irq.default_affinity",)
 _HARDWARE = ("topology.cores", "topology.numa", "topology.memory")
+_CRASH_LOADED = "/sys/kernel/kexec_crash_loaded"
 DOUBT_SECONDS = 720  # longer than the Node Tuning Operator's resync, every 600 s, which may start a last rollout
 _REREAD_SECONDS = 120  # what is set at boot changes with the boot id, so this only guards against a missed reboot
 
@@ -49,6 +51,7 @@ class NodeProbe:
     def __init__(self, guest: Client, now: Callable[[], float]) -> None:
         self._guest, self._now = guest, now
         self._heard: dict[tuple[str, str], tuple[float, Pending]] = {}
+        self._armed: set[tuple[str, str]] = set()
         self._booted: dict[tuple[str, str], tuple[str, frozenset[int]]] = {}
 
     def read(self, target: Target, nodes: list[Object], previous: list[Object], gone: Sequence[str] = ()) -> Pending:
@@ -66,15 +69,33 @@ class NodeProbe:
                 self._heard[boot_of(node)] = self._now() + valid_for, pending
                 self._booted[boot_of(node)] = evidence.files.get("/proc/cmdline", ""), evidence.cpus(ONLINE)
         heard = [self._heard[boot_of(node)][1] for node in nodes]
+        missing = [line for pending in heard for line in pending.missing]
         return Pending(
-            [line for pending in heard for line in pending.missing],
-            [line for pending in heard for line in pending.doubts] + self._unbooted(target, nodes, gone),
+            missing,
+            [line for pending in heard for line in pending.doubts]
+            + self._unbooted(target, nodes, gone)
+            + ([] if missing else self._unarmed(target, nodes)),
             [error for pending in heard for error in pending.blockers],
         )
 
     def awaits_a_boot(self, nodes: list[Object]) -> bool:
         heard = [self._heard[boot_of(node)] for node in nodes if boot_of(node) in self._heard]
         return any(pending.missing and valid_until > self._now() for valid_until, pending in heard)
+
+    def _unarmed(self, target: Target, nodes: list[Object]) -> list[str]:
+        """kdump builds its initramfs after a boot. A node that was running before is left to verification."""
+        if not (target.node_config and target.node_config.plan(None)["kdump"]):
+            return []
+        known = self._armed | set(map(boot_of, target.nodes))
+        fresh = [node for node in nodes if boot_of(node) not in known]
+        pods = tuned_pods(self._guest) if fresh else {}
+        for node in fresh:
+            with suppress(Failure):
+                pod = pods.get(name_of(node))
+                if pod and read_files(self._guest, pod, [_CRASH_LOADED]).get(_CRASH_LOADED, "").strip() == "0":
+                    return [f"kdump on the node {name_of(node)} has not loaded its kernel"]
+                self._armed.add(boot_of(node))
+        return []
 
     def _unbooted(self, target: Target, nodes: list[Object], gone: Sequence[str]) -> list[str]:
         """Arguments that depend on the CPU's vendor are known only to TuneD, which says on the Node what it wants.
