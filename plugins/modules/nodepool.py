@@ -126,10 +126,22 @@ impacts:
       description: The fields that will not reach the present nodes of an InPlace pool.
       type: list
       elements: str
+    room:
+      description:
+        - Whether the cloud has room. It is null if the pool needs no server, or without O(openstack).
+        - C(answer) is V(no), V(at_most) or V(unknown). C(needed) is the number of further servers at the pool's peak.
+        - C(most) is how many more could boot at best, and C(resource) what limits that. Both may be null.
+      type: dict
+      version_added: 1.1.0
     summary:
       description: All of this as one line.
       type: str
       sample: "demo-cnf: replaces 2 nodes because of flavor"
+hypervisors:
+  description: By node's name, the first 12 characters of Nova's C(hostId). Nodes with the same one share a hypervisor.
+  returned: for O(state=present)
+  type: dict
+  version_added: 1.1.0
 cloud:
   description:
     - What a teardown may remove in the cloud.

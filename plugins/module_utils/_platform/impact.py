@@ -35,6 +35,7 @@ class Impact:
     nodes_after: int = 0
     evicted: list[str] = field(default_factory=list)
     stranded: list[str] = field(default_factory=list)
+    room: Object | None = None  # whether the cloud has room, if the pool needs a server
     new_machines: bool = False
     ports_in_vain: bool = False
 
@@ -63,6 +64,7 @@ class Impact:
         ):
             if names:
                 parts.append(f"{words} {some(names, most)}")
+        parts += [self.room["summary"]] if self.room else []
         return f"{self.pool}: {'; '.join(parts) or 'no change'}"
 
     def as_dict(self) -> dict[str, Any]:

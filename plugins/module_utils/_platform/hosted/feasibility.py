@@ -2,23 +2,20 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from dataclasses import replace
 from datetime import datetime, timezone
 
 from ..._core.problems import Problems
-from ..._model.objects import Object, condition, is_terminating
+from ..._model.objects import Object, is_terminating
 from ..._model.resources import WORKER_LABEL
 from ..._openstack.network_rules import PORT_SECURITY
 from ..._openstack.pool_servers import PORT_DESCRIPTION
-from ..._openstack.quota import cost
 from ..._openstack.session import Cloud
 from ..addresses import check_cluster_subnets
 from ..ownership import PauseAnnotation, PoolAnnotation
 from ..target import Target
 from .cluster import POOL_LABEL, Cluster
 from .ports import POLICY, is_on, ports_of
-from .spec import surge_of
 
 _PAUSED = "is paused (ReconciliationPaused; spec.pausedUntil is {}), so no machine would change"
 _UNPAUSE = "Remove pausedUntil, then run again"
@@ -105,28 +102,3 @@ def check_ports_without_cloud(targets: list[Target], problems: Problems) -> None
             if not network.id:
                 reason = f"cannot be matched with the ports of the pool {target.name}, which name networks by id"
                 problems.error(f"{network.where}.name", network.name, reason, "Give openstack, or the network's id")
-
-
-def quota_need(cloud: Cloud, target: Target, replaced: bool) -> Counter[str]:
-    """What the pool holds at its peak, less what it has asked for already."""
-    if target.flavor is None or (target.live and "openstack" not in target.live["spec"]["platform"]):
-        return Counter()
-    wanted, ports = target.pool.fewest_nodes, 1 + len(target.pool.networks)
-    present, held = 0, Counter[str]()
-    if target.live:
-        spec = target.live["spec"]
-        present = spec.get("replicas") or max(len(target.nodes), (spec.get("autoScaling") or {}).get("min", 0))
-        machine = spec["platform"]["openstack"]
-        old_flavor = cloud.flavor(machine["flavor"]) or target.flavor
-        surging = not replaced and condition(target.live, "UpdatingConfig").get("status") == "True"
-        held = cost(old_flavor, 1 + len(machine.get("additionalPorts") or []), present + surging)
-        if target.pool.autoscaling:
-            wanted = max(wanted, min(present, target.pool.autoscaling["max"]))
-        if not replaced and wanted <= present:
-            return Counter()
-    peak = wanted
-    if replaced:
-        peak = max(wanted, min(present, wanted) + surge_of(target, wanted))
-    elif wanted and not present and target.computes_arguments and surge_of(target, 1):
-        peak = max(wanted, 2)  # the first node is replaced once it has taught the operator its kernel arguments
-    return cost(target.flavor, ports, peak) - held

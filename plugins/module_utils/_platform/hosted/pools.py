@@ -10,16 +10,18 @@ from ..._kube.edits import plan_edit
 from ..._model.objects import Object, set_or_drop
 from ..._model.resources import NODE_POOL
 from ..._openstack.session import Cloud
-from ..cloud import check_cloud, check_quota
+from ..cloud import check_cloud
 from ..evictions import Evictions
 from ..impact import Impact
 from ..labels import put_labels
 from ..pools import CloudScope, PoolManager
 from ..probe import NodeProbe
+from ..room import check_room
 from ..target import Target
 from .cluster import Cluster
+from .demand import demand_of
 from .disruption import check_disruption
-from .feasibility import check_cluster, check_ports_without_cloud, note_filtered_ports, quota_need
+from .feasibility import check_cluster, check_ports_without_cloud, note_filtered_ports
 from .gates import check_gates
 from .planning import plan_finish, plan_growth, plan_pool
 from .rollout import Rollout, wait_for
@@ -60,8 +62,7 @@ class HostedPools(PoolManager):
         for each in rollouts:
             check_disruption(task, each.target, each.impact, each.storage)
         if cloud:
-            needs = {one.target.name: quota_need(cloud, one.target, one.impact.effect == "replace") for one in rollouts}
-            check_quota(cloud, targets, needs, task.problems)
+            check_room(task, cloud, [demand_of(cloud, one.target, one.impact) for one in rollouts])
         task.plan.phase(task.plan.changes, then=partial(wait_for, task, view, rollouts))
         task.plan_later(self._plan_finish)
         return [each.impact for each in rollouts]

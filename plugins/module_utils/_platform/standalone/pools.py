@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Callable, Collection, Mapping
 from functools import partial
 
@@ -10,20 +9,21 @@ from ..._core.task import Task
 from ..._kube.client import Client
 from ..._kube.edits import plan_edit
 from ..._model.objects import Object, name_of
-from ..._openstack.quota import cost
 from ..._openstack.session import Cloud
-from ..cloud import check_cloud, check_quota
+from ..cloud import check_cloud
 from ..evictions import Evictions
 from ..impact import Impact, check_rounds
 from ..labels import taint_id
 from ..ownership import NodeConfigAnnotation, PatchAnnotation, PoolAnnotation, RolloutAnnotation
 from ..pools import CloudScope, PoolManager
 from ..probe import NodeProbe
+from ..room import check_room
 from ..rounds import check_cpus_come_back
 from ..target import Target
 from .cluster import CONFIG_POOL, MACHINE, MACHINE_SET
+from .demand import demand_of
 from .feasibility import check_pools_fit
-from .machine_sets import edit_node_settings, networks_named, port_count, provider_of
+from .machine_sets import edit_node_settings, networks_named, provider_of
 from .planning import PoolPlanner, plan_forgetting
 from .rollout import Rollout, unpause, wait_unpaused
 from .state import ClusterState
@@ -65,8 +65,7 @@ class StandalonePools(PoolManager):
                 self._rollouts[-1].expect_repair(state)
         if cloud:
             planned = zip(targets, planners, impacts)
-            needs = {one.name: self._quota_need(cloud, one, planner, impact) for one, planner, impact in planned}
-            check_quota(cloud, targets, needs, task.problems)
+            check_room(task, cloud, [demand_of(cloud, state, one, own.size, impact) for one, own, impact in planned])
         task.plan.phase(task.plan.changes, then=self._wait)
         task.plan_later(self._plan_finish)
         return impacts
@@ -84,16 +83,6 @@ class StandalonePools(PoolManager):
                 problems.error(
                     f"{network.where}.id", None, reason, "Give it, or give openstack so that it can be looked up"
                 )
-
-    def _quota_need(self, cloud: Cloud, target: Target, planner: PoolPlanner, impact: Impact) -> Counter[str]:
-        """What the pool holds at its peak, less what it has asked for already."""
-        if target.flavor is None or not planner.size:
-            return Counter()
-        held: Counter[str] = Counter()
-        for machine in self._state.machines_of(name_of(planner.set)) if planner.set else ():
-            held += cost(cloud.flavor(provider_of(machine)["flavor"]) or target.flavor, port_count(machine), 1)
-        surge = (target.pool.rollout or {}).get("max_surge", 1) if impact.effect == "replace" else 0
-        return cost(target.flavor, 1 + len(target.pool.networks), planner.size + surge) - held
 
     def _wait(self) -> None:
         def observe(state: ClusterState) -> list[str]:

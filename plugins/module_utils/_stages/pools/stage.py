@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 from typing import Any
 
 from ..._core.options import check_entries
 from ..._core.task import Params
 from ..._model.names import check_name
 from ..._model.pools import POOL_OPTIONS, PoolPlan, PoolSpec, pools_of_module
+from ..._openstack.session import Cloud
+from ..._platform.cloud import hypervisors
 from ..._platform.hosted.cluster import Hosted
 from ..._platform.hosted.pools import HostedPools
 from ..._platform.impact import Impact
@@ -29,6 +32,7 @@ class Pools(Stage[list[PoolSpec]]):
     # A preflight goes on with these despite errors, so that it finds those of the later stages too.
     plans: list[PoolPlan] | None = None
     impacts: Sequence[Impact] = ()
+    hypervisors: Mapping[str, str] | None = None
 
     @staticmethod
     def parse(ctx: Context, params: Params) -> list[PoolSpec]:
@@ -44,12 +48,23 @@ class Pools(Stage[list[PoolSpec]]):
         self._manager.check_cluster(targets)
         self.impacts = self._manager.plan_pools(targets, ctx.cloud)
         self.plans = [target.plan() for target in targets]
+        if ctx.cloud and targets:
+            ctx.plan_later(partial(self._note_hypervisors, ctx.cloud))
+
+    def _note_hypervisors(self, cloud: Cloud) -> None:
+        if not self.ctx.check_mode:
+            self._observed = self._manager.read_pools()
+            cloud.forget()
+        self.hypervisors = hypervisors(
+            cloud, [one for pool in self.spec for one in self._observed.nodes.get(pool.name, [])]
+        )
 
     def unready(self) -> list[str]:
         return self._manager.unready()
 
     def result(self) -> Mapping[str, Any]:
-        return {"pools": self.plans, "impacts": [impact.as_dict() for impact in self.impacts]}
+        impacts = [impact.as_dict() for impact in self.impacts]
+        return {"pools": self.plans, "impacts": impacts, "hypervisors": self.hypervisors or {}}
 
 
 class PoolRemoval(Stage[Mapping[str, str]]):
