@@ -16,6 +16,7 @@ action_groups:
     - pool_info
     - quota_policy
     - site_check
+    - site_prune
     - site_report
     - sriov_config
     - workload
@@ -50,6 +51,7 @@ plugin_routing:
     quota_policy: {action_plugin: cnf.tuning.nodepool}
     site_check: {action_plugin: cnf.tuning.nodepool}
     site_plan: {action_plugin: cnf.tuning.nodepool}
+    site_prune: {action_plugin: cnf.tuning.nodepool}
     site_report: {action_plugin: cnf.tuning.nodepool}
     sriov_config: {action_plugin: cnf.tuning.nodepool}
     workload: {action_plugin: cnf.tuning.nodepool}

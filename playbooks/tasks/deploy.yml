@@ -1,4 +1,12 @@
 ---
+- name: Prune what is in the way
+  ansible.builtin.include_role:
+    name: cnf.tuning.prune
+  vars:
+    _prune_only: "{{ preflight_result.prune.first }}"
+    _prune_rendered: "{{ _cnf_render.rendered | default({}) }}"
+  when: preflight_result.prune.first | length > 0
+
 - name: Flavors
   ansible.builtin.include_role:
     name: cnf.tuning.openstack_flavor
@@ -29,6 +37,14 @@
     name: cnf.tuning.quota_policy
   when: "'projects' in preflight_result.pending"
 
+- name: Prune workloads and tiers
+  ansible.builtin.include_role:
+    name: cnf.tuning.prune
+  vars:
+    _prune_only: "{{ preflight_result.prune.workloads }}"
+    _prune_rendered: "{{ _cnf_render.rendered | default({}) }}"
+  when: preflight_result.prune.workloads | length > 0
+
 - name: Workloads
   ansible.builtin.include_role:
     name: cnf.tuning.workload
@@ -36,3 +52,11 @@
     workload_plans: "{{ preflight_result.role_variables.workload_plans }}"
     _workload_rendered: "{{ _cnf_render.rendered | default({}) }}"
   when: "'workloads' in preflight_result.pending"
+
+- name: Prune the rest
+  ansible.builtin.include_role:
+    name: cnf.tuning.prune
+  vars:
+    _prune_only: "{{ preflight_result.prune.last }}"
+    _prune_rendered: "{{ _cnf_render.rendered | default({}) }}"
+  when: preflight_result.prune.last | length > 0

@@ -72,6 +72,21 @@ differences:
   type: list
   elements: dict
   version_added: 1.1.0
+leftovers:
+  description:
+    - What is ours and no longer in the site, as in RV(cnf.tuning.site_prune#module:leftovers).
+  returned: success
+  type: list
+  elements: dict
+  version_added: 1.1.0
+prune:
+  description:
+    - The leftovers that C(deploy_cnf.yml) hands to the role C(prune), by step.
+      If there are any, RV(pending) has V(prune).
+      The value's form may change in any release.
+  returned: success
+  type: dict
+  version_added: 1.1.0
 left_out:
   description: The tags, and each C(pool NAME), that O(tags), O(skip_tags) and O(only_pools) leave out.
   returned: success

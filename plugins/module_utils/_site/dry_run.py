@@ -13,6 +13,7 @@ from .._openstack.session import Cloud
 from .._platform.base import Platform
 from .._platform.choice import platform_of
 from .._stages.base import Context, Stage, converge
+from .prune.foresight import foreseen
 from .scope import Scope
 from .site import SITE_VARIABLES
 from .stage_input import StageInput
@@ -29,6 +30,7 @@ class DryRun:
         }
         self.stages: dict[str, Stage[Any]] = {}
         self.results: dict[str, dict[str, Any]] = {}  # empty for a stage that ended in an error
+        self.pruned: list[Change] = []  # the stages that follow read the clusters as these leave them
         self._platforms: dict[str, Platform | None] = {}
         self._clouds: dict[str, Cloud | None] = {}
 
@@ -51,7 +53,7 @@ class DryRun:
             waiter=self.task.waiter,
             preflight=not self.task.check_mode,
             earlier=self.planned(),
-            platform=platform or platform_of(params),
+            platform=foreseen(platform, self.pruned) if platform else platform_of(params),
             cloud=cloud,
         )
 

@@ -41,7 +41,8 @@ def gather_evidence(task: Context, params: Params, checked: Params, results: Par
     options = {
         **params,
         **{key: checked.get(key) for key in ("rules", "left_out")},
-        "leftovers": results.get("prune", {}).get("leftovers", checked.get("leftovers")),
+        "leftovers": checked.get("leftovers")
+        and [{**one, "removed": one["removed"] and not failure} for one in checked["leftovers"]],
         "dir": os.path.realpath(os.path.expanduser(variables.get("report_dir", place["dir"]))),
         "prefix": variables.get("report_prefix", place["prefix"]) or None,
         "playbook": params["purpose"],

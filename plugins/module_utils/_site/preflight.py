@@ -10,6 +10,7 @@ from .._platform.choice import platform_of
 from .._stages.base import Context
 from .._stages.pools.stage import Pools
 from .dry_run import DryRun
+from .prune.preflight import Pruning
 from .stage_input import STAGE_VARIABLES, check_role_variables, stage_inputs
 from .stages import NO_SCOPE, dry_run_deploy, dry_run_teardown
 
@@ -21,7 +22,8 @@ def check_site_live(task: Context, params: Params) -> dict[str, Any]:
     run = DryRun(task, stage_inputs(params, given, task.problems))
     if purpose == "verify":
         task.problems.raise_errors()
-    plans, handed = dry_run_teardown(run) if purpose == "teardown" else (dry_run_deploy(run), {})
+    pruning = Pruning(run)
+    plans, handed = dry_run_teardown(run) if purpose == "teardown" else (dry_run_deploy(run, pruning.plan), {})
     run.drop_repeated_errors()
     changes = run.planned()
     differences = [{"subject": str(change), "fields": change.differences(), "unknown": False} for change in changes]
@@ -45,7 +47,9 @@ def check_site_live(task: Context, params: Params) -> dict[str, Any]:
     return {
         "pools": plans or [],
         "impacts": impacts,
-        "pending": _pending(run, purpose),
+        "pending": _pending(run, purpose) + ["prune"] * any(pruning.steps.values()),
+        "leftovers": pruning.leftovers(),
+        "prune": pruning.steps,
         "cloud": run.results.get("pools", {}).get("cloud", NO_SCOPE),
         "drift": [difference["subject"] for difference in differences],
         "differences": differences,
@@ -58,6 +62,7 @@ def check_site_live(task: Context, params: Params) -> dict[str, Any]:
         "summary": [
             *change_list(map(str, changes)),
             *(impact["summary"] for impact in impacts),
+            *pruning.summary(),
             count_changes(len(changes)),
             *([f"Left out of this run: {', '.join(run.scope.left_out)}"] if run.scope.left_out else []),
         ],

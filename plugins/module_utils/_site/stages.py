@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -39,9 +39,10 @@ from .stage_input import STAGE_VARIABLES
 NO_SCOPE = CloudScope(purge=False, flavors=[], networks=[])
 
 
-def dry_run_deploy(run: DryRun) -> list[PoolPlan] | None:
+def dry_run_deploy(run: DryRun, prune: Callable[[str], None] = lambda _step: None) -> list[PoolPlan] | None:
     """Returns the pools' plans, or None if the pools could not be read or planned."""
     run.platform("pools")
+    prune("first")
     _cloud_stage(run, Flavors)
     _cloud_stage(run, Networks)
     plans = _deploy_pools(run) if run.scope.parts & {"pools", "sriov", "workloads", "verify"} else []
@@ -49,7 +50,9 @@ def dry_run_deploy(run: DryRun) -> list[PoolPlan] | None:
         _sriov(run, Sriov, plans)
         _override(run, Override)
         _projects(run, Projects)
+        prune("workloads")
         _workloads(run, Workloads, plans, "present")
+    prune("last")
     return plans
 
 
