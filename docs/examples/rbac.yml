@@ -21,6 +21,9 @@ rules:
     resources: [secrets]
     resourceNames: [demo-admin-kubeconfig]
     verbs: [get]
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    verbs: [get, create, patch, delete]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding

@@ -5,7 +5,7 @@
     role_variables: "{{ lookup('cnf.tuning._role_variables', *_cnf_roles) }}"
     report: "{{ _cnf_report }}"
     checked: "{{ preflight_result }}"
-    results: {workloads: "{{ workload_result }}"}
+    results: {pools: "{{ nodepool_tuning_result }}", workloads: "{{ workload_result }}"}
     failure: "{{ _cnf_failure }}"
   register: _cnf_finish
   when: preflight_result.evidence is not defined # the preflight does it if no role has to run

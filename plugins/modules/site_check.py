@@ -48,6 +48,11 @@ impacts:
   returned: success
   type: list
   elements: dict
+hypervisors:
+  description: Each node's hypervisor, as in RV(cnf.tuning.nodepool#module:hypervisors).
+  returned: success
+  type: dict
+  version_added: 1.1.0
 pending:
   description:
     - The stages that have to run, of V(flavors), V(networks), V(pools), V(sriov), V(resource_override), V(projects)
@@ -85,6 +90,11 @@ prune:
       If there are any, RV(pending) has V(prune).
       The value's form may change in any release.
   returned: success
+  type: dict
+  version_added: 1.1.0
+rules:
+  description: The results of the design rules, as in RV(cnf.tuning.site_plan#module:rules).
+  returned: success, or when the rules were judged
   type: dict
   version_added: 1.1.0
 left_out:

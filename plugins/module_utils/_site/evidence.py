@@ -43,6 +43,8 @@ def gather_evidence(task: Context, params: Params, checked: Params, results: Par
         **{key: checked.get(key) for key in ("rules", "left_out")},
         "leftovers": checked.get("leftovers")
         and [{**one, "removed": one["removed"] and not failure} for one in checked["leftovers"]],
+        "hypervisors": results.get("pools", {}).get("hypervisors", checked.get("hypervisors")),
+        "platform": None if failure or "report_cluster" in variables else task.platform,
         "dir": os.path.realpath(os.path.expanduser(variables.get("report_dir", place["dir"]))),
         "prefix": variables.get("report_prefix", place["prefix"]) or None,
         "playbook": params["purpose"],

@@ -37,19 +37,28 @@ def check_site_live(task: Context, params: Params) -> dict[str, Any]:
     pools = run.stages.get("pools")
     impacts = (pools.result() if isinstance(pools, Pools) else run.results.get("pools", {})).get("impacts", [])
     workloads = run.results.get("workloads", {}).get("workloads", [])
+    names = [plan["name"] for plan in plans or []]
     handed.update(
         workload_plans=plans or [],
         node_verify_plans=plans or [],
-        cfs_audit_pools=[plan["name"] for plan in plans or []],
+        # With no pools it looks at all nodes, as a workload on a pool that the site does not manage needs.
+        cfs_audit_pools=names if {one["pool"] for one in workloads} <= set(names) else [],
         cfs_audit_namespaces=[] if purpose == "verify" else sorted({one["namespace"] for one in workloads}),
         report_projects=[{"namespace": one.namespace} for one in run.inputs["workloads"].site.projects],
     )
+    rules = None
+    if params["rules"] and purpose != "teardown":
+        from .rules import check_planned  # only a site that has rules pays for them
+
+        rules = check_planned(run, plans)  # last, since it raises all errors so far
     return {
+        "rules": rules,
         "pools": plans or [],
         "impacts": impacts,
         "pending": _pending(run, purpose) + ["prune"] * any(pruning.steps.values()),
         "leftovers": pruning.leftovers(),
         "prune": pruning.steps,
+        "hypervisors": run.results.get("pools", {}).get("hypervisors", {}),
         "cloud": run.results.get("pools", {}).get("cloud", NO_SCOPE),
         "drift": [difference["subject"] for difference in differences],
         "differences": differences,

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,6 +11,7 @@ from .._core.problems import Problems
 from .._core.waiting import check_timeout
 from .._model.flavors import FlavorSpec, check_flavor_entry, distinct_flavors
 from .._model.networks import NetworkSpec, check_networks
+from .._model.objects import Object
 from .._model.pools import PoolSpec, check_pools, refused_names
 from .._model.quota.override import OverrideSettings, check_override
 from .._model.quota.projects import ProjectSpec, check_devices, check_projects
@@ -75,13 +76,16 @@ def site_workloads(
     problems: Problems,
     state: str = "present",
     rendered: Any = None,
+    other_pool: Callable[[str], Object] | None = None,
 ) -> list[WorkloadSpec]:
     """`pools` is the list as given. One that got no plan has its own errors, so its workloads are not judged."""
     refused, injector = (
         refused_names(pools, (plan["name"] for plan in plans)),
         site.sriov.enable_injector is not False,
     )
-    return check_workloads(site.workloads, plans, site.projects, where, problems, state, refused, injector, rendered)
+    return check_workloads(
+        site.workloads, plans, site.projects, where, problems, state, refused, injector, rendered, other_pool
+    )
 
 
 def check_seconds(given: Any, variable: str, problems: Problems) -> None:

@@ -31,7 +31,7 @@ from .._stages.sriov.input import SriovSpec
 from .._stages.sriov.removal import SriovRemoval
 from .._stages.sriov.stage import Sriov
 from .._stages.workloads.removal import WorkloadRemoval
-from .._stages.workloads.stage import Workloads, WorkloadsSpec, with_selectors
+from .._stages.workloads.stage import Workloads, WorkloadsSpec, other_pool, with_selectors
 from .dry_run import DryRun
 from .site import site_workloads
 from .stage_input import STAGE_VARIABLES
@@ -163,7 +163,8 @@ def _workloads(run: DryRun, kind: type[Workloads], plans: list[PoolPlan], state:
     given, problems = run.inputs[kind.name], run.task.problems
     if kind.name not in run.scope.parts:
         return
-    used = with_selectors(run.context(kind.name).platform, given.params.get("plans") or plans)
+    offline, platform = run.context(kind.name).platform, run.platform(kind.name) if given.site.workloads else None
+    used = with_selectors(offline, given.params.get("plans") or plans)
     workloads = site_workloads(
         given.site,
         run.inputs["pools"].params["pools"],
@@ -172,6 +173,7 @@ def _workloads(run: DryRun, kind: type[Workloads], plans: list[PoolPlan], state:
         problems,
         state,
         given.params["rendered"],
+        partial(other_pool, platform or offline, bool(platform)),
     )
     workloads = [workload for workload in workloads if run.scope.covers(workload.pool)]
     if state == "present":

@@ -58,7 +58,10 @@ def test_a_site_is_deployed_edited_verified_and_torn_down(scratch_lab, tmp_path,
     assert (life.run("deploy").changed, life.writes) == (0, [])
 
     first_nodes = life.nodes()
-    pool["profile"]["user_level_networking"] = True
+    if example == "5g-core.yml":
+        pool["node_config"]["sysctls"]["net.core.rmem_max"] += 1
+    else:
+        pool["profile"]["user_level_networking"] = True
     assert "applies live" in words(life.run("deploy"))
     assert (life.nodes(), life.boots, life.writes != []) == (first_nodes, [], True)
 
@@ -71,6 +74,7 @@ def test_a_site_is_deployed_edited_verified_and_torn_down(scratch_lab, tmp_path,
     life.run("verify")
     report = json.loads((tmp_path / "reports" / "clusters_demo_verify.json").read_text())
     assert (report["status"], report["findings"], report["openshift_version"]) == ("ok", [], "4.20.0")
+    assert ("rules" in report["sections"]) == (example == "5g-core.yml")
     assert [one["vlan"] for one in report["networks"]] == [one["vlan"] for one in life.site["cnf_networks"]]
 
     preview = life.run("teardown", "--check")

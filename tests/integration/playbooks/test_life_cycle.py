@@ -7,6 +7,7 @@ import random
 import signal
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -14,6 +15,7 @@ import pytest
 import yaml
 from lab.faults import Fault, at_random
 from lab.sim.knobs import Knobs
+from support.locks import after_own_writes, wait_until_unlocked
 from support.running import Played, playbook_command
 from support.sites import EXAMPLES, comparable, example_site, lasting_differences, play, playbook, site_arguments, words
 
@@ -42,6 +44,15 @@ def least_privileged(lab):
         "K8S_AUTH_SSL_CA_CERT": lab.layout.read()["management"]["ca_file"],
         "KUBECONFIG": os.devnull,
     }
+
+
+@contextmanager
+def role_of_1_0_0(lab):
+    rules = lab.management.get("Role", "cnf-tuning", "clusters")["rules"]
+    released = [rule for rule in rules if rule["resources"] != ["leases"]]
+    lab.management.patch("Role", "cnf-tuning", {"rules": released}, "clusters")
+    yield
+    lab.management.patch("Role", "cnf-tuning", {"rules": rules}, "clusters")
 
 
 def add_foreign_objects(lab):
@@ -106,7 +117,8 @@ def story(lab, tmp_path_factory):
         with Knobs(lab.dir).using(kubelet_config={"demo-cnf": {"reservedSystemCPUs": "0"}}):
             story.step("drifted", "verify", SITE)
         story.failed = story.report("verify")
-        story.step("teardown", "teardown", RENAMED, *VERBOSE)
+        with role_of_1_0_0(lab):
+            story.step("teardown", "teardown", RENAMED, *VERBOSE)
         story.left_behind = lasting_differences(lab.snapshot, story.before)
         story.step("teardown again", "teardown", SITE)
         yield story
@@ -145,7 +157,7 @@ def test_guest_objects_land_on_the_guest_whatever_the_environment_says(story):
     on_management = {
         write.path.split("/")[-1] for write in story.steps["deploy"].writes if write.service == "management"
     }
-    assert on_management == {"configmaps", "nodepools", "demo-cnf"}
+    assert on_management == {"configmaps", "nodepools", "demo-cnf", "leases", "cnf-tuning-demo"}
 
 
 @pytest.mark.parametrize("title", ["rerun", "verify", "teardown again"])
@@ -182,6 +194,11 @@ def test_teardown_leaves_the_cloud_and_both_clusters_as_they_were(story):
     assert not story.left_behind, story.left_behind
 
 
+def test_a_login_that_may_not_take_the_lock_is_warned_and_goes_on(story):
+    warned = [title for title, step in story.steps.items() if "may not be taken" in words(step.played)]
+    assert (warned, story.steps["teardown"].played.code) == (["teardown"], 0)
+
+
 def test_no_secret_is_in_the_output_or_left_on_disk(story, lab):
     user = yaml.safe_load(Path(lab.kubeconfig("guest")).read_text())["users"][0]["user"]
     clouds = yaml.safe_load(Path(lab.env["OS_CLIENT_CONFIG_FILE"]).read_text())["clouds"].values()
@@ -203,11 +220,12 @@ def deploy_until_killed(lab, folder, count):
         if made == count:
             os.killpg(running[0].pid, signal.SIGKILL)
 
-    with lab.faults(after_write=after_write) as proxy:
+    with lab.faults(after_write=after_own_writes(after_write)) as proxy:
         command = playbook_command(playbook("deploy"), *site_arguments(SITE, folder))
         quiet = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
         running.append(subprocess.Popen(command, env={**os.environ, **proxy.env}, start_new_session=True, **quiet))
         output = running[0].communicate()[0]
+        wait_until_unlocked(lab)
     assert running[0].returncode in (0, -signal.SIGKILL), output
     return running[0].returncode != 0
 
@@ -215,7 +233,7 @@ def deploy_until_killed(lab, folder, count):
 @pytest.mark.timeout(3600)
 def test_kills_faults_and_a_restart_end_in_the_state_of_a_clean_run(story, lab, tmp_path):
     """With CNF_ALL_KILLS=1 the deploy is killed after each of its writes in turn; otherwise after a sample."""
-    writes = len(story.steps["deploy"].writes)
+    writes = sum("/leases" not in write.path for write in story.steps["deploy"].writes)
     mark = lab.requests.mark()
     all_kills = bool(os.environ.get("CNF_ALL_KILLS"))
     if all_kills:
@@ -232,7 +250,10 @@ def test_kills_faults_and_a_restart_end_in_the_state_of_a_clean_run(story, lab, 
         if made == 2:
             restarts.append(background.submit(lab.restart, "guest"))
 
-    with lab.faults(at_random(seed=1, rate=0.1), restart_the_guest) as proxy, ThreadPoolExecutor(1) as background:
+    with (
+        lab.faults(at_random(seed=1, rate=0.1), after_own_writes(restart_the_guest)) as proxy,
+        ThreadPoolExecutor(1) as background,
+    ):
         played = play("deploy", SITE, tmp_path, env=proxy.env)
     # After a kill at every write, none is left for this run.
     assert [restart.result() for restart in restarts] or all_kills, "the guest's API server was never restarted"

@@ -7,6 +7,7 @@ import subprocess
 import time
 
 import pytest
+from support.locks import after_own_writes, wait_until_unlocked
 from support.running import playbook_command, run_playbook
 from support.sites import example_site, play, playbook, site_arguments, words
 
@@ -67,11 +68,12 @@ def test_nothing_is_written_once_the_playbook_has_gone(scratch_lab, tmp_path, ho
             running[0].wait()
             time.sleep(1)  # the answer is held back meanwhile
 
-    with scratch_lab.faults(after_write=end_the_playbook_alone) as proxy:
+    with scratch_lab.faults(after_write=after_own_writes(end_the_playbook_alone)) as proxy:
         command = playbook_command(playbook("deploy"), *site_arguments(site, tmp_path))
         quiet = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.DEVNULL)
         running.append(subprocess.Popen(command, env={**os.environ, **proxy.env}, **quiet))
         assert running[0].wait() == -how
+        wait_until_unlocked(scratch_lab)
         time.sleep(0.5)
         sent = len(proxy.calls)
         time.sleep(3)
