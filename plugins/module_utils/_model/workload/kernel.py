@@ -13,6 +13,7 @@ from .node import NodeShape
 from .references import each
 from .spec import WorkloadSpec
 from .templates import Template, dig, is_core, pod_of, title_of
+from .unmanaged import FOUND_NODES
 
 # The first minor version of Kubernetes that takes each for safe (pkg/kubelet/sysctl/safe_sysctls.go). 0 stands for
 # any that OpenShift 4.14 or later has.
@@ -70,13 +71,13 @@ def check_sysctls(template: Template, shape: NodeShape, kubelets: Sequence[str],
             findings.add("unknown", "admitted", "sysctl", template.title, reason, allow)
         elif since is None or since > (oldest or 0):
             # Where the site gives the kubelet no setting, somebody else's KubeletConfig may allow it.
-            reason = f"the sysctl {name} is unsafe, and pool {shape.pool} does not allow it (SysctlForbidden)"
+            reason = f"the sysctl {name} is unsafe, and the site does not allow it on {shape.pool} (SysctlForbidden)"
             tell(bool(shape.kubelet), reason, on_node if _HOST_WIDE.match(name) else allow)
 
 
 def check_sctp(workload: WorkloadSpec, findings: Answers) -> None:
     """Only a warning: an SCTP stack in user space needs no module, and another MachineConfig may load it."""
-    if "sctp" in (dig(workload.plan, "node_config", "kernel_modules") or ()):
+    if FOUND_NODES in workload.plan or "sctp" in (dig(workload.plan, "node_config", "kernel_modules") or ()):
         return
     for title in map(title_of, filter(_uses_sctp, workload.manifests)):
         reason = f"it uses SCTP, and pool {workload.pool} does not load the kernel module sctp"

@@ -18,6 +18,7 @@ from .pinning import check_pinned_names, check_pinning, exclusive_cpus, expected
 from .policy import Policy
 from .spec import WorkloadSpec
 from .templates import Template, templates_of, title_of
+from .unmanaged import UnmanagedRoom, room_of
 
 # Adds what it finds about admission, and may replace the template's pod with the one that the server made of it.
 Admit = Callable[[WorkloadSpec, Template, Answers], None]
@@ -38,7 +39,7 @@ def predict(
     `runtimes` has, by pool, each node's status.nodeInfo, with the versions of its kubelet and its CRI-O.
     """
     rooms = {workload.pool: workload.plan for workload in workloads}
-    pools = {name: PoolRoom(plan) for name, plan in rooms.items()}
+    pools = {name: room_of(plan) for name, plan in rooms.items()}
     attachments, all_findings = known_attachments(workloads), [Answers() for _workload in workloads]
     kinds = kinds_of(workloads)
     pods = [
@@ -104,8 +105,11 @@ def _pods(
             reason = f"project {workload.namespace} is overcommitted, which makes its pods Burstable"
             findings.add("error", "pinned", "overcommit", template.title, reason, "Use a project of the cnf tier")
         exclusive = exclusive_cpus(template.spec, room.shape)
-        check_pinning(template, room.shape, expected, findings)
-        check_annotations(template, room.plan, exclusive, bool(expected), findings, crios)
+        if isinstance(room, UnmanagedRoom):
+            any_pinned |= room.may_pin(template, expected, findings)
+        else:
+            check_pinning(template, room.shape, expected, findings)
+            check_annotations(template, room.plan, exclusive, bool(expected), findings, crios)
         any_pinned |= any(container["name"] in exclusive for container in long_running_containers(template.spec))
         requests = pod_total(template.spec, "requests")
         pods.append(
