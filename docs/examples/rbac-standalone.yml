@@ -8,16 +8,21 @@ apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata: {name: cnf-tuning}
 rules:
+  # The lock
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    verbs: [create]
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    resourceNames: [cnf-tuning]
+    verbs: [get, patch, delete]
   # Pools
   - apiGroups: [config.openshift.io]
     resources: [infrastructures, clusterversions]
     verbs: [get]
   - apiGroups: [machineconfiguration.openshift.io]
-    resources: [machineconfigpools, kubeletconfigs]
+    resources: [machineconfigpools, kubeletconfigs, machineconfigs, containerruntimeconfigs]
     verbs: [get, list, create, patch, delete]
-  - apiGroups: [machineconfiguration.openshift.io]
-    resources: [machineconfigs]
-    verbs: [get, list, delete]
   - apiGroups: [performance.openshift.io]
     resources: [performanceprofiles]
     verbs: [get, list, create, patch, delete]
@@ -25,7 +30,10 @@ rules:
     resources: [machinesets, machines]
     verbs: [get, list, create, patch, delete]
   - apiGroups: [tuned.openshift.io]
-    resources: [tuneds, profiles]
+    resources: [tuneds]
+    verbs: [get, list, create, patch, delete]
+  - apiGroups: [tuned.openshift.io]
+    resources: [profiles]
     verbs: [list]
   - apiGroups: [""]
     resources: [nodes]
@@ -66,6 +74,9 @@ rules:
     verbs: [get]
   - apiGroups: [config.openshift.io]
     resources: [projects]
+    verbs: [get]
+  - apiGroups: [operator.autoscaling.openshift.io]
+    resources: [clusterresourceoverrides]
     verbs: [get]
   # Workloads: add the kinds in your own manifests. Each pod is tried in a dry run, as its own account.
   - apiGroups: ["", rbac.authorization.k8s.io]
