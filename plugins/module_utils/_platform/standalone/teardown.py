@@ -22,6 +22,7 @@ from ..labels import plan_node_labels
 from ..ownership import PoolAnnotation, RolloutAnnotation, TuningAnnotation, release
 from .cluster import CONFIG_POOL, MACHINE, MACHINE_CONFIG, MACHINE_SET, roles_of
 from .machine_sets import edit_node_settings
+from .node_config import NodeConfigRemoval
 from .nodes import behind, blocked_drains, pool_failures
 from .planning import plan_forgetting, plan_membership, resource_of
 from .rendering import unrendered
@@ -51,6 +52,7 @@ class Teardown:
         found = [state.profile_of(name), *state.kubelet_configs_of(name)]
         self._tunings = [one for one in found if one and is_ours(one)]
         self._untuning = [one for one in self._tunings if _is_created(one) and not self._ours.created]
+        self._node_config = NodeConfigRemoval(state, name, self._kept, not self._ours.created, bool(self._untuning))
 
     def plan(self, evictions: Evictions) -> Impact:
         plan, state, client, ours = self._task.plan, self._state, self._state.client, self._ours
@@ -63,8 +65,9 @@ class Teardown:
             for machine in state.machines_of(name_of(machine_set)):
                 plan_edit(plan, client, MACHINE, machine, partial(edit_node_settings, labels={}, taints=[], ours=ours))
         plan_node_labels(plan, client, self._staying, {}, ours.labels, [], ours.taints)
-        if self._untuning:
+        if self._untuning or self._node_config.reboots_staying:
             plan_edit(plan, client, CONFIG_POOL, state.pools[self.name], self._start_untuning)
+        self._node_config.plan_start(plan, state)
         for tuning in (one for one in self._untuning if not is_terminating(one)):
             plan_delete(plan, client, resource_of(tuning), tuning)
         if self._kept and ours.created:
@@ -75,7 +78,8 @@ class Teardown:
     def _assess(self, evictions: Evictions) -> Impact:
         if self.sets or self._deleted or not (self._kept or self._returning):
             return assess_deletion(evictions, self._where, self.name, self._deleted)
-        rebooted = (self._returning if self._tunings else []) + (self._staying if self._untuning else [])
+        rebooted = list(self._returning) if self._tunings or self._node_config.reboots_leaving else []
+        rebooted += self._staying if self._untuning or self._node_config.reboots_staying else []
         before, after = len(self._returning + self._staying), len(self._staying)
         if not rebooted:
             return Impact(self.name, "live" if self._returning else "release", nodes_before=before, nodes_after=after)
@@ -97,7 +101,8 @@ class Teardown:
         release(item)
 
     def _start_untuning(self, pool: Object) -> None:
-        RolloutAnnotation(previous=list(map(as_manifest, self._untuning))).write(pool)
+        if self._untuning:
+            RolloutAnnotation(previous=list(map(as_manifest, self._untuning))).write(pool)
         pause(pool)
 
     def advance(self, state: ClusterState) -> list[str]:
@@ -112,7 +117,7 @@ class Teardown:
         failures = blocked_drains(state, [node for one in machines if (node := state.node_of(one))])
         failures += pool_failures(state, "worker", None) if leaving and missing else []
         previous = (RolloutAnnotation.read(pool) or RolloutAnnotation()).previous
-        if self._kept and previous and not missing:
+        if self._kept and (previous or self._node_config.recorded) and not missing:
             gone = not any(
                 name_of(one) in (state.profiles if resource_of(one) is PERFORMANCE_PROFILE else state.kubelet_configs)
                 for one in previous
@@ -137,6 +142,7 @@ class Teardown:
         plan_forgetting(plan, state, self.name)
         if self._cloud and not self._others:
             self._plan_server_group(self._cloud)
+        self._node_config.plan_leftovers(plan, state)
         for tuning in (one for one in self._tunings if one not in self._untuning):
             if self._kept:
                 plan_edit(plan, client, resource_of(tuning), tuning, release)
@@ -146,7 +152,7 @@ class Teardown:
     def tunings_left(self, state: ClusterState) -> list[str]:
         """A profile's finalizer holds it until the operator has removed what it made."""
         left = (one for one in self._tunings if not self._kept and state.client.get(resource_of(one), name_of(one)))
-        return [f"{describe(resource_of(one), one)} is being deleted" for one in left]
+        return [f"{describe(resource_of(one), one)} is being deleted" for one in left] + self._node_config.left(state)
 
     def plan_pool(self, state: ClusterState) -> None:
         plan, pool = self._task.plan, state.pools[self.name]
