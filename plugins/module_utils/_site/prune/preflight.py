@@ -47,18 +47,19 @@ class Pruning:
     def _covers(self, stage: str) -> bool:
         """A role that is given a list or a cluster of its own works on something else than the site."""
         names, scope = self._run.inputs[stage].names, self._run.scope
-        in_scope = stage in scope.parts and (scope.only_pools is None or stage == "pools")
+        in_scope = stage in scope.parts and scope.only_pools is None
         elsewhere = self._run.inputs["pools"].names["hosted_cluster"] != SITE_VARIABLES["hosted_cluster"]
         return in_scope and not elsewhere and SITE_VARIABLES.items() <= names.items()
 
     def _find(self) -> None:
         run, site, params = self._run, self._given.site, self._given.params
-        kinds, only = [kind for kind, (stage, _lists) in KINDS.items() if self._covers(stage)], run.scope.only_pools
-        self._cloud = run.cloud("site")
+        kinds = [kind for kind, (stage, _lists) in KINDS.items() if self._covers(stage)]
+        if not kinds:
+            return
+        self._cloud = run.cloud("site") if params["openstack"] else None
         if params["openstack"] and not (site.flavors or site.networks):  # a bad login is then no reason to stop
             self._cloud = Cloud(params["openstack"], "cnf_openstack", params["retry_timeout"], run.task.waiter)
-        found = find_leftovers(self._context(), site, kinds, run.scope.given)
-        self._found = [one for one in found if only is None or one.name in (*only, "")]
+        self._found = find_leftovers(self._context(), site, kinds, run.scope.given)
         if self._removes:
             self._early = run.attempt(VARIABLE, partial(in_the_way, self._context(), site, self._found)) or {}
 
