@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import product
 from typing import NamedTuple
 
 from .._core.words import counted
@@ -134,7 +135,7 @@ def most_servers(one: Demand, freed: Mapping[str, Counter[str]], at_end: bool = 
     hosts = one.hosts or {}
     most, resource = _fitting(one.request, hosts, freed)
     if one.apart:
-        leaves_group = one.replaced and (at_end or "server_group_policy" in one.impact.causes)
+        leaves_group = one.replaced and (at_end or one.present > one.size or "server_group_policy" in one.impact.causes)
         taken = () if leaves_group else {provider for provider, _held in one.allocations}
         apart = sum(bool(_fitting(one.request, {at: hosts[at]}, freed)[0]) for at in hosts if at not in taken)
         most, resource = (apart, "a host for each server (anti-affinity)") if apart < most else (most, resource)
@@ -160,12 +161,10 @@ def _fitting(
 
 def _freed(demands: Sequence[Demand], at_end: bool, after_shrinking: bool) -> dict[str, Counter[str]]:
     """By host. Which servers leave a pool that shrinks is not known, so each host gets back as many as it could."""
-    freed: dict[str, Counter[str]] = {}
+    freed: dict[str, Counter[str]] = defaultdict(Counter)
     for one in demands:
-        leaving = max(0, one.present - one.size) if after_shrinking and not one.boots else 0
-        seen = Counter[str]()
-        for provider, held in one.allocations:
-            seen[provider] += 1
-            if (at_end and one.replaced) or seen[provider] <= leaving:
-                freed[provider] = freed.get(provider, Counter()) + held
+        leaving = max(0, one.present - one.size) if after_shrinking else 0
+        for provider, name in product({provider for provider, _held in one.allocations}, CLASSES):
+            amounts = sorted((held[name] for at, held in one.allocations if at == provider), reverse=True)
+            freed[provider][name] += sum(amounts if at_end and one.replaced else amounts[:leaving])
     return freed
