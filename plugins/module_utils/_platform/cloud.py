@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from collections import Counter
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import replace
 
 from .._core.problems import Failure, Problems, ValidationError, invalid
@@ -12,7 +11,6 @@ from .._model.objects import Object, condition, name_of
 from .._openstack.network_choice import foreseen
 from .._openstack.network_rules import PORT_SECURITY, PortRules, unusable, visible
 from .._openstack.pool_servers import server_id
-from .._openstack.quota import UNITS
 from .._openstack.session import NOT_IN_CLOUD, Cloud
 from .target import Target
 
@@ -123,24 +121,3 @@ def _look_up(cloud: Cloud, network: NetworkSpec, owner: str, made_later: bool, p
         remediation = "Define it, and run the role openstack_network first"
         problems.error(f"{network.where}.{key}", getattr(network, key), reason, remediation)
     return found
-
-
-def check_quota(cloud: Cloud, targets: list[Target], needs: Mapping[str, Counter[str]], problems: Problems) -> None:
-    """All pools roll side by side, so the project needs room for all their new and surge servers at once."""
-    total: Counter[str] = sum(needs.values(), Counter())
-    free = cloud.headroom() if total else {}
-    for unit, needed in total.items():
-        if (room := free.get(unit)) is not None and needed > room:
-            growing = [target for target in targets if needs[target.name][unit] > 0]
-            shares = ", ".join(f"{needs[target.name][unit]} for {target.name}" for target in growing)
-            largest = max(growing, key=lambda target: needs[target.name][unit])
-            reason = (
-                f"the project's quota has {room} {UNITS[unit]} free, and {needed} more are needed "
-                f"({shares}; a rollout's surge included)"
-            )
-            remediation = (
-                f"Raise the quota on {unit}, or ask for fewer or smaller nodes. If Nova counts otherwise, "
-                "allow_over_quota: true on these pools makes this a warning"
-            )
-            report = problems.warn if all(target.pool.allow_over_quota for target in growing) else problems.error
-            report(largest.flavor_spec.where, largest.flavor_spec.name, reason, remediation)
