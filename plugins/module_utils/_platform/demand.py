@@ -135,7 +135,7 @@ def most_servers(one: Demand, freed: Mapping[str, Counter[str]], at_end: bool = 
     hosts = one.hosts or {}
     most, resource = _fitting(one.request, hosts, freed)
     if one.apart:
-        leaves_group = one.replaced and (at_end or one.present > one.size or "server_group_policy" in one.impact.causes)
+        leaves_group = one.replaced and (at_end or one.present > one.size)
         taken = () if leaves_group else {provider for provider, _held in one.allocations}
         apart = sum(bool(_fitting(one.request, {at: hosts[at]}, freed)[0]) for at in hosts if at not in taken)
         most, resource = (apart, "a host for each server (anti-affinity)") if apart < most else (most, resource)

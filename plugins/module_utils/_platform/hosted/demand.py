@@ -31,7 +31,7 @@ def demand_of(cloud: Cloud, target: Target, impact: Impact) -> Demand:
     peak = size
     if replaced:
         peak = max(size, min(present, size) + surge_of(target, min(present, size)))
-    elif size and not present and target.tuning and target.tuning.profile:
+    elif size and not present and target.computes_arguments:
         # The first node is replaced once it has taught the operator its kernel arguments.
         peak = max(size, 1 + surge_of(target, 1))
     return Demand(target, impact, target.name, present, held, size, peak)
