@@ -167,6 +167,15 @@ BREAKING = [
     ("system-reserved-memory", site(kubelet_config=BOOKED), "reserves 1Gi"),
     ("system-reserved-memory", site(pool={"flavor": {"ram": 16384}}, kubelet_config=None), '"nfv.27g"'),
     ("system-reserved-memory", site(pool={"flavor": {"ram": 16384, "numa_nodes": 2}}, kubelet_config=None), "38912"),
+    (
+        "system-reserved-memory",
+        site(
+            pool={"flavor": {"ram": 131072, "numa_nodes": 2}},
+            kubelet_config=None,
+            hugepages=[{"size": "1G", "count": 56, "node": 0}],
+        ),
+        "150g",
+    ),
     ("system-reserved-memory", imported('{"maxPods": 100}'), "maxPods: 100"),
     ("system-reserved-memory", site(kubelet_config=None, annotations={"kubeletconfig.experimental": "{}"}), "500Mi"),
     (
@@ -213,7 +222,11 @@ BREAKING = [
     ("exec-probe-count", site(deployment(shared(livenessProbe=EXEC, readinessProbe=EXEC), replicas=5)), "have 10"),
     ("exec-probe-count", site(controller("DaemonSet", shared(livenessProbe=EXEC))), "have 12"),
     ("container-requests", site(pod(container(cpu=None, memory=None))), "no cpu and no memory"),
-    ("container-requests", site(pod({**shared(), "resources": {"requests": {"cpu": 0, "memory": "1Gi"}}})), "no cpu"),
+    (
+        "container-requests",
+        site(pod({**shared(), "resources": {"requests": {"cpu": 0}, "limits": {"cpu": "50m"}}})),
+        '"50m"',
+    ),
     (
         "sys-nice",
         site(pod(container(securityContext={"capabilities": {"add": ["NET_RAW"]}})), **REALTIME),
@@ -258,7 +271,8 @@ def test_a_site_can_pass_every_rule():
 def test_following_the_edits_ends_with_a_site_that_passes(seed):
     choose = random.Random(seed)
     given = copy.deepcopy(choose.choice(BREAKING)[1])
-    given["workloads"] = given["workloads"] or copy.deepcopy(choose.choice(BREAKING[-12:])[1]["workloads"])
+    written = [case["workloads"] for rule, case, _words in BREAKING if "budget" in rule]
+    given["workloads"] = given["workloads"] or copy.deepcopy(choose.choice(written))
     merge(given, {"sriov": choose.choice([None, {}])})
     for key in choose.sample(["topology_policy", "additional_kernel_args", "kubelet_config"], choose.randint(0, 3)):
         given["pools"][0].get("profile", {}).pop(key, None)

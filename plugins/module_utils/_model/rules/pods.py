@@ -193,7 +193,9 @@ def exec_probe_count(workloads: list[Workload]) -> Verdict | None:
 def requests(workload: Workload, template: Template) -> Iterator[Verdict]:
     project = workload.spec.project
     for container in template.spec["containers"]:
-        lacking = {name: size for name, size in _SMALL.items() if not amounts(container, "requests").get(name)}
+        asked, limits = amounts(container, "requests"), amounts(container, "limits")
+        sizes = {**_SMALL, **{name: format_amount(name, limits[name]) for name in COMPUTE if limits.get(name)}}
+        lacking = {name: size for name, size in sizes.items() if not asked.get(name)}
         message = f"{_name(template, container)} requests no {' and no '.join(lacking)}"
         if lacking and project and project.tier == "free":
             yield broken(message, advice="A free project allows no requests. Use another tier, or waive the rule")

@@ -19,7 +19,7 @@ from ..profile.fields import KUBELET_ANNOTATION, cpus_of, hint, value_of, writte
 from ..profile.fit import as_booted
 from ..profile.kernel_args import additional_args
 from ..profile.kubelet import annotated_settings
-from ..profile.pages import page_totals, pages_mib, pages_of
+from ..profile.pages import pages_by_node, pages_mib, pages_of
 from ..profile.topology import Topology
 from .verdicts import Edit, Verdict, broken, not_applicable, unknown
 
@@ -173,11 +173,13 @@ def system_memory(pool: Pool) -> Verdict | None:
     message, edit = f"The kubelet reserves {reserved} for the system", _reserving_memory(pool)
     # A static memory policy books it all on the first NUMA node. It should not take the larger part of that.
     memory = pool.topology.memory_mib if pool.plan["topology"] else {}
-    pages = pages_mib(page_totals(pages_of(pool.profile)))
-    if not memory or memory[min(memory)] - pages / len(memory) >= 2 * more_mib:
+    if not memory:
         return broken(message, edit)
-    flavor = pool.spec.flavor
-    if not flavor or not flavor.defined:
+    first, flavor = min(memory), pool.spec.flavor
+    pages = pages_by_node(pages_of(pool.profile), pool.topology.nodes, memory).get(first, {})
+    if memory[first] - pages_mib(pages) >= 2 * more_mib:
+        return broken(message, edit)
+    if not flavor or not flavor.defined or "hw:numa_mem.0" in flavor.extra_specs:
         return broken(message, advice=f"Use nodes with {more_mib * len(memory)} MiB more memory, or waive the rule")
     ram = flavor.sizes["ram"] + more_mib * len(memory)
     larger = {"flavor": {"name": f"{flavor.name}.{ram // 1024}g", "ram": ram}}
