@@ -86,6 +86,10 @@ options:
       - They are named, and fail nothing. Anything but a list means not looked at.
     type: raw
     version_added: 1.1.0
+  hypervisors:
+    description: A mapping from each node's name to its hypervisor's id. Nodes of a pool that share one are a warning.
+    type: raw
+    version_added: 1.1.0
   left_out:
     description:
       - The parts of the site that this run was told to leave out. They are shown as neither passed nor unknown.
@@ -136,7 +140,18 @@ from ..module_utils._core.task import run
 from ..module_utils._kube.connection import kube_module
 from ..module_utils._report.run import make_report
 
-_RAW = ("hosted_cluster", "nodes", "cfs", "workloads", "drift", "projects", "failure", "rules", "leftovers")
+_RAW = (
+    "hosted_cluster",
+    "nodes",
+    "cfs",
+    "workloads",
+    "drift",
+    "projects",
+    "failure",
+    "rules",
+    "leftovers",
+    "hypervisors",
+)
 
 OPTIONS: dict[str, dict[str, Any]] = {
     "dir": {"type": "path", "required": True},

@@ -12,7 +12,16 @@ from .._model.pools import fewest_nodes
 from .live import Live
 from .pools import describe_networks, describe_pools
 from .rules import describe_rules, rules_section
-from .sections import Section, cfs_section, drift_section, nodes_section, quota_section, run_section, workloads_section
+from .sections import (
+    Section,
+    cfs_section,
+    drift_section,
+    nodes_section,
+    note_shared_hypervisors,
+    quota_section,
+    run_section,
+    workloads_section,
+)
 
 # Stored format: keys may be added, but none is removed or changes its meaning under the same number.
 FORMAT_VERSION = 1
@@ -52,10 +61,11 @@ def build_document(given: Mapping[str, Any], live: Live, generated_at: str) -> O
         sections["rules"] = rules_section(rules)
     if live.pods is None and sections["nodes"].items:
         sections["nodes"].add("warning", "usage", "pods", f"The use of pages and VFs was not read: {live.pods_error}")
-    findings = [{"section": name, **found} for name, section in sections.items() for found in section.findings]
-    pools = describe_pools(given.get("plans") or [], sections["nodes"].items, live.pods)
+    pools = describe_pools(given.get("plans") or [], sections["nodes"].items, live.pods, given.get("hypervisors"))
     for pool in pools:
         pool["left_out"] = not pool["nodes"] and ("verify" in left_out or f"pool {pool['name']}" in left_out)
+        note_shared_hypervisors(sections["nodes"], pool)
+    findings = [{"section": name, **found} for name, section in sections.items() for found in section.findings]
     return _printable(
         {
             "format_version": FORMAT_VERSION,

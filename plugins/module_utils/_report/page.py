@@ -120,10 +120,14 @@ def _part(document: Object, name: str, content: list[Element]) -> Element:
 def _networks(networks: list[Object]) -> Element | None:
     header = ("Network", "Kind", "Segment", "Subnet", "Resource", "Pools")
     rows = [
-        (one["name"], one["kind"], segment_text(one), one["cidr"], one["resource"], ", ".join(one["pools"]))
+        (one["name"], one["kind"], segment_text(one), _subnets(one), one["resource"], ", ".join(one["pools"]))
         for one in networks
     ]
     return tag("section", tag("h2", "Networks"), grid(header, rows), id="networks") if rows else None
+
+
+def _subnets(network: Object) -> str:
+    return ", ".join(filter(None, (network["cidr"], network.get("ipv6_cidr"))))
 
 
 def _leftovers(leftovers: list[Object]) -> Element | None:

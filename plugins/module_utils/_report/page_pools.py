@@ -16,6 +16,13 @@ from .markup import badge, folded, grid, meter, tag
 from .words import as_text, devices_text, pages_text, size_text
 
 _ORDER = {"failed": 0, "unknown": 1, "warning": 2, "ok": 3}
+_NODE_CONFIG = {
+    "kernel_modules": "Kernel modules",
+    "kdump": "kdump",
+    "container_runtime": "Container runtime",
+    "allowed_unsafe_sysctls": "Unsafe sysctls allowed",
+    "sysctls": "Sysctls",
+}
 _ALL_OPEN_UP_TO = 3
 _LISTED = 10
 
@@ -40,6 +47,7 @@ def pool_part(pool: Object) -> Element:
 def _facts(pool: Object) -> Element:
     flavor = pool["flavor"] or {}
     size = f" ({flavor['vcpus']} vCPUs, {flavor['ram']} MiB)" if flavor.get("vcpus") else ""
+    config = pool.get("node_config") or {}
     facts = {
         "Flavor": flavor and f"{flavor['name']}{size}",
         **{f"{name.capitalize()} CPUs": cpus for name, cpus in pool["cpus"].items()},
@@ -47,6 +55,7 @@ def _facts(pool: Object) -> Element:
         "VFs per node": devices_text(pool),
         "Topology policy": pool["topology_policy"],
         "Runtime class": pool["runtime_class"],
+        **{title: config.get(key) and as_text(config[key]) for key, title in _NODE_CONFIG.items()},
     }
     return tag("dl", [tag("div", tag("dt", name), tag("dd", text)) for name, text in facts.items() if text])
 
@@ -112,7 +121,8 @@ def _node_card(pool: Object, node: Object, opened: bool) -> Element:
         tag("span.use", tag("small", name), meter(used, total, f"{_amount(name, used)} of {_amount(name, total)}"))
         for name, used, total in _use(pool, [node])
     ]
-    title = [badge(node["status"]), tag("strong", node["name"]), meters]
+    host = tag("small", f" on hypervisor {node['hypervisor']}") if node.get("hypervisor") else None
+    title = [badge(node["status"]), tag("strong", node["name"], host), meters]
     errors = [check for check in node["checks"] if check["status"] != "ok"]
     passed = [check for check in node["checks"] if check["status"] == "ok"]
     unread = tag("p.note", "Its CPUs could not be read.")

@@ -12,17 +12,24 @@ from .._model.objects import Object
 from .._model.pods import PAGES_PREFIX, format_amount, pod_total
 
 CPU_SETS = ("reserved", "isolated", "shared", "offlined")
+# Not the manifests, whose files may hold secrets.
+_NODE_CONFIG = ("sysctls", "kernel_modules", "allowed_unsafe_sysctls", "kdump", "container_runtime")
 
 
-def describe_pools(plans: list[Object], nodes: list[Object], pods: list[Object] | None) -> list[Object]:
+def describe_pools(
+    plans: list[Object], nodes: list[Object], pods: list[Object] | None, hypervisors: Any
+) -> list[Object]:
     by_name = {plan["name"]: plan for plan in plans}
     members = defaultdict(list)
     for node in nodes:
         members[node["pool"] or "no pool"].append(node)
+    hosts = hypervisors if isinstance(hypervisors, dict) else {}
     used = None if pods is None else _requested(pods)
     pools = [_pool(by_name.get(name, {"name": name})) for name in dict.fromkeys([*by_name, *members])]
     for pool in pools:
-        pool["nodes"] = [_node(node, pool, used) for node in members[pool["name"]]]
+        pool["nodes"] = [
+            {**_node(node, pool, used), "hypervisor": hosts.get(node["name"])} for node in members[pool["name"]]
+        ]
     return pools
 
 
@@ -30,7 +37,10 @@ def describe_networks(plans: list[Object]) -> list[Object]:
     """As the site defines them. Of a network that it only refers to, the segment and the subnet are None."""
     networks: dict[str, Object] = {}
     for plan in plans:
-        for found in _picked(plan.get("networks"), "name", "kind", "physical_network", "vlan", "cidr", "resource"):
+        for found in _picked(
+            plan.get("networks"), "name", "kind", "physical_network", "vlan", "cidr", "ipv6", "resource"
+        ):
+            found["ipv6_cidr"] = (found.pop("ipv6") or {}).get("cidr")
             networks.setdefault(found["name"], {**found, "pools": []})["pools"].append(plan["name"])
     return list(networks.values())
 
@@ -39,6 +49,7 @@ def _pool(plan: Object) -> Object:
     spec = (plan.get("profile") or {}).get("spec") or {}
     flavor, kubelet = plan.get("flavor"), plan.get("kubelet") or {}
     flavor = {"name": flavor} if isinstance(flavor, str) else flavor
+    config = plan.get("node_config")
     cpus = spec.get("cpu") or {"reserved": kubelet.get("reservedSystemCPUs")}
     return {
         "name": plan["name"],
@@ -54,6 +65,7 @@ def _pool(plan: Object) -> Object:
             for pages in (spec.get("hugepages") or {}).get("pages") or []
         ],
         "resources": plan.get("resources") or {},
+        "node_config": config and {key: config.get(key) for key in _NODE_CONFIG},
     }
 
 

@@ -29,6 +29,7 @@ _CFS_FIELDS = (
 )
 _CFS_STATUS = {"ok": "ok", "unenforced": "failed", "too_tight": "failed", "pinned_with_quota": "warning"}
 _WORKLOAD_FIELDS = ("name", "namespace", "pool", "ready", "missing", "prediction", "pods")
+_SPREAD = "Give the flavor's aggregate more hosts. On a standalone cluster, set server_group_policy: anti-affinity"
 _FIELDS_SHOWN = 12
 _PREDICTION_SEVERITY = {"error": "failed", "warning": "warning"}
 
@@ -100,6 +101,16 @@ def nodes_section(result: Any) -> Section:
         passed = sum(node["status"] == "ok" for node in section.items)
         section.note = f"{passed} of {counted(len(section.items), 'node')} passed"
     return _closed(section, result)
+
+
+def note_shared_hypervisors(section: Section, pool: Object) -> None:
+    for host in dict.fromkeys(node["hypervisor"] for node in pool["nodes"]):
+        names = [node["name"] for node in pool["nodes"] if node["hypervisor"] == host]
+        if host and len(names) > 1:
+            lost = f"{len(names)} of the pool's {len(pool['nodes'])} nodes"
+            message = f"{some(names)} share the hypervisor {host}, so its failure takes {lost}"
+            remediation = _SPREAD
+            section.add("warning", "hypervisor", f"pool {pool['name']}", message, remediation)
 
 
 def cfs_section(result: Any) -> Section:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import partial
 from typing import Any
 
 from .._core.task import Params
@@ -13,6 +14,7 @@ from .._model.workload.predict import prediction_lines
 from .._report.rules import STATES, rules_lines
 from .._stages.base import Context
 from .._stages.pools.resolve import resolve_pools
+from .._stages.workloads.stage import other_pool
 from .manifests import plan_manifests
 from .site import check_site, site_workloads
 
@@ -22,8 +24,9 @@ def plan_site(task: Context, params: Params) -> dict[str, Any]:
     release, writing = params["release"] or None, bool(params["dest"])
     targets = resolve_pools(site.pools, task.problems, task.platform, release=release, exact=writing)
     plans = [target.plan() for target in targets]
+    others = partial(other_pool, task.platform, False)
     workloads = site_workloads(
-        site, params["pools"], plans, "cnf_workloads", task.problems, rendered=params["rendered"]
+        site, params["pools"], plans, "cnf_workloads", task.problems, rendered=params["rendered"], other_pool=others
     )
     predictions = predict_offline(workloads, task.problems)
     files = plan_manifests(task, params, targets) if writing else []

@@ -107,14 +107,14 @@ def _subjects(
     generated = {str(one.get("name")): one.get("testpmd") for one in entries if isinstance(one, Mapping)}
     kinds, workloads = kinds_of(specs), []
     namespaces: dict[str, list[Workload]] = defaultdict(list)
-    for spec in (one for one in specs if one.pool in pools):
+    for spec in specs:
         # A chart's hooks have ended by the time that certsuite looks.
         templates = templates_of([one for one in spec.manifests if not events_of(spec, one)])
         for template in templates:
             Policy.of_project(spec.project).set_defaults(template.spec)
         unseen, neighbours = left_to_operators(spec, kinds), namespaces[spec.namespace]
         workloads.append(
-            Workload(spec, pools[spec.pool], templates, unseen, generated.get(spec.name), neighbours, zones)
+            Workload(spec, pools.get(spec.pool), templates, unseen, generated.get(spec.name), neighbours, zones)
         )
         neighbours.append(workloads[-1])
     return {

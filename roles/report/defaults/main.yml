@@ -12,4 +12,5 @@ report_projects: "{{ cnf_projects | default([], true) }}"
 report_failure: {}
 report_rules: {}
 report_leftovers: null
+report_hypervisors: null
 report_left_out: []

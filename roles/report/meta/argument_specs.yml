@@ -54,6 +54,9 @@ argument_specs:
       report_leftovers:
         description: A list of what earlier runs made and the site no longer has. Leave it out if the run did not look.
         type: raw
+      report_hypervisors:
+        description: A mapping from each node's name to an id of its hypervisor, as M(cnf.tuning.site_check) returns it.
+        type: raw
       report_left_out:
         description: A list of the parts of the site that this run was told to leave out, such as V(workloads) or V(pool edge).
         type: raw

@@ -19,6 +19,7 @@
     failure: "{{ report_failure }}"
     rules: "{{ report_rules }}"
     leftovers: "{{ report_leftovers }}"
+    hypervisors: "{{ report_hypervisors }}"
     left_out: "{{ report_left_out or [] }}"
     retry_timeout: 3
   register: report_result

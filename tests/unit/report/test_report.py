@@ -343,3 +343,22 @@ def test_a_run_that_left_parts_out_keeps_the_last_whole_pass(tmp_path):
     for _time in range(2):
         assert succeed("site_report", {"dir": str(tmp_path), "left_out": ["verify"]})["status"] == "ok"
     assert json.loads((tmp_path / "cluster_verify.last-passed.json").read_text())["left_out"] == []
+
+
+@pytest.mark.parametrize(("second", "warnings"), [("a1", 1), ("b2", 0), (None, 0)])
+def test_nodes_on_one_hypervisor_are_a_warning(second, warnings):
+    given, live = small()
+    built = document({**given, "hypervisors": {"demo-cnf-7k2p4": "a1", "demo-cnf-x9d5m": second}}, live)
+    assert (built["status"], [found["check"] for found in built["findings"]]) == ("ok", ["hypervisor"] * warnings)
+    assert "on hypervisor a1" in Page(built).text
+
+
+def test_a_pools_node_config_and_second_subnet_are_shown_without_its_manifests():
+    given, live = small()
+    config = {"sysctls": {"net.core.somaxconn": "8192"}, "kernel_modules": ["sctp"], "manifests": [{"a": "hunter2"}]}
+    given["plans"][0]["node_config"] = config
+    given["plans"][0]["networks"][0].update(cidr="192.0.2.0/24", ipv6={"cidr": "2001:db8::/64"})
+    built = document(given, live)
+    assert "Kernel modules sctp Sysctls net.core.somaxconn: 8192" in Page(built).text
+    assert "192.0.2.0/24, 2001:db8::/64" in Page(built).text
+    assert "hunter2" not in json.dumps(built)

@@ -296,6 +296,10 @@ spec: {containerRuntimeConfig: {defaultRuntime: runc}}
 """)
 
 
+def elsewhere(manifest):
+    return site(more={"workloads": [entry(manifest, pool="workers")]})
+
+
 def project(tier, **options):
     return {"projects": [{"namespace": "cnf", "tier": tier, **options}]}
 
@@ -322,6 +326,11 @@ BY_NAME = {"pool": {"flavor": "big"}}
             for name in ("cpu-isolation", "exec-probe-count", "disruption-budget")
         ),
         ("container-runtime", site(pool={"node_config": {"manifests": [{"definition": RUNC}]}}), "failed", "Take"),
+        ("sys-nice", elsewhere(pod(shared())), "unknown", "does not manage pool workers"),
+        ("whole-core-requests", elsewhere(pod()), "unknown", "does not manage pool workers"),
+        ("whole-core-requests", elsewhere(pod(shared())), "not_applicable", "no container"),
+        ("cpu-isolation", elsewhere(pod()), "failed", "the owner of pool workers"),
+        ("container-requests", elsewhere(BARE), "failed", "no cpu"),
         ("cpu-isolation", site(pod(container(), shared("log"))), "not_applicable", "no pod whose containers all"),
         ("cpu-isolation", site(pod(initContainers=[shared("init")])), "failed", "lacks"),
         ("cpu-isolation", site(pod(), pool={"profile": None}), "failed", "a profile first"),

@@ -23,6 +23,7 @@ _PROBES = ("startupProbe", "livenessProbe", "readinessProbe")
 _ISOLATING = ("cpu-load-balancing.crio.io", "irq-load-balancing.crio.io")
 _MOST_EXEC_PROBES = 9
 _SHORTEST_PERIOD = 10  # which is also the API's default
+_NONE_EXCLUSIVE = "It has no container that gets CPUs of its own"
 _SMALL = {"cpu": "100m", "memory": "128Mi"}
 
 
@@ -31,12 +32,17 @@ class Workload:
     """`templates` have their project's defaults. `unseen` are the objects for which an operator may make pods."""
 
     spec: WorkloadSpec
-    pool: Pool
+    pool: Pool | None  # None if the site does not manage it
     templates: list[Template]
     unseen: list[Object]
     testpmd: Object | None  # the options, if the pod is generated from them
     neighbours: list[Workload]  # all of its namespace, itself included
     zones: int
+
+    @property
+    def threads(self) -> int:
+        """In a core. Where that is not known, two is right with and without SMT."""
+        return self.pool.topology.threads_per_core if self.pool and self.pool.plan["topology"] else 2
 
     def edit(self, template: Template, pod: Object, **testpmd: Any) -> Edit:
         """`pod` is a patch on the pod, and `testpmd` has the options that do the same to a generated one."""
@@ -81,15 +87,27 @@ def has_pinned_pod(workload: Workload) -> Verdict | None:
     return not_applicable("It has no pod whose containers all ask for whole CPUs of their own")
 
 
+def _unmanaged(workload: Workload) -> Verdict:
+    message = f"The site does not manage pool {workload.spec.pool}, so its CPUs and kernel are not known"
+    return unknown(message, "Look at its nodes, and say so in a waiver")
+
+
 def has_exclusive_threads(workload: Workload) -> Verdict | None:
     shape, pool = NodeShape.of(workload.spec.plan), workload.pool
+    if pool is None:
+        asking = (
+            one for template in workload.templates for one in template.spec["containers"] if workload.exclusive(one)
+        )
+        return _unmanaged(workload) if workload.unseen or any(asking) else not_applicable(_NONE_EXCLUSIVE)
     if not workload.unseen and not any(exclusive_cpus(one.spec, shape) for one in workload.templates):
-        return unplanned(pool) or not_applicable("It has no container that gets CPUs of its own")
+        return unplanned(pool) or not_applicable(_NONE_EXCLUSIVE)
     return known_hardware(pool) or pinned_to_host(pool) or sees_threads(pool)
 
 
 def on_realtime_kernel(workload: Workload) -> Verdict | None:
     pool = workload.pool
+    if pool is None:
+        return _unmanaged(workload)
     if value_of(pool.profile, "spec.realTimeKernel.enabled"):
         return None
     return unplanned(pool) or not_applicable("Its pool has the ordinary kernel")
@@ -106,7 +124,7 @@ def _guaranteed(cpus: int, container: Object) -> Object:
 
 
 def whole_cores(workload: Workload, template: Template) -> Iterator[Verdict]:
-    threads = workload.pool.topology.threads_per_core
+    threads = workload.threads
     exclusive = exclusive_cpus(template.spec, NodeShape.of(workload.spec.plan))
     for container in template.spec["containers"]:
         if (count := exclusive.get(container["name"], 0)) % threads:
@@ -123,8 +141,9 @@ def cpu_isolation(workload: Workload, template: Template) -> Iterator[Verdict]:
     classless, runtime_class = not template.spec.get("runtimeClassName"), workload.spec.plan.get("runtime_class")
     flaws = [*(f"{key}: disable" for key in lacking), *(["a runtime class"] if classless else [])]
     message = f"{template.title} asks for whole CPUs, and lacks {' and '.join(flaws)}"
-    if flaws and not runtime_class:
-        yield broken(message, advice=f"Give pool {workload.spec.pool} a profile first, for its runtime class")
+    if classless and not runtime_class:
+        first = "Give pool {} a profile first" if workload.pool else "Ask the owner of pool {}"
+        yield broken(message, advice=f"{first.format(workload.spec.pool)}, for its runtime class")
     elif flaws:
         patch: Object = {"metadata": {"annotations": dict.fromkeys(lacking, "disable")}} if lacking else {}
         patch.update({"spec": {"runtimeClassName": runtime_class}} if classless else {})
@@ -133,7 +152,7 @@ def cpu_isolation(workload: Workload, template: Template) -> Iterator[Verdict]:
 
 def one_cpu_pool(workload: Workload, template: Template) -> Iterator[Verdict]:
     shared = [one for one in template.spec["containers"] if not workload.exclusive(one)]
-    threads = workload.pool.topology.threads_per_core if workload.pool.plan["topology"] else 2
+    threads = workload.threads
     for container in shared if len(shared) < len(template.spec["containers"]) else ():
         cpus = max(1, math.ceil(amounts(container, "requests").get("cpu", 0) / threads)) * threads
         yield broken(
