@@ -41,7 +41,7 @@ options:
   playbook:
     description: The kind of run.
     type: str
-    choices: [deploy, verify]
+    choices: [deploy, verify, accept]
     default: verify
   hosted_cluster:
     description:
@@ -77,6 +77,10 @@ options:
     type: raw
   rules:
     description: The results of the design rules, as in RV(cnf.tuning.site_plan#module:rules).
+    type: raw
+    version_added: 1.1.0
+  acceptance:
+    description: RV(cnf.tuning.acceptance#module:tests). With O(playbook=accept) the report shows only these.
     type: raw
     version_added: 1.1.0
   leftovers:
@@ -156,7 +160,8 @@ _RAW = (
 OPTIONS: dict[str, dict[str, Any]] = {
     "dir": {"type": "path", "required": True},
     "prefix": {"type": "str"},
-    "playbook": {"type": "str", "choices": ["deploy", "verify"], "default": "verify"},
+    "playbook": {"type": "str", "choices": ["deploy", "verify", "accept"], "default": "verify"},
+    "acceptance": {"type": "raw"},
     "plans": {"type": "list", "elements": "dict", "default": []},
     "left_out": {"type": "list", "elements": "str", "default": []},
     **{name: {"type": "raw"} for name in _RAW},

@@ -9,6 +9,7 @@ from typing import Any
 from .._model.names import namespace_of
 from .._model.objects import Object
 from .._model.pools import fewest_nodes
+from .acceptance import acceptance_section
 from .live import Live
 from .pools import describe_networks, describe_pools
 from .rules import describe_rules, rules_section
@@ -33,12 +34,14 @@ SECTION_TITLES = {
     "cfs": "CFS quotas",
     "projects": "Project quotas",
     "rules": "Design rules",
+    "acceptance": "Acceptance tests",
 }
 LEFT_OUT = "Left out of this run"
 SEVERITIES = ("failed", "unknown", "warning")
 
 # The playbooks' tag that covers each section.
 _TAG_OF_SECTION = {"nodes": "verify", "cfs": "verify", "workloads": "workloads", "projects": "projects"}
+_RUN_TITLES = {"deploy": "Deployment", "verify": "Verification", "accept": "Acceptance"}
 _LEFTOVER_FIELDS = ("kind", "name", "in_service", "removed", "kept")
 _NOT_IN_XML = re.compile("[^\t\n\r\x20-\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")
 
@@ -62,10 +65,12 @@ def build_document(given: Mapping[str, Any], live: Live, generated_at: str) -> O
     if live.pods is None and sections["nodes"].items:
         sections["nodes"].add("warning", "usage", "pods", f"The use of pages and VFs was not read: {live.pods_error}")
     pools = describe_pools(given.get("plans") or [], sections["nodes"].items, live.pods, given.get("hypervisors"))
+    acceptance = acceptance_section(given.get("acceptance"))
+    shown = {"run": sections["run"], "acceptance": acceptance} if given["playbook"] == "accept" else sections
     for pool in pools:
         pool["left_out"] = not pool["nodes"] and ("verify" in left_out or f"pool {pool['name']}" in left_out)
         note_shared_hypervisors(sections["nodes"], pool)
-    findings = [{"section": name, **found} for name, section in sections.items() for found in section.findings]
+    findings = [{"section": name, **found} for name, section in shown.items() for found in section.findings]
     return _printable(
         {
             "format_version": FORMAT_VERSION,
@@ -73,8 +78,8 @@ def build_document(given: Mapping[str, Any], live: Live, generated_at: str) -> O
             "playbook": given["playbook"],
             "cluster": _cluster_identity(given.get("hosted_cluster")),
             "openshift_version": live.version,
-            "status": _status(sections, pools, bool(left_out)),
-            "sections": {name: {"status": part.status, "note": part.note} for name, part in sections.items()},
+            "status": _status(shown, pools, bool(left_out)),
+            "sections": {name: {"status": part.status, "note": part.note} for name, part in shown.items()},
             "findings": sorted(findings, key=lambda found: SEVERITIES.index(found["severity"])),
             "networks": describe_networks(given.get("plans") or []),
             "pools": pools,
@@ -82,6 +87,7 @@ def build_document(given: Mapping[str, Any], live: Live, generated_at: str) -> O
             "cfs": sections["cfs"].items,
             "projects": sections["projects"].items,
             "rules": rules,
+            **({"acceptance": acceptance.items} if "acceptance" in shown else {}),
             "leftovers": _leftovers(given.get("leftovers")),
             "left_out": left_out,
         }
@@ -93,7 +99,7 @@ def _leftovers(given: Any) -> list[Object] | None:
 
 
 def section_titles(document: Object) -> dict[str, str]:
-    """Only a site that has chosen rules has a section for them."""
+    """Only a site that has chosen rules has a section for them, and an acceptance run has sections of its own."""
     return {name: title for name, title in SECTION_TITLES.items() if name in document["sections"]}
 
 
@@ -114,7 +120,7 @@ def cluster_title(document: Object) -> str:
 
 
 def run_title(document: Object) -> str:
-    return f"{'Deployment' if document['playbook'] == 'deploy' else 'Verification'} of {cluster_title(document)}"
+    return f"{_RUN_TITLES[document['playbook']]} of {cluster_title(document)}"
 
 
 def _status(sections: dict[str, Section], pools: list[Object], partial: bool) -> str:

@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from xml.etree import ElementTree
 
 from .._model.objects import Object
+from .acceptance import acceptance_cases
 from .document import LEFT_OUT, case_title, cluster_title, section_titles
 from .rules import why_skipped
 from .sections import container_title
@@ -29,7 +30,8 @@ def render_junit(document: Object) -> str:
     rules = {
         f"{one['subject']}: {one['rule']}": why_skipped(one) for one in (document.get("rules") or {}).get("results", [])
     }
-    judged = {**_judged(document), "rules": list(rules)}
+    measured = acceptance_cases(document)
+    judged = {**_judged(document), "rules": list(rules), "acceptance": list(measured)}
     for name, title in section_titles(document).items():
         section = document["sections"][name]
         cases: dict[str, list[Object]] = defaultdict(list, {case: [] for case in judged.get(name, [])})
@@ -38,6 +40,8 @@ def render_junit(document: Object) -> str:
                 cases[case_title(found) if name in ("nodes", "rules") else found["subject"]].append(found)
         for case, element in add_suite(name, title, cases or [title]):
             _add_outcome(element, cases[case])
+            if name == "acceptance" and case in measured:
+                ElementTree.SubElement(element, "system-out").text = measured[case]
             if skipped := (name == "rules" and rules.get(case)) or (
                 section["status"] == "not_checked" and section["note"]
             ):

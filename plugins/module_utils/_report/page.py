@@ -11,6 +11,7 @@ from .._core.words import counted
 from .._model.objects import Object
 from .document import LEFT_OUT, SECTION_TITLES, run_title, section_titles
 from .markup import badge, folded, grid, long_grid, meter, tag
+from .page_acceptance import ACCEPTANCE_STYLE, acceptance_part
 from .page_pools import pool_part
 from .rules import STATES
 from .sections import container_status, container_title
@@ -35,12 +36,13 @@ def render_page(document: Object) -> str:
         tag("meta", **{"http-equiv": "Content-Security-Policy", "content": _POLICY}),
         tag("link", rel="icon", href="data:,"),
         tag("title", f"{_verdict(document)}: {title}"),
-        tag("style", STYLE),
+        tag("style", STYLE, ACCEPTANCE_STYLE if "acceptance" in document else None),
     )
     main = tag(
         "main",
         _header(document, title),
         _findings(document),
+        _part(document, "acceptance", acceptance_part(document.get("acceptance") or [])),
         _leftovers(document.get("leftovers") or []),
         tag("div", [pool_part(pool) for pool in document["pools"]], id="nodes"),
         _networks(document.get("networks") or []),
@@ -111,8 +113,9 @@ def _finding(found: Object) -> Element:
     )
 
 
-def _part(document: Object, name: str, content: list[Element]) -> Element:
-    section = document["sections"][name]
+def _part(document: Object, name: str, content: list[Element]) -> Element | None:
+    if not (section := document["sections"].get(name)):
+        return None
     body = content if document[name] else tag("p", badge(section["status"]))
     return tag("section", tag("h2", SECTION_TITLES[name], tag("small", section["note"])), body, id=name)
 

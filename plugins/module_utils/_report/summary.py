@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from .._core.words import counted, some
 from .._model.objects import Object
+from .acceptance import acceptance_lines
 from .document import LEFT_OUT, SECTION_TITLES, run_title
 from .rules import rules_lines
 from .words import (
@@ -46,6 +47,7 @@ def summary_lines(document: Object, page: str | None, failure_printed: bool = Fa
         *([f"Networks: {some(networks, _MOST_LINES)}"] if networks else []),
         *_some([_pool_line(pool) for pool in document["pools"]], "pool"),
         *_some([_workload_line(workload) for workload in document["workloads"]], "workload"),
+        *acceptance_lines(document, _MOST_LINES),
         *_some(leftovers, "leftover", _MOST_LEFTOVERS),
         *(rules_lines(document["rules"], ["waived"]) if document.get("rules") else []),
         f"Findings: {len(document['findings']) or 'none'}",

@@ -11,6 +11,7 @@ report_drift: null
 report_projects: "{{ cnf_projects | default([], true) }}"
 report_failure: {}
 report_rules: {}
+report_acceptance: []
 report_leftovers: null
 report_hypervisors: null
 report_left_out: []

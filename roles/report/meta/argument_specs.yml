@@ -19,7 +19,7 @@ argument_specs:
       report_playbook:
         description: The kind of run.
         type: str
-        choices: [deploy, verify]
+        choices: [deploy, verify, accept]
         default: verify
       report_plans:
         description: The list of the pools' plans.
@@ -51,6 +51,10 @@ argument_specs:
         description: The results of the design rules, which M(cnf.tuning.site_check) and M(cnf.tuning.site_plan) return as C(rules).
         type: raw
         default: {}
+      report_acceptance:
+        description: The C(tests) that M(cnf.tuning.acceptance) returns, for a run of the kind V(accept).
+        type: raw
+        default: []
       report_leftovers:
         description: A list of what earlier runs made and the site no longer has. Leave it out if the run did not look.
         type: raw

@@ -18,6 +18,7 @@
     projects: "{{ report_projects }}"
     failure: "{{ report_failure }}"
     rules: "{{ report_rules }}"
+    acceptance: "{{ report_acceptance }}"
     leftovers: "{{ report_leftovers }}"
     hypervisors: "{{ report_hypervisors }}"
     left_out: "{{ report_left_out or [] }}"

@@ -12,7 +12,7 @@ import psutil
 from lab import installing
 from support import debian
 from support.kubelet import cgroups, settings
-from support.kubelet.image import IMAGE
+from support.kubelet.image import IMAGE, MEASURING_IMAGE, build_measuring
 from support.needs import tool
 
 _RETRY_TIMEOUT = 300  # only a ceiling: a node that dies is noticed at once
@@ -93,6 +93,29 @@ class Node:
         )
         return pod if ready or pod["status"]["phase"] in ("Failed", "Succeeded") else None
 
+    def run(self, *command):
+        """The output of a program that runs in the node's namespaces and cgroups."""
+        entered = [tool("nsenter"), "--all", f"--target={self._init}", *command]
+        leaves = {name: folder / "init" if name == "." else folder for name, folder in self._subtree.items()}
+        return subprocess.run(cgroups.inside(leaves, *entered), capture_output=True, text=True, timeout=_RETRY_TIMEOUT)
+
+    def add_measuring_image(self):
+        archive = self._home / "measuring.tar"
+        archive.write_bytes(build_measuring(next(self._programs.glob("**/bin/busybox"))))
+        done = self.run(self._programs / "usr/bin/ctr", "--namespace=k8s.io", "images", "import", archive)
+        assert not done.returncode, done.stderr
+        return MEASURING_IMAGE
+
+    @contextlib.contextmanager
+    def links(self, script):
+        """Has the CNI plugin run a shell script for each pod, with CNI's variables. Gives the script's folder."""
+        hook = self._home / "cni/links"
+        hook.write_text(f"cd {hook.parent}\n{script}")
+        try:
+            yield hook.parent
+        finally:
+            hook.unlink()
+
     def exclusive_cpus(self, pod):
         """The CPU list of each of the pod's pinned containers, from the CPU manager's own record."""
         state = json.loads((self._home / "var/lib/kubelet/cpu_manager_state").read_text())
@@ -128,9 +151,7 @@ class Node:
         (trial / "conf.d/trial.conf").write_text(json.dumps({**kind, **more}))
         flags = [f"--config={self._home}/kubelet.yaml", f"--config-dir={trial}/conf.d", f"--root-dir={trial}/root"]
         flags.append(f"--reserved-cpus={','.join(map(str, self.reserved))}")
-        command = [tool("nsenter"), "--all", f"--target={self._init}", installing.kubernetes() / "kubelet", *flags]
-        leaves = {name: folder / "init" if name == "." else folder for name, folder in self._subtree.items()}
-        ended = subprocess.run(cgroups.inside(leaves, *command), capture_output=True, text=True, timeout=_RETRY_TIMEOUT)
+        ended = self.run(installing.kubernetes() / "kubelet", *flags)
         assert ended.returncode
         return ended.stderr.strip().splitlines()[-1]
 

@@ -9,9 +9,10 @@ NAME = "worker-0"
 ADDRESS = "192.0.2.10"  # exists only in the node's network namespace, which has no link and no route
 KUBELET_PORT = 10250
 
-# Pods get a network namespace and an address on paper, which is all that these tests need.
+# Pods get a network namespace and an address on paper. A test that needs links brings a script of its own.
 _CNI_PLUGIN = """#!/bin/sh
 cat >/dev/null
+[ "${0##*/}" = paper ] && [ -e "${0%/*}/links" ] && { sh -e "${0%/*}/links" >&2 || exit; }
 [ "$CNI_COMMAND" = ADD ] || exit 0
 echo '{"cniVersion": "0.3.1", "interfaces": [{"name": "'$CNI_IFNAME'", "sandbox": "'$CNI_NETNS'"}],
        "ips": [{"version": "4", "address": "198.51.100.2/24", "interface": 0}]}'

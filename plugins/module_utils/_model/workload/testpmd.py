@@ -33,11 +33,11 @@ TESTPMD_OPTIONS: dict[str, dict[str, Any]] = {
     "capabilities": {"type": "list", "elements": "str", "default": []},
 }
 _RBAC = "rbac.authorization.k8s.io"
-_NAMESPACE_LABELS = {
+PRIVILEGED_LABELS = {
     **{f"pod-security.kubernetes.io/{mode}": "privileged" for mode in ("enforce", "audit", "warn")},
     "security.openshift.io/scc.podSecurityLabelSync": "false",
 }
-_ANNOTATIONS = {
+PINNED_ANNOTATIONS = {
     **{f"{name}.crio.io": "disable" for name in ("cpu-load-balancing", "cpu-quota", "irq-load-balancing")},
     "openshift.io/required-scc": "privileged",
 }
@@ -88,30 +88,39 @@ def testpmd_manifests(entry: WorkloadSpec, options: Object, problems: Problems) 
     cpus = max(2, shape.threads or 2) if options["cpus"] is None else options["cpus"]
     if cpus < 2:
         problems.error(f"{where}.cpus", cpus, "must be 2 or more: one runs testpmd, and the others forward")
-    memory = _size(options, "memory", where, problems)
-    pages = _pages(options, plan, shape, where, problems)
+    memory = checked_size(options, "memory", where, problems)
+    pages = checked_pages(options, plan, shape, where, problems)
     if len(problems.errors) > errors_before:
         return []
     devices = Counter(network["resource"] for network in networks)
     amounts = {"cpu": cpus, "memory": format_quantity(math.ceil(memory), binary=True), **pages, **devices}
     pod = _pod(entry, options, {name: str(amount) for name, amount in amounts.items()}, networks, attachments)
-    return [*_rights(entry.name, entry.namespace), pod]
+    return [*privileged_rights(entry.name, entry.namespace), pod]
 
 
 def _networks(options: Object, plan: Object, where: str, problems: Problems) -> list[Object]:
     """One for each port, so a network that is named twice gives two VFs."""
-    known = {network["name"]: network for network in plan.get("networks") or []}
+    known = [network["name"] for network in plan.get("networks") or []]
     if bool(options["network"]) == bool(options["networks"]):
         problems.error(where, None, "needs exactly one of network and networks", suggest("", known))
         return []
     names = options["networks"] or [options["network"]]
-    for name in names:
-        if name not in known:
-            problems.error(f"{where}.network", name, f"is not a network of pool {plan['name']}", suggest(name, known))
-        elif known[name]["device_type"] == "netdevice" and known[name]["nic"] != "mellanox":
-            reason = "leaves its VFs with the kernel's driver, where DPDK cannot use them"
-            problems.error(f"{where}.network", name, reason, "Give the network device_type: vfio-pci")
-    return [known[name] for name in names if name in known]
+    return list(filter(None, [dpdk_network(name, plan, where, problems) for name in names]))
+
+
+def dpdk_network(name: str, plan: Object, where: str, problems: Problems) -> Object | None:
+    known = {network["name"]: network for network in plan.get("networks") or []}
+    if name not in known:
+        problems.error(f"{where}.network", name, f"is not a network of pool {plan['name']}", suggest(name, known))
+    elif known[name]["device_type"] == "netdevice" and known[name]["nic"] != "mellanox":
+        reason = "leaves its VFs with the kernel's driver, where DPDK cannot use them"
+        problems.error(f"{where}.network", name, reason, "Give the network device_type: vfio-pci")
+    return known.get(name)
+
+
+def device_variable(network: Object) -> str:
+    """Where the device plugin tells a container the addresses of its VFs."""
+    return f"PCIDEVICE_OPENSHIFT_IO_{network['resource_name'].upper()}"
 
 
 def _attachments(networks: list[Object], namespace: str, where: str, problems: Problems) -> list[str]:
@@ -126,7 +135,7 @@ def _attachments(networks: list[Object], namespace: str, where: str, problems: P
     return names
 
 
-def _size(options: Object, key: str, where: str, problems: Problems) -> Fraction:
+def checked_size(options: Object, key: str, where: str, problems: Problems) -> Fraction:
     try:
         size = parse_quantity(options[key])
         if size < 2**20:
@@ -137,9 +146,9 @@ def _size(options: Object, key: str, where: str, problems: Problems) -> Fraction
     return size
 
 
-def _pages(options: Object, plan: Object, shape: NodeShape, where: str, problems: Problems) -> dict[str, str]:
+def checked_pages(options: Object, plan: Object, shape: NodeShape, where: str, problems: Problems) -> dict[str, str]:
     """The amount, rounded up to whole pages of the chosen size, or else of the pool's largest."""
-    size = _size(options, "hugepages", where, problems)
+    size = checked_size(options, "hugepages", where, problems)
     offered = [name for name in shape.whole if name.startswith(PAGES_PREFIX)]
     if not offered:
         problems.error(where, None, f"needs huge pages, and pool {plan['name']} has none", "Add them to its profile")
@@ -152,7 +161,7 @@ def _pages(options: Object, plan: Object, shape: NodeShape, where: str, problems
 def _pod(
     entry: WorkloadSpec, options: Object, amounts: dict[str, str], networks: list[Object], attachments: list[str]
 ) -> Object:
-    variables = dict.fromkeys(f"PCIDEVICE_OPENSHIFT_IO_{network['resource_name'].upper()}" for network in networks)
+    variables = dict.fromkeys(map(device_variable, networks))
     forwarding = min(int(amounts["cpu"]) - 1, len(networks))
     # Without a period for its statistics testpmd reads standard input, and ends when that is closed.
     own = [f"--nb-cores={forwarding}", f"--forward-mode={options['forward_mode']}", "--auto-start", "--stats-period=60"]
@@ -174,7 +183,10 @@ def _pod(
         container["args"].insert(len(options["eal_args"]) + 1, f"--nb-ports={len(networks)}")
         if options["startup_probe"]:
             container["startupProbe"] = copy.deepcopy(_STARTUP_PROBE)
-    annotations = {**_ANNOTATIONS, **({"k8s.v1.cni.cncf.io/networks": ",".join(attachments)} if attachments else {})}
+    annotations = {
+        **PINNED_ANNOTATIONS,
+        **({"k8s.v1.cni.cncf.io/networks": ",".join(attachments)} if attachments else {}),
+    }
     spec = {
         "runtimeClassName": entry.plan.get("runtime_class"),
         "serviceAccountName": entry.name,
@@ -213,7 +225,7 @@ def _checks_ports(manifest: Object) -> bool:
     return isinstance(command, list) and len(command) > 2 and _PORT_CHECK in str(command[2])
 
 
-def _rights(name: str, namespace: str) -> list[Object]:
+def privileged_rights(name: str, namespace: str) -> list[Object]:
     rule = {
         "apiGroups": ["security.openshift.io"],
         "resources": ["securitycontextconstraints"],
@@ -225,7 +237,7 @@ def _rights(name: str, namespace: str) -> list[Object]:
         "subjects": [{"kind": "ServiceAccount", "name": name, "namespace": namespace}],
     }
     return [
-        {"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": namespace, "labels": dict(_NAMESPACE_LABELS)}},
+        {"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": namespace, "labels": dict(PRIVILEGED_LABELS)}},
         {"apiVersion": "v1", "kind": "ServiceAccount", "metadata": {"name": name}},
         {"apiVersion": f"{_RBAC}/v1", "kind": "Role", "metadata": {"name": f"{name}-scc"}, "rules": [rule]},
         {"apiVersion": f"{_RBAC}/v1", "kind": "RoleBinding", "metadata": {"name": f"{name}-scc"}, **binding},
