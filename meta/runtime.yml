@@ -5,6 +5,7 @@ action_groups:
     - _guest_login
     - _site_finish
     - _site_start
+    - acceptance
     - cfs_quota_check
     - cluster_resource_override
     - node_info
@@ -38,6 +39,7 @@ plugin_routing:
   modules:
     _site_finish: {action_plugin: cnf.tuning.nodepool}
     _site_start: {action_plugin: cnf.tuning.nodepool}
+    acceptance: {action_plugin: cnf.tuning.nodepool}
     cfs_quota_check: {action_plugin: cnf.tuning.node_verify}
     cluster_resource_override: {action_plugin: cnf.tuning.nodepool}
     nfv_flavor: {action_plugin: cnf.tuning.nodepool}

@@ -88,6 +88,13 @@ rules:
   - apiGroups: [apps, node.k8s.io, quota.openshift.io]
     resources: [replicasets, runtimeclasses, appliedclusterresourcequotas]
     verbs: [get, list]
+  # accept_cnf.yml also needs these.
+  - apiGroups: [""]
+    resources: [pods/log]
+    verbs: [get]
+  - apiGroups: [batch]
+    resources: [jobs]
+    verbs: [get, create, patch]
   # The server lets a user grant only what that user has, and testpmd's Role grants this.
   - apiGroups: [security.openshift.io]
     resources: [securitycontextconstraints]

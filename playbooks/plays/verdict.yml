@@ -13,4 +13,4 @@
     - name: Fail if a verification could not check something
       ansible.builtin.fail:
         msg: The site is not proven. The summary above says what could not be checked.
-      when: _cnf_purpose == 'verify' and report_result.unproven | default([]) | length > 0
+      when: _cnf_purpose in ['verify', 'accept'] and report_result.unproven | default([]) | length > 0

@@ -23,6 +23,7 @@
     projects: "{{ cnf_projects | default([], true) }}"
     resource_override: "{{ cnf_resource_override | default({}, true) }}"
     workloads: "{{ cnf_workloads | default([], true) }}"
+    acceptance: "{{ cnf_acceptance | default(omit, true) }}"
     rules: "{{ cnf_rules | default(omit, true) }}"
     prune: "{{ cnf_prune | default(false, true) }}"
     rendered: "{{ _cnf_render.rendered | default(omit) }}"

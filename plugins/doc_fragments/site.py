@@ -51,6 +51,10 @@ options:
   workloads:
     description: The site's C(cnf_workloads), a list as for M(cnf.tuning.workload).
     type: raw
+  acceptance:
+    description: The site's C(cnf_acceptance), a list. It is only checked.
+    type: raw
+    version_added: 1.1.0
   rules:
     description: The site's C(cnf_rules), a mapping. The collection's C(docs/rules.md) describes the keys.
     type: raw

@@ -7,7 +7,7 @@ from support.needs import CHECKOUT
 
 ROOT = CHECKOUT / "plugins" / "module_utils"
 LAYERS = (
-    *("_site", "_report", "_verify", "_stages", "_platform", "_node"),
+    *("_site", "_report", "_acceptance", "_verify", "_stages", "_platform", "_node"),
     *("_olm", "_kube", "_openstack", "_model", "_pacemaker", "_core"),
 )
 SHARED_BY_STAGES = ("base", "cloud")

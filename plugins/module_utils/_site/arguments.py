@@ -19,6 +19,7 @@ SITE_ARGUMENTS: dict[str, dict[str, Any]] = {
     "projects": {"type": "raw"},
     "resource_override": {"type": "raw"},
     "workloads": {"type": "raw"},
+    "acceptance": {"type": "raw"},
     "rules": {"type": "raw"},
     "rendered": {"type": "dict"},
     "site_timeout": {"type": "raw", "default": 0},

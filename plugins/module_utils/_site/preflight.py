@@ -9,6 +9,7 @@ from .._core.task import Params
 from .._platform.choice import platform_of
 from .._stages.base import Context
 from .._stages.pools.stage import Pools
+from .acceptance import check_site_acceptance
 from .dry_run import DryRun
 from .prune.preflight import Pruning
 from .stage_input import STAGE_VARIABLES, check_role_variables, stage_inputs
@@ -24,6 +25,8 @@ def check_site_live(task: Context, params: Params) -> dict[str, Any]:
         task.problems.raise_errors()
     pruning = Pruning(run)
     plans, handed = dry_run_teardown(run) if purpose == "teardown" else (dry_run_deploy(run, pruning.plan), {})
+    if purpose == "deploy" and plans is not None:
+        check_site_acceptance(params, plans, task.problems)
     run.drop_repeated_errors()
     changes = run.planned()
     differences = [{"subject": str(change), "fields": change.differences(), "unknown": False} for change in changes]

@@ -7,6 +7,8 @@ from collections.abc import Iterable
 from .._core.problems import Problems, closest
 
 VARIABLES = (
+    "cnf_acceptance",
+    "cnf_acceptance_baseline",
     "cnf_allow_disruption",
     "cnf_cluster",
     "cnf_hosts",

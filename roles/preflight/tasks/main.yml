@@ -25,6 +25,7 @@
     projects: "{{ preflight_projects }}"
     resource_override: "{{ preflight_resource_override }}"
     workloads: "{{ preflight_workloads }}"
+    acceptance: "{{ cnf_acceptance | default(omit, true) }}"
     rules: "{{ cnf_rules | default(omit, true) }}"
     rendered: "{{ _preflight_render.rendered | default(omit) }}"
     site_timeout: "{{ cnf_timeout | default(0) }}"
