@@ -8,8 +8,8 @@ DOCUMENTATION = r"""
 module: nodepool
 short_description: Manage tuned pools of a hosted or a standalone cluster, and wait for their nodes
 description:
-  - Writes each pool and the ConfigMap of its profile, then waits until the nodes themselves show the tuning.
-    Several pools roll out side by side.
+  - Writes each pool and the ConfigMaps of its profile and its node config, then waits until the nodes themselves show
+    the tuning. Several pools roll out side by side.
   - On a standalone cluster a pool is a MachineConfigPool and a profile, with a MachineSet or with nodes that exist.
   - A new pool is created empty, gets one node once its config has settled, and grows when that node is tuned.
   - What means the same as the stored object is left byte for byte, so another spelling never rolls a pool.
@@ -73,7 +73,7 @@ pools:
   description:
     - The plan of each pool, for M(cnf.tuning.node_verify) and M(cnf.tuning.workload).
     - It has C(name), C(replicas), C(autoscaling), C(flavor), C(topology), C(profile), C(kubelet), C(kernel_args),
-      C(node_selector), C(labels), C(taints), C(runtime_class), C(resources) and C(networks).
+      C(node_selector), C(labels), C(taints), C(runtime_class), C(resources), C(networks) and C(node_config).
   returned: success
   type: list
   elements: dict

@@ -9,6 +9,7 @@ from typing import Any, TypedDict
 
 from ..._core.problems import Problems, suggest
 from ..objects import Object
+from ..profile.kubelet_values import NAMESPACED_SYSCTL
 from .runtime import check_runtime
 
 NODE_CONFIG_OPTIONS: dict[str, dict[str, Any]] = {
@@ -31,9 +32,6 @@ _SYSCTL_ROOTS = ("abi", "crypto", "debug", "dev", "fs", "kernel", "net", "sunrpc
 _NOT_LITERAL = re.compile(r"(?:^|\s)[#;]|\$\{|^[<>]|^=[<>]|[^ -~]")
 # NewAllowlist in the kubelet's sysctl package refuses what is in no namespace, and then the kubelet exits.
 _PATTERN = re.compile(r"(?:[a-z0-9](?:[-_a-z0-9]*[a-z0-9])?[./])*(?:[a-z0-9][-_a-z0-9]*)?[a-z0-9*]")
-_NAMESPACED = re.compile(
-    r"(?:net|fs\.mqueue)\..+|kernel\.(?:sem|shm(?:\*|all|max|mni|_rmid_forced)|msg(?:\*|max|mnb|mni))"
-)
 _MOST_ENTRIES = 500
 
 
@@ -76,12 +74,11 @@ def check_node_config(given: Mapping[str, Any] | None, where: str, problems: Pro
     for index, entry in enumerate(given["manifests"]):
         if not _has_one_source(entry):
             problems.error(f"{where}.manifests[{index}]", None, "needs exactly one of src, definition and keep")
-    check_allowed_sysctls(given["allowed_unsafe_sysctls"], f"{where}.allowed_unsafe_sysctls", problems)
     return NodeConfigSpec(
         where,
         _sysctls(given["sysctls"], f"{where}.sysctls", problems),
         sorted(set(map(module_name, given["kernel_modules"]))),
-        sorted(set(given["allowed_unsafe_sysctls"])),
+        _allowed(given["allowed_unsafe_sysctls"], f"{where}.allowed_unsafe_sysctls", problems),
         given["kdump"],
         check_runtime(given["container_runtime"], f"{where}.container_runtime", problems),
         list(filter(_has_one_source, given["manifests"])),
@@ -115,12 +112,15 @@ def is_plain_sysctl(name: str, value: str) -> bool:
     return bool(_SYSCTL_NAME.fullmatch(name) and name.partition(".")[0] in _SYSCTL_ROOTS) and is_literal(value)
 
 
-def check_allowed_sysctls(names: list[str], where: str, problems: Problems) -> None:
+def _allowed(names: list[str], where: str, problems: Problems) -> list[str]:
+    valid = set(names)
     for name in names:
-        if len(name) > 253 or not _PATTERN.fullmatch(name) or not _NAMESPACED.fullmatch(sysctl_name(name)):
+        if len(name) > 253 or not _PATTERN.fullmatch(name) or not NAMESPACED_SYSCTL.fullmatch(name):
             reason = "is not a sysctl that a pod has a value of its own for, so the kubelet would not start"
             remediation = "Allow only net.*, fs.mqueue.*, kernel.shm*, kernel.msg* and kernel.sem. Others go in sysctls"
             problems.error(where, name, reason, remediation)
+            valid.discard(name)
+    return sorted(valid)
 
 
 def _sysctls(given: Mapping[Any, Any], where: str, problems: Problems) -> dict[str, str]:

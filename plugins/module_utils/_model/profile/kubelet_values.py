@@ -51,7 +51,7 @@ _RANGES = {
     "nodeStatusMaxImages": (-1, _MOST),
     "oomScoreAdj": (-1000, 1000),
 }
-_NAMESPACED_SYSCTL = re.compile(
+NAMESPACED_SYSCTL = re.compile(
     r"(net|fs[./]mqueue)[./].+|kernel[./](sem|shm(all|max|mni|_rmid_forced)?|msg(max|mnb|mni)?)\*?"
 )
 
@@ -74,7 +74,7 @@ def value_errors(settings: Mapping[str, Any]) -> Iterator[Finding]:
     if "containerLogMaxSize" in settings and (reason := _amount_error(settings["containerLogMaxSize"])):
         yield invalid("containerLogMaxSize", settings["containerLogMaxSize"], reason)
     for name in settings.get("allowedUnsafeSysctls", ()):
-        if not _NAMESPACED_SYSCTL.fullmatch(str(name)):
+        if not NAMESPACED_SYSCTL.fullmatch(str(name)):
             remediation = "A pod can have its own net.*, fs.mqueue.*, kernel.shm*, kernel.msg* and kernel.sem"
             yield invalid("allowedUnsafeSysctls", name, "is not a namespaced sysctl", remediation)
     for entry in settings.get("reservedMemory", ()):

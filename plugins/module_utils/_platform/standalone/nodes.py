@@ -36,6 +36,10 @@ def is_updating(node: Object) -> bool:
     return _note(node, "state") != "Done" or any(_note(node, now) != _note(node, asked) for now, asked in pairs)
 
 
+def desired_config(node: Object) -> str | None:
+    return _note(node, "desiredConfig")
+
+
 def behind(node: Object, config: str | None) -> list[str]:
     """Why a node is not in service on that config. One that a person has cordoned can be."""
     name = name_of(node)

@@ -167,7 +167,8 @@ class PoolPlanner:
             if rolling:
                 impact.causes += rolling
                 reason = (
-                    "has a new config and new machines. Its nodes reboot into the config first, and are then replaced"
+                    "has a new config and new machines. Those boot into that config only once a node has it, so one "
+                    "node, or as many as may be unavailable, reboots before it is replaced"
                 )
                 self._task.problems.warn(
                     target.where, target.name, reason, "A new pool beside this one disrupts no node"
@@ -219,7 +220,7 @@ class PoolPlanner:
             edit_config_pool(item, target)
             if target.measured:
                 annotation_of(target.measured).write(item)
-            if (self._differences or edited) and target.live:
+            if (self._differences or self._rolls) and target.live:
                 edit.write(item)
             if target.delivery.placed:
                 NodeConfigAnnotation().write(item)

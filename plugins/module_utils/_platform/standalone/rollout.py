@@ -31,7 +31,7 @@ from ..tuned import check_tuned, has_tuned_work
 from .cluster import CONFIG_POOL, MACHINE, MACHINE_SET
 from .machine_sets import DELETE_ANNOTATION, differing
 from .node_config import overwritten, patch_unrendered, runtime_failures
-from .nodes import behind, is_ready, is_updating, machine_failures, pool_failures
+from .nodes import behind, desired_config, is_ready, is_updating, machine_failures, pool_failures
 from .rendering import unrendered, vendor_doubts
 from .state import ClusterState, as_manifest, tuning_differences
 
@@ -107,6 +107,20 @@ class Rollout:
         self._machines = state.machines_of(name_of(self._set)) if sets else []
         self._nodes = state.nodes.get(name, [])
         self._edit = RolloutAnnotation.read(self._pool) or RolloutAnnotation()
+        self._spared = self._nodes_to_spare()
+
+    def _nodes_to_spare(self) -> list[Object]:
+        """Those that would reboot into the new config only to be replaced. A pause keeps them as they are.
+
+        New servers boot into the new config only while some node has it, so one node has to take it first.
+        """
+        if not (self.size and self._computable and RolloutAnnotation.read(self._pool)):
+            return []
+        config, template = written(self._pool, "spec.configuration.name"), self._set["spec"]["template"]
+        lagging = [node for node in self._nodes if desired_config(node) not in (None, config)]
+        going = [self._state.node_of(one) for one in self._machines if differing(one, template)]
+        led = any(desired_config(node) == config for node in self._nodes)
+        return lagging if led and all(node in going for node in lagging) else []
 
     def _failures(self) -> list[Finding]:
         state, leaving = self._state, self._leaving()
@@ -133,7 +147,9 @@ class Rollout:
                 Pending(self._machines_missing() + self._unrendered_for_first() + self._unserved()),
                 partial(self._resize, 1 if self._one_node_first else size),
             )
-        if paused:
+        if self._spared and not paused:
+            return "pause", Pending(), partial(self._edit_pool, pause)
+        if paused and not self._spared:
             return "unpause", self._to_unpause(), partial(self._edit_pool, unpause)
         if replicas < size:
             return "grow", self._before_boot(self._settled(old, growing=True)), partial(self._resize, size)
@@ -159,7 +175,11 @@ class Rollout:
         """The set deletes annotated Machines first. It gets a round to see the annotation, or it would take any."""
         ranked = sorted(
             old,
-            key=lambda one: (DELETE_ANNOTATION not in annotations_of(one), is_ready(self._state.node_of(one) or {})),
+            key=lambda one: (
+                DELETE_ANNOTATION not in annotations_of(one),
+                is_ready(self._state.node_of(one) or {}),
+                self._state.node_of(one) not in self._spared,
+            ),
         )
         for machine in ranked[: self._set["spec"]["replicas"] - replicas if replicas else 0]:
             if DELETE_ANNOTATION not in annotations_of(machine):
@@ -233,7 +253,7 @@ class Rollout:
             for node in (self._nodes if growing else filter(None, map(state.node_of, old)))
             if not is_ready(node) and not is_updating(node)
         ]
-        nodes = [node for node in self._nodes if node not in excused]
+        nodes = [node for node in self._nodes if node not in excused + self._spared]
         missing = (
             self._machines_missing(old)
             + self._members_missing()
