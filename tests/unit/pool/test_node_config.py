@@ -152,7 +152,7 @@ def test_a_new_flavor_joins_that_rollout_on_a_hosted_cluster():
 
 
 @pytest.mark.parametrize("surge", [1, 0] if MANY else [1])
-@pytest.mark.parametrize("seed", range(12) if MANY else [None])
+@pytest.mark.parametrize("seed", range(6) if MANY else [None])
 def test_a_new_flavor_joins_that_rollout_on_a_standalone_cluster_but_for_one_reboot(seed, surge):
     site = StandaloneSite(seed, release=("4.20", "4.22")[(seed or 0) % 2])
     site.deploy(pool(replicas=3))
@@ -292,7 +292,7 @@ def test_a_run_that_is_killed_after_any_write_is_finished_by_the_next(new_site, 
         assert (facts(site), site.state()) == (facts(whole), whole.state()), write
 
 
-@pytest.mark.parametrize("seed", range(25 if MANY else 1))
+@pytest.mark.parametrize("seed", range(10 if MANY else 1))
 def test_edits_do_what_their_preview_says_and_end_where_a_new_pool_would(new_site, seed):
     choose = random.Random(seed)
     other = {

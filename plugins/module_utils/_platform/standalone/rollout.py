@@ -248,12 +248,13 @@ class Rollout:
     def _settled(self, old: list[Object], growing: bool = False) -> Pending:
         """A broken node holds back neither its own replacement nor the pool's growth."""
         state, target, config = self._state, self.target, written(self._pool, "spec.configuration.name")
-        excused = [
+        # The node that leads the others into a new config may be not Ready for a moment after its reboot.
+        excused = self._spared or [
             node
             for node in (self._nodes if growing else filter(None, map(state.node_of, old)))
             if not is_ready(node) and not is_updating(node)
         ]
-        nodes = [node for node in self._nodes if node not in excused + self._spared]
+        nodes = [node for node in self._nodes if node not in excused]
         missing = (
             self._machines_missing(old)
             + self._members_missing()
