@@ -40,7 +40,9 @@ def _definition(cloud: Cloud, stored: Object, tags: Tags, left: LeftOut) -> Obje
         entry[option] = int(text) if text.isdecimal() and option != "page_size" else text
     aggregate = _aggregate(cloud, specs, tags) if cloud.has_admin else None
     if aggregate:
-        rest = {key: value for key, value in rest.items() if key not in (SELECTOR + one for one in aggregate["metadata"])}
+        rest = {
+            key: value for key, value in rest.items() if key not in (SELECTOR + one for one in aggregate["metadata"])
+        }
         aggregate = unless_default(aggregate, metadata={aggregate["name"]: "true"})
     entry.update(aggregate=aggregate, extra_specs=dict(sorted(rest.items())), public=stored.get(PUBLIC))
     entry, problems = unless_default(entry, dedicated=True, page_size="1GB", public=False), Problems()
@@ -51,7 +53,9 @@ def _definition(cloud: Cloud, stored: Object, tags: Tags, left: LeftOut) -> Obje
         differing = sorted(key for key, value in checked.extra_specs.items() if specs.get(key) != value)
         left.add(subject, f"a definition would set {' and '.join(differing)}, so the pool only names it")
     else:
-        left.fields(f"Flavor {stored['name']}", {key: stored.get(key) for key in ("swap", "OS-FLV-EXT-DATA:ephemeral")}, ())
+        left.fields(
+            f"Flavor {stored['name']}", {key: stored.get(key) for key in ("swap", "OS-FLV-EXT-DATA:ephemeral")}, ()
+        )
         return entry
     return None
 

@@ -9,10 +9,13 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ..._core.waiting import RequestError
+from ..._model.node_config.stored import Held
 from ..._model.objects import Object
 from ..._platform.ownership import PoolAnnotation
 
-_SECRET = re.compile(r"(?i)(password|passwd|passphrase|secret|token|credential)[\w.-]*[\"']?\s*[=:]|://[^/\s]+:[^/\s]+@")
+_SECRET = re.compile(
+    r"(?i)(password|passwd|passphrase|secret|token|credential)[\w.-]*[\"']?\s*[=:]|://[^/\s]+:[^/\s]+@"
+)
 
 
 @dataclass(frozen=True)
@@ -34,6 +37,7 @@ class FoundPool:
     selector: dict[str, str]
     ports: list[Port] = field(default_factory=list)
     tuning: Object | None = None  # a PerformanceProfile or a KubeletConfig
+    held: list[Held] = field(default_factory=list)
 
     @property
     def name(self) -> str:
@@ -65,6 +69,11 @@ class LeftOut(list[dict[str, str]]):
 def unless_default(values: Mapping[str, Any], **defaults: Any) -> Object:
     """The values that are set, and are not their default."""
     return {key: value for key, value in values.items() if value not in (None, "", [], {}, defaults.get(key))}
+
+
+def with_numbers(values: Mapping[str, str]) -> Object:
+    """Whole numbers as a person writes them, where the site takes either."""
+    return {key: int(text) if re.fullmatch("0|[1-9][0-9]{0,17}", text) else text for key, text in values.items()}
 
 
 def looks_secret(value: Any) -> bool:

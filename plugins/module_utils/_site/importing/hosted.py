@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from ..._core.documents import load_documents
+from ..._core.problems import ValidationError
 from ..._model.objects import Object, condition, is_terminating, name_of
 from ..._model.profile.fields import written
 from ..._platform.hosted.cluster import Hosted
@@ -52,6 +54,7 @@ def _pool(state: PoolsState, pool: Object, selector: dict[str, str], left: LeftO
         "replicas": None if spec.get("autoScaling") else spec.get("replicas") or 0,
         "autoscaling": spec.get("autoScaling") and {end: spec["autoScaling"].get(end) for end in ("min", "max")},
         "flavor": machine["flavor"],
+        "rollout": _rollout(management, subject, left),
         "labels": spec.get("nodeLabels"),
         "taints": taints_of(spec.get("taints")),
         "image": machine.get("imageName"),
@@ -63,7 +66,9 @@ def _pool(state: PoolsState, pool: Object, selector: dict[str, str], left: LeftO
         "adopt": not (ours and ours.created) or None,
     }
     usual = {"release_image": state.cluster.hosted["spec"]["release"]["image"], "upgrade_type": "Replace"}
-    found = FoundPool(unless_default(entry, node_drain_timeout="0s", **usual), ours, state.nodes.get(name, []), selector)
+    found = FoundPool(
+        unless_default(entry, node_drain_timeout="0s", **usual), ours, state.nodes.get(name, []), selector
+    )
     left.fields(subject, spec, _KNOWN, "spec.")
     left.fields(subject, machine, ("flavor", "imageName", "availabilityZone", "additionalPorts"), "platform.openstack.")
     for index, port in enumerate(ports_of(pool)):
@@ -72,9 +77,34 @@ def _pool(state: PoolsState, pool: Object, selector: dict[str, str], left: LeftO
         left.fields(subject, port, ("network", "vnicType", POLICY), f"additionalPorts[{index}].")
     stored = state.tunings(pool)
     tuning = stored.get("tuning") or stored.get("config")
-    found.tuning = tuning and tuning.manifest
-    for references in REFERENCE_LISTS.values():
-        for reference in spec.get(references) or []:
-            if not (tuning and tuning.name == reference["name"] and tuning.alone):
-                left.add(f"ConfigMap {reference['name']} of the pool {name}", "it holds neither")
+    found.tuning, found.held = tuning.manifest if tuning else None, state.held(name)
+    _list_other_documents(state, pool, [found.tuning, *(held.item for held in found.held)], left)
     return found
+
+
+def _rollout(management: Object, subject: str, left: LeftOut) -> Object:
+    if management["upgradeType"] == "InPlace":
+        limits, usual = {"max_unavailable": written(management, "inPlace.maxUnavailable")}, {"max_unavailable": 1}
+    else:
+        stored = written(management, "replace.rollingUpdate") or {}
+        limits = {"max_surge": stored.get("maxSurge", 1), "max_unavailable": stored.get("maxUnavailable", 0)}
+        usual = {"max_surge": 1, "max_unavailable": int(not limits["max_surge"])}
+    if written(management, "replace.strategy") == "OnDelete" or any(isinstance(one, str) for one in limits.values()):
+        left.add(subject, "a site's rollout has no percentages, and no strategy OnDelete")
+        return {}
+    return unless_default(limits, **usual)
+
+
+def _list_other_documents(state: PoolsState, pool: Object, read: list[Object | None], left: LeftOut) -> None:
+    for key, references in REFERENCE_LISTS.items():
+        for name in (reference["name"] for reference in pool["spec"].get(references) or []):
+            subject = f"The ConfigMap {name} of the pool {name_of(pool)}"
+            try:
+                documents = load_documents(written(state.config_maps.get(name), f"data.{key}") or "", name)
+            except ValidationError:
+                documents = []
+            if not documents:
+                left.add(subject, f"it is missing, or has no valid YAML under the key {key}")
+            for document in (one for one in documents if one not in read):
+                kind, title = written(document, "kind"), written(document, "metadata.name")
+                left.add(subject, f"a site has no key for its {kind or 'document'} {title or 'without a name'}")

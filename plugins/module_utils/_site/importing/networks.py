@@ -47,7 +47,7 @@ def import_networks(
         name = _name(network, names)
         by_id = name != network.stored.get("name") or names[name] > 1
         definition = _definition(cloud, holder, network, left) if cloud and not by_id else None
-        entry = {"name": name, "id": by_id and network.stored.get("id") or None, "kind": network.kind}
+        entry = {"name": name, "id": network.stored.get("id") if by_id else None, "kind": network.kind}
         entry.update(definition or _reference(network))
         entries[key] = unless_default({**entry, **devices.settings(network.policy, network.kind)}, kind="sriov")
     for pool in pools:
@@ -60,13 +60,17 @@ def import_networks(
     return sorted(ordered, key=lambda entry: entry["name"])
 
 
-def _attach(pool: FoundPool, cloud: Cloud | None, found: dict[str, _Network], devices: Devices, left: LeftOut) -> list[str]:
+def _attach(
+    pool: FoundPool, cloud: Cloud | None, found: dict[str, _Network], devices: Devices, left: LeftOut
+) -> list[str]:
     """Naming a network in a pool makes a policy that takes its NICs, so that needs a policy which is there already."""
     keys = []
     for port in devices.ports_of(pool) if "nodes" in pool.entry else pool.ports:
         stored, kind = _look_up(cloud, port.network), _KINDS.get(port.vnic_type)
         if stored is None or kind is None:
-            why = "a site has only direct and normal ports" if stored else "its network cannot be told by an id or a name"
+            why = (
+                "a site has only direct and normal ports" if stored else "its network cannot be told by an id or a name"
+            )
             left.add(f"The {port.vnic_type} port of the pool {pool.name} on {port.network or 'a network'}", why)
             continue
         key, title = stored.get("id") or stored["name"], stored.get("name") or stored["id"]

@@ -18,7 +18,9 @@ from ..._model.profile.options import FIELD_OF, PROFILE_OPTIONS
 from .found import FoundPool, LeftOut, looks_secret, unless_default
 
 
-def import_profile(pool: FoundPool, flavor: Object | None, release: str | None, standalone: bool, left: LeftOut) -> None:
+def import_profile(
+    pool: FoundPool, flavor: Object | None, release: str | None, standalone: bool, left: LeftOut
+) -> None:
     """Each wording is built as a deploy would build it, and counts only if it gives the stored manifest."""
     if not (stored := pool.tuning):
         return
@@ -42,6 +44,10 @@ def import_profile(pool: FoundPool, flavor: Object | None, release: str | None, 
 
     if looks_secret(stored):
         left.add(subject, "it seems to hold a secret")
+        return
+    settings = written(stored, "spec.kubeletConfig")
+    if isinstance(settings, dict) and set(settings) - {"apiVersion", "kind"} == {"allowedUnsafeSysctls"}:
+        pool.entry["node_config"] = {"allowed_unsafe_sysctls": settings["allowedUnsafeSysctls"]}
         return
     options: Object = {}
     # A hosted profile is only text in a ConfigMap, so its fields can have any type.
@@ -68,7 +74,9 @@ def _metadata(stored: Object) -> Object:
 
 
 def _of_profile(stored: Object) -> Object:
-    options = {option: value for option, path in FIELD_OF.items() if (value := written(stored, path)) != DEFAULTS.get(path)}
+    options = {
+        option: value for option, path in FIELD_OF.items() if (value := written(stored, path)) != DEFAULTS.get(path)
+    }
     options["hugepages"] = [
         unless_default({"size": page.get("size"), "count": page.get("count", 0), "node": page.get("node")})
         for page in options.get("hugepages") or []
@@ -84,7 +92,10 @@ def _of_kubelet_config(stored: Object) -> Object:
     settings = dict(written(stored, "spec.kubeletConfig"))
     if "reservedSystemCPUs" not in settings or settings.get("cpuManagerPolicy") != "static":
         return {}
-    own = {"reserved": settings.pop("reservedSystemCPUs"), "topology_policy": settings.pop("topologyManagerPolicy", None)}
+    own = {
+        "reserved": settings.pop("reservedSystemCPUs"),
+        "topology_policy": settings.pop("topologyManagerPolicy", None),
+    }
     rest = {key: value for key, value in settings.items() if key not in (*STATIC_POLICY, "apiVersion", "kind")}
     return {"kubelet_only": True, **own, **_metadata(stored), "kubelet_config": rest}
 

@@ -19,7 +19,7 @@ from ..._model.resources import LIMIT_RANGE, RESOURCE_QUOTA
 from ..._model.workload.namespaces import read_record
 from ..._stages.quota.state import limits_of
 from ..._stages.quota.webhook import NAME, OVERRIDE, PROBE_NAMESPACE, ratios_of
-from .found import LeftOut, unless_default
+from .found import LeftOut, unless_default, with_numbers
 from .operators import operator_settings
 
 
@@ -62,11 +62,7 @@ def _allowance(quotas: list[Object], tier: str) -> Object:
             pods = amount(hard_of(quota).get("pods", "0")) // 1000 if tier in BEST_EFFORT_TIERS else None
         elif tier != "free" or not scopes_of(quota):
             hard.update(hard_of(quota))
-    return {"best_effort_pods": pods, "hard": _amounts(hard)}
-
-
-def _amounts(values: dict[str, str]) -> Object:
-    return {key: int(text) if text.isdecimal() else text for key, text in values.items()}
+    return {"best_effort_pods": pods, "hard": with_numbers(hard)}
 
 
 def _project(namespace: Object, quotas: list[Object], limits: list[Object]) -> Object:
@@ -91,8 +87,8 @@ def _project(namespace: Object, quotas: list[Object], limits: list[Object]) -> O
         "namespace": name_of(namespace),
         "tier": tier,
         **lasting,
-        **{option: _amounts(values) for option, values in sizes.items()},
-        "short_lived": deadline and unless_default({**_amounts({"max_deadline_seconds": deadline}), **brief}),
+        **{option: with_numbers(values) for option, values in sizes.items()},
+        "short_lived": deadline and unless_default({**with_numbers({"max_deadline_seconds": deadline}), **brief}),
         "overcommit": notes.get(OPTED_IN_BY) == "project" or None,
     }
     return unless_default(entry, best_effort_pods=DEFAULT_BEST_EFFORT_PODS)

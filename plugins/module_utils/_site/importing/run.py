@@ -20,6 +20,7 @@ from .flavors import import_flavors
 from .found import FoundPool, LeftOut, unless_default
 from .hosted import hosted_pools
 from .networks import import_networks
+from .node_config import import_node_config
 from .profiles import import_profile
 from .projects import import_override, import_projects, list_workloads, tenants
 from .site_file import Template, plan_file, site_text
@@ -86,6 +87,7 @@ def _read_site(ctx: Context, site: Object, left: LeftOut) -> list[FoundPool]:
     for pool in pools:
         flavor = cloud.flavor(pool.entry["flavor"]) if cloud and "flavor" in pool.entry else None
         import_profile(pool, flavor, platform.release, isinstance(platform, Standalone), left)
+        import_node_config(pool, platform.release, isinstance(platform, Standalone), left)
     if cloud:
         import_flavors(cloud, holder, pools, left)
     devices = Devices(platform, left)

@@ -36,7 +36,9 @@ def site_text(site: Object, comments: Mapping[str, list[str]]) -> str:
         lines += ["#", f"# {heading}"] if items else []
         for item in items:
             plain = "".join(character if character.isprintable() else " " for character in item)
-            lines += textwrap.wrap(plain, _WIDTH, initial_indent="# - ", subsequent_indent="#   ", break_on_hyphens=False)
+            lines += textwrap.wrap(
+                plain, _WIDTH, initial_indent="# - ", subsequent_indent="#   ", break_on_hyphens=False
+            )
     return "\n".join([*lines, "", *(_dump({name: value}) for name, value in site.items())])
 
 
@@ -47,14 +49,18 @@ def _dump(value: Object) -> str:
         marked = _TEMPLATE.search(given) and not isinstance(given, Template)
         # What is not a plain word could be another type for YAML 1.2, or be edited into one, as a CPU list of `0`.
         plain = re.fullmatch(r"[A-Za-z][\w./=-]*|[0-9]+[KMGT]?i?[Bm]?|[0-9.]+/[0-9]+|(\d+\.){3}\d+", given, re.ASCII)
-        return dumper.represent_scalar("!unsafe" if marked else "tag:yaml.org,2002:str", str(given), None if plain else '"')
+        return dumper.represent_scalar(
+            "!unsafe" if marked else "tag:yaml.org,2002:str", str(given), None if plain else '"'
+        )
 
     def is_short(values: Any, whole: Any) -> bool:
         return not any(isinstance(item, (list, dict)) for item in values) and len(json.dumps(whole)) <= _SHORT
 
     def mapping(dumper: Any, given: Object) -> Any:
         inline = given is not value and "name" not in given and is_short(given.values(), given)
-        return dumper.represent_mapping("tag:yaml.org,2002:map", given, inline and given is not next(iter(value.values())))
+        return dumper.represent_mapping(
+            "tag:yaml.org,2002:map", given, inline and given is not next(iter(value.values()))
+        )
 
     def sequence(dumper: Any, given: list[Any]) -> Any:
         return dumper.represent_sequence("tag:yaml.org,2002:seq", given, is_short(given, given))
@@ -62,7 +68,9 @@ def _dump(value: Object) -> str:
     def indent_lists(dumper: Any, flow: bool = False, indentless: bool = False) -> None:
         yaml.SafeDumper.increase_indent(dumper, flow, False)
 
-    dumper: Any = type("Dumper", (yaml.SafeDumper,), {"increase_indent": indent_lists, "ignore_aliases": lambda *_: True})
+    dumper: Any = type(
+        "Dumper", (yaml.SafeDumper,), {"increase_indent": indent_lists, "ignore_aliases": lambda *_: True}
+    )
     for kind, represent in ((str, text), (Template, text), (dict, mapping), (list, sequence)):
         dumper.add_representer(kind, represent)
     return yaml.dump(value, Dumper=dumper, sort_keys=False, width=1 << 20, allow_unicode=True)
@@ -94,7 +102,10 @@ def _without_secrets(old: Any, new: Any, top: bool = False) -> Any:
     if old == new:
         return old
     if isinstance(old, list):
-        return [_without_secrets(item, other) for item, other in zip(old, [*(new if isinstance(new, list) else []), *[None] * len(old)])]
+        return [
+            _without_secrets(item, other)
+            for item, other in zip(old, [*(new if isinstance(new, list) else []), *[None] * len(old)])
+        ]
     if not isinstance(old, dict):
         return _HIDDEN if looks_secret(old) else old
     known = new if isinstance(new, dict) else {}

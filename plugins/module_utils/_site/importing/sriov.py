@@ -15,7 +15,16 @@ from .found import FoundPool, LeftOut, Port, looks_secret, unless_default
 from .operators import operator_settings
 
 _FILTER = "openstack/NetworkID:"
-_POLICY_FIELDS = ("resourceName", "deviceType", "isRdma", "nicSelector", "nodeSelector", "numVfs", "priority", "linkType")
+_POLICY_FIELDS = (
+    "resourceName",
+    "deviceType",
+    "isRdma",
+    "nicSelector",
+    "nodeSelector",
+    "numVfs",
+    "priority",
+    "linkType",
+)
 _CONFIG_FIELDS = (*_FIELDS.values(), "configurationMode")
 
 
@@ -54,11 +63,15 @@ class Devices:
     def policy_for(self, pool: FoundPool, network_id: str | None) -> Object | None:
         """The policy that offers this network's NICs on all of the pool's nodes. Ours comes first."""
         selector, nodes = f"{_FILTER}{network_id}", self._nodes_of(pool)
-        holders = {group.get("policyName") for node in nodes for nic in node.nics_on(selector) for group in node.groups(nic)}
+        holders = {
+            group.get("policyName") for node in nodes for nic in node.nics_on(selector) for group in node.groups(nic)
+        }
         labelled = [labels_of(node.node) for node in nodes] or [{**pool.selector, **pool.entry.get("labels", {})}]
         for policy in sorted(self._policies, key=lambda one: not is_ours(one)):
             wanted = (policy["spec"].get("nodeSelector") or {}).items()
-            if (filter_of(policy) == selector or name_of(policy) in holders) and all(wanted <= one.items() for one in labelled):
+            if (filter_of(policy) == selector or name_of(policy) in holders) and all(
+                wanted <= one.items() for one in labelled
+            ):
                 return policy
         return None
 
@@ -77,7 +90,12 @@ class Devices:
         resource, device, rdma = meaning(policy["spec"])
         vendors = {nic.get("vendor") for node in self._nodes for nic in node.nics_on(filter_of(policy) or "none")}
         mellanox = kind == "sriov" and device == "netdevice" and (rdma or _MELLANOX in vendors)
-        entry = {"nic": "mellanox" if mellanox else None, "device_type": device, "rdma": rdma, "resource_name": resource}
+        entry = {
+            "nic": "mellanox" if mellanox else None,
+            "device_type": device,
+            "rdma": rdma,
+            "resource_name": resource,
+        }
         return unless_default(entry, device_type="netdevice" if mellanox else "vfio-pci", rdma=mellanox)
 
     def attachments(self, resource: str) -> list[Object]:
@@ -103,12 +121,16 @@ class Devices:
             self._left.add(describe(POLICY, policy), reason)
         for item in (one for one in self._attachments if describe(ATTACHMENT, one) not in self._used):
             if RESOURCE_ANNOTATION in annotations_of(item) or _config_of(item).get("type") == "host-device":
-                self._left.add(describe(ATTACHMENT, item), "it is not for the resource of a network of the site's pools")
+                self._left.add(
+                    describe(ATTACHMENT, item), "it is not for the resource of a network of the site's pools"
+                )
 
 
 def _config(config: Object, left: LeftOut) -> Object:
-    """The operator drops false and 0. A value that we put into somebody else's config stays only while it is asked for."""
+    """The operator drops false and 0. What we set in somebody else's config stays only while a site asks for it."""
     spec, borrowed = config.get("spec") or {}, _originals(config)
     left.fields(describe(OPERATOR_CONFIG, config), spec, _CONFIG_FIELDS, "spec.")
     values = {field: type(usual)(spec.get(field, 0)) for field, usual in _DEFAULTS.items()}
-    return {key: values[field] for key, field in _FIELDS.items() if values[field] != _DEFAULTS[field] or field in borrowed}
+    return {
+        key: values[field] for key, field in _FIELDS.items() if values[field] != _DEFAULTS[field] or field in borrowed
+    }

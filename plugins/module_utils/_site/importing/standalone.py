@@ -25,7 +25,7 @@ _OWN_FIELDS = (
 
 
 def standalone_pools(platform: Standalone, left: LeftOut) -> list[FoundPool]:
-    state, found, used = ClusterState(platform.client, platform.release), [], set()
+    state, found, used = ClusterState(platform.client, platform.release), [], set[tuple[str, str]]()
     for name, pool in sorted(state.pools.items()):
         ours, kubelet_configs = PoolAnnotation.read(pool), state.kubelet_configs_of(name)
         tuning = state.profile_of(name) or next(iter(kubelet_configs), None)
@@ -46,7 +46,9 @@ def standalone_pools(platform: Standalone, left: LeftOut) -> list[FoundPool]:
                 one.tuning = as_manifest(tuning)
                 annotations_of(one.tuning).pop(LAST_APPLIED, None)
             left.fields(f"MachineConfigPool {name}", pool["spec"], _POOL_FIELDS, "spec.")
+            one.held = state.held(name)
             found.append(one)
+            parts += [held.item for held in one.held]
             used.update((part["kind"], name_of(part)) for part in parts)
     for item in (*state.profiles.values(), *state.kubelet_configs.values(), *state.machine_sets.values()):
         if (item["kind"], name_of(item)) not in used and not item["metadata"].get("ownerReferences"):
@@ -132,7 +134,9 @@ def _nodes(state: ClusterState, pool: FoundPool) -> Object:
         taint
         for taint in first["spec"].get("taints") or []
         if is_the_pools(
-            taint["key"], taint_id(taint) in ours.taints, all(taint in (one["spec"].get("taints") or []) for one in rest)
+            taint["key"],
+            taint_id(taint) in ours.taints,
+            all(taint in (one["spec"].get("taints") or []) for one in rest),
         )
     ]
     # The names of nodes that their sets put into the pool change with each new machine.

@@ -8,11 +8,10 @@ from collections.abc import Collection
 
 from ..._core.plan import Change
 from ..._core.problems import Finding, Problems
-from ..._core.task import Params, Task
+from ..._core.task import Params
 from ..._model.objects import Object
 from ..._model.pools import SRIOV_LABEL
 from ..._openstack.session import Cloud
-from ..._platform.base import Platform
 from ..._stages.base import Context
 from ..arguments import SITE_ARGUMENTS
 from ..dry_run import DryRun
@@ -31,12 +30,9 @@ class _Trial(DryRun):
     def __init__(self, ctx: Context, params: Params, site: Object) -> None:
         given = {option: site.get(f"cnf_{option}", rule.get("default")) for option, rule in SITE_ARGUMENTS.items()}
         given.update(params, purpose="deploy", allow_disruption=False)
-        task = Task(waiter=ctx.waiter)
+        task = Context(waiter=ctx.waiter, platform=ctx.platform)
         super().__init__(task, stage_inputs(copy.deepcopy(given), {}, task.problems))
         self._ctx = ctx
-
-    def platform(self, stage: str) -> Platform | None:
-        return self._ctx.platform
 
     def cloud(self, stage: str) -> Cloud | None:
         site = self.inputs[stage].site
@@ -62,7 +58,10 @@ def _take_out(site: Object, error: Finding, owned: Collection[str], left: LeftOu
     if not place or error.severity == "unknown":
         return False
     entries, pools = site[f"cnf_{place[1]}"], site.get("cnf_pools", [])
-    entry, reason = entries[int(place[2])], f"a deploy would stop at {error.subject[place.end() + 1 :] or 'it'}: {error.message}"
+    entry, reason = (
+        entries[int(place[2])],
+        f"a deploy would stop at {error.subject[place.end() + 1 :] or 'it'}: {error.message}",
+    )
     users = [entry] if place[1] == "pools" else [one for one in pools if entry["name"] in one.get("networks", ())]
     if any(pool["name"] in owned for pool in users):
         return False
@@ -80,6 +79,8 @@ def _take_out(site: Object, error: Finding, owned: Collection[str], left: LeftOu
 def _beyond_adoption(change: Change) -> str | None:
     """Names the fields only, since the values come from the cluster and could be secret."""
     if change.action != "update":
-        return None if _OF_ADOPTION.search(change.target + repr(list((change.after or {}).values())[:1])) else str(change)
+        return (
+            None if _OF_ADOPTION.search(change.target + repr(list((change.after or {}).values())[:1])) else str(change)
+        )
     fields = [one["field"] for one in change.differences() if not _OF_ADOPTION.search(one["field"])]
     return f"{change}: {', '.join(fields)}" if fields else None
