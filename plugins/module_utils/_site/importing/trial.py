@@ -7,12 +7,13 @@ import re
 from collections.abc import Collection
 
 from ..._core.plan import Change
-from ..._core.problems import Finding, Problems
+from ..._core.problems import Finding
 from ..._core.task import Params
 from ..._model.objects import Object
 from ..._model.pools import SRIOV_LABEL
 from ..._openstack.session import Cloud
 from ..._stages.base import Context
+from ..._stages.pools.stage import Pools
 from ..arguments import SITE_ARGUMENTS
 from ..dry_run import DryRun
 from ..stage_input import stage_inputs
@@ -46,8 +47,10 @@ def try_site(ctx: Context, params: Params, site: Object, owned: Collection[str],
     """
     while True:
         dry_run_deploy(run := _Trial(ctx, params, site))
+        if "pools" not in run.results:  # a deploy needs the cloud for them, but the cluster alone tells of a rollout
+            run.run(Pools(run.context("pools", ctx.platform), run.inputs["pools"].site.pools))
         run.drop_repeated_errors()
-        problems: Problems = run.task.problems
+        problems = run.task.problems
         if not any(_take_out(site, error, owned, left) for error in problems.errors):
             refusals = [f"{'unknown' if one.severity == 'unknown' else 'refuse'}: {one}" for one in problems.errors]
             return refusals + list(dict.fromkeys(filter(None, map(_beyond_adoption, run.planned()))))

@@ -1,0 +1,198 @@
+"""Seeded sites, objects as upstream's manuals have people make them, and imports in memory."""
+
+import os
+import random
+
+from ansible.parsing.dataloader import DataLoader
+from ansible_collections.cnf.tuning.plugins.module_utils._site.importing.run import import_site
+from ansible_collections.cnf.tuning.plugins.module_utils._stages.base import converge
+from ansible_collections.cnf.tuning.plugins.module_utils._stages.sriov.stage import Sriov
+from lab.sim import samples
+from support.standalone import StandaloneSite
+
+SECRET = "hunter2-in-a-file"
+SRIOV_HOME = "openshift-sriov-network-operator"
+CAPABLE = {"feature.node.kubernetes.io/network-sriov.capable": "true"}
+MCO = "machineconfiguration.openshift.io/"
+
+
+def seeds(few, many):
+    return range(many if os.environ.get("CNF_ALL_EDITS") else few)
+
+
+def some_of(chance, **choices):
+    """For each key, one of its values or none."""
+    return {key: chance.choice(values) for key, values in choices.items() if chance.random() < 0.4}
+
+
+def machine_config(name, role="worker", files=(), **spec):
+    listed = [{"path": path, "mode": 420, "overwrite": True, "contents": {"source": f"data:,{text}"}} for path, text in files]
+    config = {"ignition": {"version": "3.2.0"}, **({"storage": {"files": listed}} if listed else {})}
+    metadata = {"name": name, "labels": {MCO + "role": role}}
+    return {"apiVersion": MCO + "v1", "kind": "MachineConfig", "metadata": metadata, "spec": {"config": config, **spec}}
+
+
+def sctp(role="worker"):
+    files = [("/etc/modprobe.d/sctp-blacklist.conf", ""), ("/etc/modules-load.d/sctp-load.conf", "sctp")]
+    return machine_config("load-sctp-module", role, files)
+
+
+def chrony_keys(role="worker"):
+    return machine_config("50-chrony-keys", role, [("/etc/chrony.keys", SECRET)])
+
+
+def tuned(text, include=None, **entry):
+    data = f"[main]\nsummary=Ours\n{f'include={include}' if include else ''}\n{text}\n"
+    spec = {"profile": [{"name": "patch", "data": data}], "recommend": [{"profile": "patch", "priority": 19, **entry}]}
+    metadata = {"name": "patch", "namespace": "openshift-cluster-node-tuning-operator"}
+    return {"apiVersion": "tuned.openshift.io/v1", "kind": "Tuned", "metadata": metadata, "spec": spec}
+
+
+def manual_profile(role="worker"):
+    """The settings of HyperShift's performance guide for OpenStack."""
+    return samples.profile(
+        "cnf-performanceprofile",
+        additionalKernelArgs=["nmi_watchdog=0", "audit=0", "mce=off", "processor.max_cstate=1", "idle=poll"],
+        realTimeKernel={"enabled": False},
+        globallyDisableIrqLoadBalancing=True,
+        nodeSelector={"node-role.kubernetes.io/worker": None, f"node-role.kubernetes.io/{role}": ""},
+    )
+
+
+def random_profile(chance):
+    cpus = chance.choice(
+        [
+            {"reserved_count": 2},
+            {"reserved_count": 4},
+            {"reserved": "0,1"},
+            {"reserved": "2-3"},
+            {"reserved": "0-1", "isolated": "4-7"},
+            {"reserved_count": 2, "offlined_count": 2},
+        ]
+    )
+    common = some_of(
+        chance,
+        topology_policy=["best-effort", "restricted", "single-numa-node"],
+        kubelet_config=[{"maxPods": 100}, {"allowedUnsafeSysctls": ["net.core.somaxconn"], "podPidsLimit": 8192}],
+        labels=[{"team": "core"}],
+        annotations=[{"note": "{{ 6 * 7 }}"}],
+    )
+    if chance.random() < 0.15:
+        return {"kubelet_only": True, "reserved": "0-1", **common}
+    if len(cpus) == 1 and "reserved_count" in cpus and chance.random() < 0.2:
+        cpus = {"reserved_count": 2, "disable_smt": True}
+    return {
+        **cpus,
+        **common,
+        **some_of(
+            chance,
+            hugepages=[[{"size": "1G", "count": 2}], [{"size": "2M", "count": 64, "node": 0}, {"size": "1G", "count": 1}]],
+            additional_kernel_args=[["audit=0"], ["mce=off", "nmi_watchdog=0"]],
+            balance_isolated=[True, False],
+            realtime_kernel=[True, False],
+            power_mode=["default", "low-latency", "ultra-low-latency"],
+            globally_disable_irq_load_balancing=[True, False],
+        ),
+        **chance.choice([{}, {}, {"user_level_networking": True, "net_devices": [{"vendor_id": "0x8086"}]}]),
+    }
+
+
+def random_node_config(chance):
+    manifests = [chrony_keys(), machine_config("60-audit", kernelArguments=["loglevel=7"]), tuned("[vm]\ntransparent_hugepages=never")]
+    return some_of(
+        chance,
+        sysctls=[{"net.core.somaxconn": 8192}, {"vm.max_map_count": 524288, "net.ipv4.tcp_rmem": "4096 87380 6291456"}],
+        kernel_modules=[["sctp"], ["ip_gre", "sctp"]],
+        allowed_unsafe_sysctls=[["net.ipv6.conf.all.accept_ra"]],
+        kdump=[True],
+        container_runtime=[{"pidsLimit": 4096}],
+        manifests=[[{"definition": one} for one in chance.sample(manifests, count)] for count in (1, 2, 3)],
+    )
+
+
+def random_network(chance, name):
+    devices = [{}, {"kind": "dpdk"}, {"device_type": "netdevice"}, {"nic": "mellanox"}, {"nic": "mellanox", "rdma": False}]
+    ipam = {"type": "whereabouts", "range": "198.51.100.0/25", "note": "{% raw %}"}
+    attachments = [[{"namespace": "upf"}], [{"namespace": "upf", "name": f"to-{name}", "ipam": ipam}]]
+    return {"name": name, **chance.choice(devices), **some_of(chance, resource_name=[f"vf_{name}"], attachments=attachments)}
+
+
+def random_pool(chance, name, flavor, networks, standalone):
+    pool = {
+        "name": name,
+        "flavor": flavor,
+        **chance.choice([{"replicas": 1}, {"replicas": 2}, {"autoscaling": {"min": 1, "max": 3}}]),
+        "profile": chance.choice([None, *(random_profile(chance) for _ in range(4))]),
+        **some_of(
+            chance,
+            networks=[networks[:1], networks, networks[-1:] * 2],
+            node_config=[random_node_config(chance)],
+            labels=[{"rack": "007"}, {"example.org/fast": "true", "empty": ""}],
+            taints=[[{"key": "cnf"}], [{"key": "cnf", "value": "yes", "effect": "PreferNoSchedule"}]],
+            image=["rhcos"],
+            rollout=[{"max_surge": 0}, {"max_unavailable": 2}],
+        ),
+    }
+    if "allowedUnsafeSysctls" in (pool["profile"] or {}).get("kubelet_config", {}):
+        pool.get("node_config", {}).pop("allowed_unsafe_sysctls", None)
+    if not standalone:
+        pool.update(some_of(chance, upgrade_type=["InPlace"], auto_repair=[True], node_drain_timeout=["30m"]))
+    return pool
+
+
+def random_project(chance, namespace):
+    tier = chance.choice(["free", "paid", "mixed", "cnf"])
+    compute = {"limits.cpu": 16, "limits.memory": "32Gi"}
+    hard = some_of(chance, services=[0, 2], **{"requests.storage": ["100Gi"], "requests.openshift.io/n3": [0, 2]})
+    project = {"namespace": namespace, "tier": tier, "hard": hard}
+    if tier in ("free", "mixed"):
+        project.update(some_of(chance, best_effort_pods=[0, 5, 10]))
+    if tier == "free":
+        return {**project, **some_of(chance, short_lived=[{"max_deadline_seconds": 60, "best_effort_pods": 3}])}
+    hard.update(chance.choice([compute, compute, {"pods": 20}]))
+    project.update(
+        some_of(chance, max=[{"cpu": 4}, {"cpu": 4, "memory": "8Gi"}], short_lived=[{"max_deadline_seconds": 60, "hard": compute}])
+    )
+    if tier != "mixed":
+        project.update(some_of(chance, min=[{"cpu": "1m"}, {"memory": "64Mi"}], max_ratio=[{"cpu": 8}]))
+        sizes = {"defaults": {"cpu": 2, "memory": "1Gi"}}
+        project.update(chance.choice([{}, sizes, {**sizes, "default_requests": {"cpu": 2 if tier == "cnf" else "500m"}}]))
+    return project
+
+
+def random_site(seed, standalone, flavor):
+    chance = random.Random(seed)
+    networks = [random_network(chance, name) for name in ("n3", "n6")]
+    pools = [random_pool(chance, name, flavor, ["n3", "n6"], standalone) for name in "ab"[: chance.randint(1, 2)]]
+    sriov = some_of(chance, log_level=[0, 2], disable_drain=[True], enable_injector=[False], approval=["Manual"])
+    return {"cnf_networks": networks, "cnf_pools": pools, "cnf_sriov": sriov}
+
+
+def load(path):
+    """As Ansible reads `-e @path`."""
+    return DataLoader().load_from_file(str(path), cache="none")
+
+
+def import_from(site, dest=None, overwrite=False, cluster=None, **how):
+    """`site` is one of support.pools or support.standalone. No cloud is in memory."""
+    named = {"name": "demo", "platform": "standalone" if isinstance(site, StandaloneSite) else "hosted", **(cluster or {})}
+    params = {"hosted_cluster": named, "openstack": None, "retry_timeout": 0, "dest": dest and str(dest)}
+
+    def work(ctx, _params):
+        result = import_site(ctx, {**params, "overwrite": overwrite})
+        return {**result, "diff": [change.diff() for change in ctx.plan.changes]}
+
+    result = site._run(work, [], **how)
+    assert site.writes == []
+    return result
+
+
+def deploy_to(site, variables, **how):
+    """The pools, and then SR-IOV. Returns the changes."""
+    site.networks, pools = variables.get("cnf_networks", []), variables.get("cnf_pools", [])
+
+    def sriov(ctx, params):
+        given = {**params, "settings": variables.get("cnf_sriov"), "state": "present", "purge": False}
+        return converge(Sriov(ctx, Sriov.parse(ctx, given)))
+
+    return site.deploy(*pools, **how)["changes"] + site._run(sriov, pools, **how)["changes"]
