@@ -7,7 +7,9 @@ from ansible.parsing.dataloader import DataLoader
 from ansible_collections.cnf.tuning.plugins.module_utils._site.importing.run import import_site
 from ansible_collections.cnf.tuning.plugins.module_utils._stages.base import converge
 from ansible_collections.cnf.tuning.plugins.module_utils._stages.sriov.stage import Sriov
-from lab.sim import samples
+from lab.sim import olm, samples, sriov
+from lab.sim.kinds import NAMESPACE
+from lab.sim.standalone import install
 from support.standalone import StandaloneSite
 
 SECRET = "hunter2-in-a-file"
@@ -191,8 +193,90 @@ def deploy_to(site, variables, **how):
     """The pools, and then SR-IOV. Returns the changes."""
     site.networks, pools = variables.get("cnf_networks", []), variables.get("cnf_pools", [])
 
-    def sriov(ctx, params):
+    def work(ctx, params):
         given = {**params, "settings": variables.get("cnf_sriov"), "state": "present", "purge": False}
         return converge(Sriov(ctx, Sriov.parse(ctx, given)))
 
-    return site.deploy(*pools, **how)["changes"] + site._run(sriov, pools, **how)["changes"]
+    return site.deploy(*pools, **how)["changes"] + site._run(work, pools, **how)["changes"]
+
+
+def hosted_by_hand(release_image, flavor, network_id, storage_id):
+    """The profile, configs and NodePool of HyperShift's guides to tuning, machine configs and additional ports."""
+    patch = tuned("[sysctl]\nvm.dirty_ratio=55", "openshift-node-performance-cnf-performanceprofile")
+    ports = [
+        {"network": {"id": network_id}, "vnicType": "direct", "portSecurityPolicy": "Disabled"},
+        {"network": {"id": storage_id}},
+    ]
+    return [
+        samples.config_map("perfprof-1", manual_profile()),
+        samples.config_map("tuned-1", patch),
+        samples.config_map("sctp", sctp(), "config"),
+        samples.config_map("chrony", chrony_keys(), "config"),
+        samples.node_pool(
+            "demo-cnf",
+            release_image,
+            flavor,
+            replicas=1,
+            tuningConfig=[{"name": "perfprof-1"}, {"name": "tuned-1"}],
+            config=[{"name": "sctp"}, {"name": "chrony"}],
+            platform={"openstack": {"imageName": "rhcos", "additionalPorts": ports}},
+        ),
+    ]
+
+
+def standalone_by_hand(flavor, network_id):
+    """The pool, profile, configs and compute machine set of OpenShift's guides to low latency and to SR-IOV nodes."""
+    selected = {"machineConfigLabels": {MCO + "role": "worker-cnf"}}
+    port = {"networkID": network_id, "nameSuffix": "radio", "vnicType": "direct", "portSecurity": False, "tags": ["sriov"]}
+    return [
+        install.machine_config_pool("worker-cnf"),
+        manual_profile("worker-cnf"),
+        tuned("[sysctl]\nvm.dirty_ratio=55", "openshift-node-performance-cnf-performanceprofile", **selected),
+        sctp("worker-cnf"),
+        chrony_keys("worker-cnf"),
+        install.machine_set(
+            f"{install.INFRA_ID}-worker-cnf",
+            1,
+            "worker-cnf",
+            flavor=flavor,
+            ports=[port],
+            trunk=False,
+            configDrive=True,
+            userDataSecret={"name": "worker-user-data"},
+        ),
+    ]
+
+
+def operator_by_hand():
+    workers = {"nodeSelector": {"node-role.kubernetes.io/worker": ""}}
+    source = {"source": "redhat-operators", "sourceNamespace": olm.MARKETPLACE, "channel": "stable"}
+    return [
+        NAMESPACE.new(SRIOV_HOME),
+        olm.OPERATOR_GROUP.new("sriov-network-operators", SRIOV_HOME, spec={"targetNamespaces": [SRIOV_HOME]}),
+        olm.SUBSCRIPTION.new("sriov", SRIOV_HOME, spec={"name": sriov.PACKAGE, **source, "config": workers}),
+    ]
+
+
+def config_by_hand():
+    spec = {"enableInjector": True, "enableOperatorWebhook": True, "logLevel": 2}
+    return sriov.CONFIG.new("default", SRIOV_HOME, spec=spec)
+
+
+def policy_by_hand(network_id, name="sriov9"):
+    nics = {"nicSelector": {"netFilter": f"openstack/NetworkID:{network_id}"}, "numVfs": 1, "priority": 99}
+    spec = {"resourceName": name, "deviceType": "vfio-pci", "nodeSelector": CAPABLE, **nics}
+    return sriov.POLICY.new(name, SRIOV_HOME, spec=spec)
+
+
+# What either platform's objects are imported as.
+PROFILE_BY_HAND = {
+    "name": "cnf-performanceprofile",
+    "hugepages": [{"size": "1G", "count": 4, "node": 0}],
+    "additional_kernel_args": manual_profile()["spec"]["additionalKernelArgs"],
+    "globally_disable_irq_load_balancing": True,
+}
+NODE_CONFIG_BY_HAND = {
+    "sysctls": {"vm.dirty_ratio": 55},
+    "kernel_modules": ["sctp"],
+    "manifests": [{"keep": "50-chrony-keys"}],
+}

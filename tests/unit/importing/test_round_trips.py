@@ -21,6 +21,7 @@ from support.pools import FLAVOR, Site
 from support.standalone import StandaloneSite
 
 HARDWARE = {"name": "nfv", "vcpus": 8, "ram": 16384, "extra_specs": NFV_SPECS}
+SELECTOR = {"hypershift.openshift.io/nodePool": "a"}
 
 
 @pytest.mark.parametrize("kind", [Site, StandaloneSite])
@@ -54,13 +55,13 @@ def test_a_deployed_site_is_imported_as_it_is(kind, seed, tmp_path):
 def manifest_of(options):
     problems = Problems()
     checked = check_options(PROFILE_OPTIONS, options, "", problems)
-    tuning = build_tuning(checked, "", problems, name="a", flavor=HARDWARE, node_selector={"pool": "a"})
+    tuning = build_tuning(checked, "", problems, name="a", flavor=HARDWARE, node_selector=SELECTOR)
     problems.raise_errors()
     return tuning.manifest
 
 
 def imported_profile(manifest):
-    pool, left = FoundPool({"name": "a", "flavor": "nfv"}, None, [], {"pool": "a"}, tuning=manifest), LeftOut()
+    pool, left = FoundPool({"name": "a", "flavor": "nfv"}, None, [], SELECTOR, tuning=manifest), LeftOut()
     import_profile(pool, HARDWARE, "4.20.0", False, left)
     return pool.entry.get("profile"), left
 
