@@ -2,15 +2,21 @@
 
 import os
 import random
+from contextlib import suppress
 
 from ansible.parsing.dataloader import DataLoader
 from ansible_collections.cnf.tuning.plugins.module_utils._site.importing.run import import_site
 from ansible_collections.cnf.tuning.plugins.module_utils._stages.base import converge
 from ansible_collections.cnf.tuning.plugins.module_utils._stages.sriov.stage import Sriov
+from lab.api import ApiError
 from lab.sim import olm, samples, sriov
 from lab.sim.kinds import NAMESPACE
 from lab.sim.standalone import install
+from support.clouds import AGGREGATE, FLAVOR, NETWORK, SPECS, ByHand
+from support.running import run_module, run_playbook, succeed
+from support.sites import playbook, site_arguments
 from support.standalone import StandaloneSite
+from support.waiting import eventually
 
 SECRET = "hunter2-in-a-file"
 SRIOV_HOME = "openshift-sriov-network-operator"
@@ -280,3 +286,79 @@ NODE_CONFIG_BY_HAND = {
     "kernel_modules": ["sctp"],
     "manifests": [{"keep": "50-chrony-keys"}],
 }
+
+
+def cloud_by_hand(lab):
+    """A flavor on an aggregate and a provider network, as an administrator makes them. Returns the network's id."""
+    hand = ByHand(lab)
+    aggregate = hand.admin.compute.create_aggregate(name=AGGREGATE["name"])
+    hand.admin.compute.set_aggregate_metadata(aggregate, {"sriov": "true"})
+    hand.admin.compute.add_host_to_aggregate(aggregate, *AGGREGATE["hosts"])
+    hand.make_flavor({**SPECS, "aggregate_instance_extra_specs:sriov": "true"}, is_public=True)
+    segment = {"provider_network_type": "vlan", "provider_physical_network": "sriov0", "provider_segmentation_id": 703}
+    network = hand.admin.network.create_network(
+        name=NETWORK["name"], project_id=hand.projects["tenant"], is_port_security_enabled=False, mtu=1500, **segment
+    )
+    hand.admin.network.create_subnet(
+        network_id=network.id, ip_version=4, cidr=NETWORK["cidr"], is_dhcp_enabled=False, gateway_ip=None
+    )
+    return network.id
+
+
+def is_imported_and_adopted(lab, cluster, pool, network_id, folder):
+    """Gives a pool that was made by hand its SR-IOV policy, and runs the playbooks as its user would.
+
+    Without CNF_ALL_EDITS, a second deploy is only its preflight, which skips every stage that it finds in order.
+    """
+    selector = f"node-role.kubernetes.io/{pool}" if "platform" in cluster else f"hypershift.openshift.io/nodePool={pool}"
+
+    def nodes_with(resource):
+        return [one for one in lab.guest.list("Node", labels=selector) if one["status"].get("allocatable", {}).get(resource, "0") != "0"]
+
+    def is_accepted(manifest):
+        with suppress(ApiError, LookupError):
+            return lab.guest.create(manifest)
+
+    login = {"hosted_cluster": cluster, "openstack": {"cloud": "tenant"}}
+    for manifest in operator_by_hand():
+        lab.guest.create(manifest)
+    eventually(lambda: is_accepted(config_by_hand()), 300)
+    eventually(lambda: nodes_with("hugepages-1Gi"), 300)
+    found = eventually(lambda: (site := succeed("site_import", login)["site"]).get("cnf_pools") and site, 300)
+    probe = {**login, "pools": found["cnf_pools"], "networks": found["cnf_networks"]}
+    (plan,) = succeed("pool_info", probe)["pools"]
+    eventually(lambda: not run_module("node_verify", {"hosted_cluster": cluster, "plans": [plan]})["failed"], 300)
+    for node in nodes_with("hugepages-1Gi"):
+        lab.guest.patch("Node", node["metadata"]["name"], {"metadata": {"labels": CAPABLE}})
+    eventually(lambda: is_accepted(policy_by_hand(network_id)), 300)
+    (node,) = eventually(lambda: nodes_with("openshift.io/sriov9"), 300)
+
+    given = {"cnf_cluster": cluster, "cnf_openstack": {"cloud": "tenant", "admin_cloud": "admin"}}
+    mark, path = lab.requests.mark(), folder / "site.yml"
+    played = run_playbook(playbook("import"), *site_arguments(given, folder), "-e", "cnf_site_file=site.yml", "-vvv", cwd=folder)
+    assert (played.code, played.changed, lab.requests.writes_since(mark)) == (0, 1, []), played.output[-4000:]
+    assert "50-chrony-keys" in played.output and SECRET not in played.output + path.read_text()
+    site = load(path)
+    (entry,) = site["cnf_pools"]
+    assert site["cnf_networks"] == [{**NETWORK, "resource_name": "sriov9"}]
+    assert entry["flavor"] == {**FLAVOR, "public": True, "aggregate": {**AGGREGATE, "metadata": {"sriov": "true"}}}
+    assert entry["profile"].items() >= {**PROFILE_BY_HAND, "reserved_count": 2}.items()
+    assert (entry["node_config"], entry["networks"]) == (NODE_CONFIG_BY_HAND, [NETWORK["name"]])
+
+    def deploy():
+        played = run_playbook(playbook("deploy"), "-e", f"@{path}", "-e", f"cnf_report_dir={folder}")
+        assert played.code == 0, played.output[-4000:]
+        return played.changed
+
+    assert deploy()
+    assert succeed("site_check", as_options(site))["pending"] == []
+    assert not (os.environ.get("CNF_ALL_EDITS") and deploy())
+    (after,) = nodes_with("openshift.io/sriov9")
+    assert (after["status"]["nodeInfo"]["bootID"], lab.requests.boots_since(mark)) == (node["status"]["nodeInfo"]["bootID"], [])
+    again = succeed("site_import", {**as_options(given), "dest": str(path)})
+    assert (again["changed"], again["pending"]) == (False, [])
+    return True
+
+
+def as_options(site):
+    return {"hosted_cluster" if key == "cnf_cluster" else key.removeprefix("cnf_"): value for key, value in site.items()}
