@@ -34,7 +34,9 @@ def some_of(chance, **choices):
 
 
 def machine_config(name, role="worker", files=(), **spec):
-    listed = [{"path": path, "mode": 420, "overwrite": True, "contents": {"source": f"data:,{text}"}} for path, text in files]
+    listed = [
+        {"path": path, "mode": 420, "overwrite": True, "contents": {"source": f"data:,{text}"}} for path, text in files
+    ]
     config = {"ignition": {"version": "3.2.0"}, **({"storage": {"files": listed}} if listed else {})}
     metadata = {"name": name, "labels": {MCO + "role": role}}
     return {"apiVersion": MCO + "v1", "kind": "MachineConfig", "metadata": metadata, "spec": {"config": config, **spec}}
@@ -94,7 +96,10 @@ def random_profile(chance):
         **common,
         **some_of(
             chance,
-            hugepages=[[{"size": "1G", "count": 2}], [{"size": "2M", "count": 64, "node": 0}, {"size": "1G", "count": 1}]],
+            hugepages=[
+                [{"size": "1G", "count": 2}],
+                [{"size": "2M", "count": 64, "node": 0}, {"size": "1G", "count": 1}],
+            ],
             additional_kernel_args=[["audit=0"], ["mce=off", "nmi_watchdog=0"]],
             balance_isolated=[True, False],
             realtime_kernel=[True, False],
@@ -106,7 +111,11 @@ def random_profile(chance):
 
 
 def random_node_config(chance):
-    manifests = [chrony_keys(), machine_config("60-audit", kernelArguments=["loglevel=7"]), tuned("[vm]\ntransparent_hugepages=never")]
+    manifests = [
+        chrony_keys(),
+        machine_config("60-audit", kernelArguments=["loglevel=7"]),
+        tuned("[vm]\ntransparent_hugepages=never"),
+    ]
     return some_of(
         chance,
         sysctls=[{"net.core.somaxconn": 8192}, {"vm.max_map_count": 524288, "net.ipv4.tcp_rmem": "4096 87380 6291456"}],
@@ -119,10 +128,20 @@ def random_node_config(chance):
 
 
 def random_network(chance, name):
-    devices = [{}, {"kind": "dpdk"}, {"device_type": "netdevice"}, {"nic": "mellanox"}, {"nic": "mellanox", "rdma": False}]
+    devices = [
+        {},
+        {"kind": "dpdk"},
+        {"device_type": "netdevice"},
+        {"nic": "mellanox"},
+        {"nic": "mellanox", "rdma": False},
+    ]
     ipam = {"type": "whereabouts", "range": "198.51.100.0/25", "note": "{% raw %}"}
     attachments = [[{"namespace": "upf"}], [{"namespace": "upf", "name": f"to-{name}", "ipam": ipam}]]
-    return {"name": name, **chance.choice(devices), **some_of(chance, resource_name=[f"vf_{name}"], attachments=attachments)}
+    return {
+        "name": name,
+        **chance.choice(devices),
+        **some_of(chance, resource_name=[f"vf_{name}"], attachments=attachments),
+    }
 
 
 def random_pool(chance, name, flavor, networks, standalone):
@@ -159,12 +178,18 @@ def random_project(chance, namespace):
         return {**project, **some_of(chance, short_lived=[{"max_deadline_seconds": 60, "best_effort_pods": 3}])}
     hard.update(chance.choice([compute, compute, {"pods": 20}]))
     project.update(
-        some_of(chance, max=[{"cpu": 4}, {"cpu": 4, "memory": "8Gi"}], short_lived=[{"max_deadline_seconds": 60, "hard": compute}])
+        some_of(
+            chance,
+            max=[{"cpu": 4}, {"cpu": 4, "memory": "8Gi"}],
+            short_lived=[{"max_deadline_seconds": 60, "hard": compute}],
+        )
     )
     if tier != "mixed":
         project.update(some_of(chance, min=[{"cpu": "1m"}, {"memory": "64Mi"}], max_ratio=[{"cpu": 8}]))
         sizes = {"defaults": {"cpu": 2, "memory": "1Gi"}}
-        project.update(chance.choice([{}, sizes, {**sizes, "default_requests": {"cpu": 2 if tier == "cnf" else "500m"}}]))
+        project.update(
+            chance.choice([{}, sizes, {**sizes, "default_requests": {"cpu": 2 if tier == "cnf" else "500m"}}])
+        )
     return project
 
 
@@ -183,7 +208,11 @@ def load(path):
 
 def import_from(site, dest=None, overwrite=False, cluster=None, **how):
     """`site` is one of support.pools or support.standalone. No cloud is in memory."""
-    named = {"name": "demo", "platform": "standalone" if isinstance(site, StandaloneSite) else "hosted", **(cluster or {})}
+    named = {
+        "name": "demo",
+        "platform": "standalone" if isinstance(site, StandaloneSite) else "hosted",
+        **(cluster or {}),
+    }
     params = {"hosted_cluster": named, "openstack": None, "retry_timeout": 0, "dest": dest and str(dest)}
 
     def work(ctx, _params):
@@ -233,7 +262,13 @@ def hosted_by_hand(release_image, flavor, network_id, storage_id):
 def standalone_by_hand(flavor, network_id):
     """The pool, profile, configs and compute machine set of OpenShift's guides to low latency and to SR-IOV nodes."""
     selected = {"machineConfigLabels": {MCO + "role": "worker-cnf"}}
-    port = {"networkID": network_id, "nameSuffix": "radio", "vnicType": "direct", "portSecurity": False, "tags": ["sriov"]}
+    port = {
+        "networkID": network_id,
+        "nameSuffix": "radio",
+        "vnicType": "direct",
+        "portSecurity": False,
+        "tags": ["sriov"],
+    }
     return [
         install.machine_config_pool("worker-cnf"),
         manual_profile("worker-cnf"),
@@ -310,13 +345,19 @@ def is_imported_and_adopted(lab, cluster, pool, network_id, folder):
 
     Without CNF_ALL_EDITS, a second deploy is only its preflight, which skips every stage that it finds in order.
     """
-    selector = f"node-role.kubernetes.io/{pool}" if "platform" in cluster else f"hypershift.openshift.io/nodePool={pool}"
+    selector = (
+        f"node-role.kubernetes.io/{pool}" if "platform" in cluster else f"hypershift.openshift.io/nodePool={pool}"
+    )
 
     def nodes_with(resource):
-        return [one for one in lab.guest.list("Node", labels=selector) if one["status"].get("allocatable", {}).get(resource, "0") != "0"]
+        return [
+            one
+            for one in lab.guest.list("Node", labels=selector)
+            if one["status"].get("allocatable", {}).get(resource, "0") != "0"
+        ]
 
     def is_accepted(manifest):
-        with suppress(ApiError, LookupError):
+        with suppress(ApiError):
             return lab.guest.create(manifest)
 
     login = {"hosted_cluster": cluster, "openstack": {"cloud": "tenant"}}
@@ -327,7 +368,7 @@ def is_imported_and_adopted(lab, cluster, pool, network_id, folder):
     found = eventually(lambda: (site := succeed("site_import", login)["site"]).get("cnf_pools") and site, 300)
     probe = {**login, "pools": found["cnf_pools"], "networks": found["cnf_networks"]}
     (plan,) = succeed("pool_info", probe)["pools"]
-    eventually(lambda: not run_module("node_verify", {"hosted_cluster": cluster, "plans": [plan]})["failed"], 300)
+    eventually(lambda: not run_module("node_verify", {"hosted_cluster": cluster, "pools": [plan]})["failed"], 300)
     for node in nodes_with("hugepages-1Gi"):
         lab.guest.patch("Node", node["metadata"]["name"], {"metadata": {"labels": CAPABLE}})
     eventually(lambda: is_accepted(policy_by_hand(network_id)), 300)
@@ -335,7 +376,9 @@ def is_imported_and_adopted(lab, cluster, pool, network_id, folder):
 
     given = {"cnf_cluster": cluster, "cnf_openstack": {"cloud": "tenant", "admin_cloud": "admin"}}
     mark, path = lab.requests.mark(), folder / "site.yml"
-    played = run_playbook(playbook("import"), *site_arguments(given, folder), "-e", "cnf_site_file=site.yml", "-vvv", cwd=folder)
+    played = run_playbook(
+        playbook("import"), *site_arguments(given, folder), "-e", "cnf_site_file=site.yml", "-vvv", cwd=folder
+    )
     assert (played.code, played.changed, lab.requests.writes_since(mark)) == (0, 1, []), played.output[-4000:]
     assert "50-chrony-keys" in played.output and SECRET not in played.output + path.read_text()
     site = load(path)
@@ -354,11 +397,16 @@ def is_imported_and_adopted(lab, cluster, pool, network_id, folder):
     assert succeed("site_check", as_options(site))["pending"] == []
     assert not (os.environ.get("CNF_ALL_EDITS") and deploy())
     (after,) = nodes_with("openshift.io/sriov9")
-    assert (after["status"]["nodeInfo"]["bootID"], lab.requests.boots_since(mark)) == (node["status"]["nodeInfo"]["bootID"], [])
+    assert (after["status"]["nodeInfo"]["bootID"], lab.requests.boots_since(mark)) == (
+        node["status"]["nodeInfo"]["bootID"],
+        [],
+    )
     again = succeed("site_import", {**as_options(given), "dest": str(path)})
     assert (again["changed"], again["pending"]) == (False, [])
     return True
 
 
 def as_options(site):
-    return {"hosted_cluster" if key == "cnf_cluster" else key.removeprefix("cnf_"): value for key, value in site.items()}
+    return {
+        "hosted_cluster" if key == "cnf_cluster" else key.removeprefix("cnf_"): value for key, value in site.items()
+    }

@@ -70,7 +70,9 @@ def test_what_was_deployed_is_imported_as_it_was_given(scratch_lab, seed):
     succeed("nodepool", {**on_nodes, "networks": [network]})
     succeed("sriov_config", {**on_nodes, "networks": [network]})
     succeed("quota_policy", {**CLUSTER, "projects": projects})
-    override = yaml.safe_load((EXAMPLES / "overcommit.yml").read_text())["cnf_resource_override"] if seed % 4 == 1 else {}
+    override = (
+        yaml.safe_load((EXAMPLES / "overcommit.yml").read_text())["cnf_resource_override"] if seed % 4 == 1 else {}
+    )
     if override:
         succeed("cluster_resource_override", {**CLUSTER, **override})
     result = succeed("site_import", {**CLUSTER, "openstack": LOGINS})

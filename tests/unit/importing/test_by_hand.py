@@ -23,7 +23,9 @@ def listed(result):
 
 
 def disruptions(site):
-    return {key: count for key, count in site.world.cluster.counts.items() if key[0] in ("boots", "reboots", "rollouts")}
+    return {
+        key: count for key, count in site.world.cluster.counts.items() if key[0] in ("boots", "reboots", "rollouts")
+    }
 
 
 def is_adopted_in_peace(site, result):
@@ -56,7 +58,11 @@ def test_what_the_manuals_show_is_adopted(kind, tmp_path):
     result = import_from(site, tmp_path / "site.yml")
     (entry,) = result["site"]["cnf_pools"]
     assert entry["profile"].items() >= {**importing.PROFILE_BY_HAND, **EXPLICIT}.items()
-    assert (entry["node_config"], entry["networks"], entry["adopt"]) == (importing.NODE_CONFIG_BY_HAND, ["sriov9"], True)
+    assert (entry["node_config"], entry["networks"], entry["adopt"]) == (
+        importing.NODE_CONFIG_BY_HAND,
+        ["sriov9"],
+        True,
+    )
     assert result["site"]["cnf_networks"] == [{"name": "sriov9", "id": IDS["n3"]}]
     assert (f"normal port of the pool demo-cnf on {IDS['n6']}" if kind is Site else "ports[0].tags") in listed(result)
     assert SECRET not in (tmp_path / "site.yml").read_text() + str(result)
@@ -75,7 +81,12 @@ def test_a_port_with_no_policy_does_not_get_one():
 
 def hosted(*manifests, name="theirs", **spec):
     site = Site()
-    make(site, site.world.management, *manifests, samples.node_pool(name, site.world.release_image, "nfv", replicas=1, **spec))
+    make(
+        site,
+        site.world.management,
+        *manifests,
+        samples.node_pool(name, site.world.release_image, "nfv", replicas=1, **spec),
+    )
     site.world.sleep(3600)
     return site
 
@@ -112,7 +123,9 @@ def test_a_pool_that_is_not_to_be_adopted_is_listed(manifests, spec, reason):
 def test_a_config_that_a_site_cannot_have_is_listed_and_stays(manifest, key, reason):
     references = {"config" if key == "config" else "tuningConfig": [{"name": "theirs"}]}
     management = {"replace": {"strategy": "RollingUpdate", "rollingUpdate": {"maxSurge": "25%"}}}
-    site = hosted(samples.config_map("theirs", manifest, key), management=management, nodeVolumeDetachTimeout="5m", **references)
+    site = hosted(
+        samples.config_map("theirs", manifest, key), management=management, nodeVolumeDetachTimeout="5m", **references
+    )
     result = import_from(site)
     assert result["site"]["cnf_pools"] == [{"name": "theirs", "replicas": 1, "flavor": "nfv", "adopt": True}]
     assert all(text in listed(result) for text in (reason, "no percentages", "spec.nodeVolumeDetachTimeout"))
@@ -137,7 +150,12 @@ def test_a_change_beyond_adoption_is_named():
 
 def test_labelled_bare_metal_nodes_are_a_pool_of_nodes():
     site = StandaloneSite(machine_api=False)
-    make(site, site.api, install.machine_config_pool("worker-cnf", maxUnavailable=2), importing.manual_profile("worker-cnf"))
+    make(
+        site,
+        site.api,
+        install.machine_config_pool("worker-cnf", maxUnavailable=2),
+        importing.manual_profile("worker-cnf"),
+    )
     for index in (0, 1):
         labels = {ROLE + "worker-cnf": "", "hall": "b", "rack": str(index)}
         site.api.patch(kinds.NODE, f"worker-{index}", None, {"metadata": {"labels": labels}})
@@ -164,7 +182,9 @@ def test_a_single_node_is_the_pool_master():
     make(site, site.api, profile)
     site.world.settle()
     result = import_from(site)
-    assert [(one["name"], one["nodes"], "profile" in one) for one in result["site"]["cnf_pools"]] == [("master", ["master-0"], True)]
+    assert [(one["name"], one["nodes"], "profile" in one) for one in result["site"]["cnf_pools"]] == [
+        ("master", ["master-0"], True)
+    ]
     assert is_adopted_in_peace(site, result)
 
 

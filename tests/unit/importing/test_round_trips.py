@@ -89,7 +89,9 @@ def test_a_profile_has_no_default_in_it(given, shortest):
 def objects_of(entries):
     projects = check_projects(entries, "", problems := Problems())
     problems.raise_errors()
-    parts = ([manifests.namespace_for(one), *manifests.quotas_for(one), manifests.limit_range_for(one)] for one in projects)
+    parts = (
+        [manifests.namespace_for(one), *manifests.quotas_for(one), manifests.limit_range_for(one)] for one in projects
+    )
     return [item for part in parts for item in part if item]
 
 

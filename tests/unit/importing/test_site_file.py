@@ -21,7 +21,9 @@ def site():
 
 def test_text_stays_text(tmp_path):
     variables = {"cnf_pools": [{"name": "a", "values": TEXTS, "keys": dict(zip(TEXTS, TEXTS, strict=True))}]}
-    (tmp_path / "site.yml").write_text(site_text(variables, {"Left out:": [f"{text}\ncnf_prune: true" for text in TEXTS]}))
+    (tmp_path / "site.yml").write_text(
+        site_text(variables, {"Left out:": [f"{text}\ncnf_prune: true" for text in TEXTS]})
+    )
     loader = DataLoader()
     loaded = loader.load_from_file(str(tmp_path / "site.yml"), trusted_as_template=True)
     assert Templar(loader, {}).template(loaded) == variables

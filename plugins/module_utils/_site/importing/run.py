@@ -80,7 +80,7 @@ def _read_site(ctx: Context, site: Object, left: LeftOut) -> list[FoundPool]:
     if isinstance(platform, Hosted):
         pools = hosted_pools(platform, left)
     elif isinstance(platform, Standalone):
-        pools = standalone_pools(platform, left)
+        pools = standalone_pools(platform, cloud, left)
     holder = holder_of(cloud.project.project_id, platform.owner) if cloud else ""
     if cloud:
         _check_project(cloud, platform.owner, [node for pool in pools for node in pool.nodes])

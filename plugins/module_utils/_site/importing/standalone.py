@@ -7,6 +7,7 @@ import re
 from ..._model.names import LAST_APPLIED
 from ..._model.objects import Object, annotations_of, is_ours, is_terminating, labels_of, name_of
 from ..._model.profile.fields import written
+from ..._openstack.session import Cloud
 from ..._platform.labels import taint_id
 from ..._platform.ownership import PoolAnnotation
 from ..._platform.standalone.cluster import ROLE_PREFIX, Standalone
@@ -16,6 +17,13 @@ from .found import FoundPool, LeftOut, Port, taints_of, unless_default
 
 # Labels and taints under these domains are the platform's word about one node.
 _OF_THE_PLATFORM = re.compile(r"([\w.-]+\.)?(kubernetes\.io|k8s\.io|openshift\.io|openstack\.org|ovn\.org)/")
+# The MachineConfigs that every cluster is installed with.
+_INSTALLED = re.compile(r"0[01]-(master|worker)(-kubelet|-container-runtime)?|99-(master|worker)-ssh")
+_UNUSED = {
+    "MachineSet": "it is not the one set of a custom pool",
+    "KubeletConfig": "a site has one profile or KubeletConfig for each pool, and none for the pool worker",
+}
+_POOL_FIELDS = ("configuration", "machineConfigSelector", "nodeSelector", "maxUnavailable", "paused")
 _PORT_FIELDS = ("networkID", "uuid", "filter", "nameSuffix", "vnicType", "portSecurity")
 # What a set of ours has from the site or by rule. All else it copies from the workers' set.
 _OWN_FIELDS = (
@@ -24,45 +32,35 @@ _OWN_FIELDS = (
 )
 
 
-def standalone_pools(platform: Standalone, left: LeftOut) -> list[FoundPool]:
-    state, found, used = ClusterState(platform.client, platform.release), [], set[tuple[str, str]]()
+def standalone_pools(platform: Standalone, cloud: Cloud | None, left: LeftOut) -> list[FoundPool]:
+    state = ClusterState(platform.client, platform.release)
+    held = {name: [one for one in state.held(name) if not _INSTALLED.fullmatch(name_of(one.item))] for name in state.pools}
+    found = []
+    used: list[Object | None] = []
     for name, pool in sorted(state.pools.items()):
-        ours, kubelet_configs = PoolAnnotation.read(pool), state.kubelet_configs_of(name)
-        tuning = state.profile_of(name) or next(iter(kubelet_configs), None)
-        if name == "worker" or (name == "master" and not (ours or state.profile_of(name))):
+        ours, profile = PoolAnnotation.read(pool), state.profile_of(name)
+        if name == "worker" or (name == "master" and not (ours or profile)):
             continue
-        machine_set = _machine_set(state, name, left)
-        if is_terminating(pool):
-            left.add(f"MachineConfigPool {name}", "it is being deleted")
-        elif not machine_set and not state.nodes.get(name):
-            left.add(f"MachineConfigPool {name}", "it has no nodes, and not exactly one MachineSet")
-        else:
-            one = FoundPool({"name": name}, ours, state.nodes.get(name, []), platform.node_selector(name))
-            one.entry.update(_machines(state, machine_set, one, left) if machine_set else _nodes(state, one))
-            parts = [part for part in (tuning, machine_set) if part]
-            one.entry["adopt"] = not (ours and ours.created and all(map(is_ours, parts))) or None
-            one.entry = unless_default({**one.entry, "rollout": _rollout(pool, left)})
-            if tuning:
-                one.tuning = as_manifest(tuning)
-                annotations_of(one.tuning).pop(LAST_APPLIED, None)
-            left.fields(f"MachineConfigPool {name}", pool["spec"], _POOL_FIELDS, "spec.")
-            one.held = state.held(name)
-            found.append(one)
-            parts += [held.item for held in one.held]
-            used.update((part["kind"], name_of(part)) for part in parts)
-    for item in (*state.profiles.values(), *state.kubelet_configs.values(), *state.machine_sets.values()):
-        if (item["kind"], name_of(item)) not in used and not item["metadata"].get("ownerReferences"):
-            left.add(f"{item['kind']} {name_of(item)}", _why_unused(item))
+        subject, nodes = f"MachineConfigPool {name}", state.nodes.get(name, [])
+        tuning, machine_set = profile or next(iter(state.kubelet_configs_of(name)), None), _machine_set(state, name, left)
+        if is_terminating(pool) or not (machine_set or nodes):
+            left.add(subject, "it is being deleted" if is_terminating(pool) else "it has no nodes, and not one MachineSet")
+            continue
+        left.fields(subject, pool["spec"], _POOL_FIELDS, "spec.")
+        one = FoundPool({"name": name}, ours, nodes, platform.node_selector(name), held=held[name])
+        size = _machines(state, machine_set, one, cloud, left) if machine_set else _nodes(state, one)
+        made = ours and ours.created and all(is_ours(part) for part in (tuning, machine_set) if part)
+        one.entry = unless_default({"name": name, **size, "rollout": _rollout(pool, left), "adopt": not made or None})
+        if tuning:
+            one.tuning = as_manifest(tuning)
+            annotations_of(one.tuning).pop(LAST_APPLIED, None)
+        found.append(one)
+        used += [tuning, machine_set, *(each.item for each in one.held)]
+    configs = [*state.profiles.values(), *state.kubelet_configs.values(), *state.machine_sets.values()]
+    for item in configs + [each.item for own in held.values() for each in own]:
+        if item not in used and not item["metadata"].get("ownerReferences"):
+            left.add(f"{item['kind']} {name_of(item)}", _UNUSED.get(item["kind"], "it is of no pool that a site can have"))
     return found
-
-
-_POOL_FIELDS = ("configuration", "machineConfigSelector", "nodeSelector", "maxUnavailable", "paused")
-
-
-def _why_unused(item: Object) -> str:
-    if item["kind"] == "MachineSet":
-        return "it is not the one set of a custom pool, and a site has no other"
-    return "a site has one profile or KubeletConfig for each pool, and none for the pool worker"
 
 
 def _rollout(pool: Object, left: LeftOut) -> Object:
@@ -93,7 +91,7 @@ def _image(provider: Object) -> str | None:
     return written(provider, "rootVolume.sourceUUID") or provider.get("image")
 
 
-def _machines(state: ClusterState, machine_set: Object, pool: FoundPool, left: LeftOut) -> Object:
+def _machines(state: ClusterState, machine_set: Object, pool: FoundPool, cloud: Cloud | None, left: LeftOut) -> Object:
     template, subject = machine_set["spec"]["template"], f"MachineSet {name_of(machine_set)}"
     provider, bounds = provider_of(template), _autoscaling(machine_set)
     others = [one for one in state.machine_sets.values() if one is not machine_set]
@@ -115,7 +113,17 @@ def _machines(state: ClusterState, machine_set: Object, pool: FoundPool, left: L
         "taints": taints_of(template["spec"].get("taints")),
         "image": None if _image(provider) == _image(usual) else _image(provider),
         "availability_zone": provider.get("availabilityZone"),
+        "server_group_policy": _group_policy(cloud, machine_set) if cloud else None,
     }
+
+
+def _group_policy(cloud: Cloud, machine_set: Object) -> str | None:
+    """Of a group that is the set's own, unless it is the one that the provider would make."""
+    name = name_of(machine_set)
+    own = provider_of(machine_set["spec"]["template"]).get("serverGroupName") == name
+    groups = cloud.project.find("compute", "/os-server-groups", "server_groups") if own else []
+    policies = [group["policies"][0] for group in groups if group["name"] == name]
+    return policies[0] if len(policies) == 1 and policies != ["soft-anti-affinity"] else None
 
 
 def _nodes(state: ClusterState, pool: FoundPool) -> Object:
