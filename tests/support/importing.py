@@ -197,7 +197,14 @@ def random_site(seed, standalone, flavor):
     chance = random.Random(seed)
     networks = [random_network(chance, name) for name in ("n3", "n6")]
     pools = [random_pool(chance, name, flavor, ["n3", "n6"], standalone) for name in "ab"[: chance.randint(1, 2)]]
-    sriov = some_of(chance, log_level=[0, 2], disable_drain=[True], enable_injector=[False], approval=["Manual"])
+    sriov = some_of(
+        chance,
+        log_level=[0, 2],
+        disable_drain=[True],
+        enable_injector=[False],
+        injector_match_condition=[True],
+        approval=["Manual"],
+    )
     return {"cnf_networks": networks, "cnf_pools": pools, "cnf_sriov": sriov}
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from ..._model.objects import Object, annotations_of, describe, is_ours, labels_of, name_of
+from ..._model.profile.fields import written
 from ..._model.resources import ATTACHMENT, RESOURCE_ANNOTATION
 from ..._model.sriov import PACKAGE, SRIOV_OPTIONS
 from ..._platform.base import Platform
@@ -25,7 +26,7 @@ _POLICY_FIELDS = (
     "priority",
     "linkType",
 )
-_CONFIG_FIELDS = (*_FIELDS.values(), "configurationMode")
+_CONFIG_FIELDS = (*_FIELDS.values(), "configurationMode", "featureGates")
 
 
 class Devices:
@@ -128,9 +129,11 @@ class Devices:
 
 def _config(config: Object, left: LeftOut) -> Object:
     """The operator drops false and 0. What we set in somebody else's config stays only while a site asks for it."""
-    spec, borrowed = config.get("spec") or {}, _originals(config)
-    left.fields(describe(OPERATOR_CONFIG, config), spec, _CONFIG_FIELDS, "spec.")
-    values = {field: type(usual)(spec.get(field, 0)) for field, usual in _DEFAULTS.items()}
-    return {
-        key: values[field] for key, field in _FIELDS.items() if values[field] != _DEFAULTS[field] or field in borrowed
-    }
+    spec, borrowed, entry = config.get("spec") or {}, _originals(config), {}
+    gates = {f"featureGates.{name}": on for name, on in (spec.get("featureGates") or {}).items()}
+    left.fields(describe(OPERATOR_CONFIG, config), {**spec, **gates}, _CONFIG_FIELDS, "spec.")
+    for key, field in _FIELDS.items():
+        usual = _DEFAULTS.get(field, False)
+        if (value := type(usual)(written(spec, field) or 0)) != usual or field in borrowed:
+            entry[key] = value
+    return entry

@@ -34,7 +34,9 @@ _OWN_FIELDS = (
 
 def standalone_pools(platform: Standalone, cloud: Cloud | None, left: LeftOut) -> list[FoundPool]:
     state = ClusterState(platform.client, platform.release)
-    held = {name: [one for one in state.held(name) if not _INSTALLED.fullmatch(name_of(one.item))] for name in state.pools}
+    held = {
+        name: [one for one in state.held(name) if not _INSTALLED.fullmatch(name_of(one.item))] for name in state.pools
+    }
     found = []
     used: list[Object | None] = []
     for name, pool in sorted(state.pools.items()):
@@ -42,9 +44,14 @@ def standalone_pools(platform: Standalone, cloud: Cloud | None, left: LeftOut) -
         if name == "worker" or (name == "master" and not (ours or profile)):
             continue
         subject, nodes = f"MachineConfigPool {name}", state.nodes.get(name, [])
-        tuning, machine_set = profile or next(iter(state.kubelet_configs_of(name)), None), _machine_set(state, name, left)
+        tuning, machine_set = (
+            profile or next(iter(state.kubelet_configs_of(name)), None),
+            _machine_set(state, name, left),
+        )
         if is_terminating(pool) or not (machine_set or nodes):
-            left.add(subject, "it is being deleted" if is_terminating(pool) else "it has no nodes, and not one MachineSet")
+            left.add(
+                subject, "it is being deleted" if is_terminating(pool) else "it has no nodes, and not one MachineSet"
+            )
             continue
         left.fields(subject, pool["spec"], _POOL_FIELDS, "spec.")
         one = FoundPool({"name": name}, ours, nodes, platform.node_selector(name), held=held[name])
@@ -59,7 +66,9 @@ def standalone_pools(platform: Standalone, cloud: Cloud | None, left: LeftOut) -
     configs = [*state.profiles.values(), *state.kubelet_configs.values(), *state.machine_sets.values()]
     for item in configs + [each.item for own in held.values() for each in own]:
         if item not in used and not item["metadata"].get("ownerReferences"):
-            left.add(f"{item['kind']} {name_of(item)}", _UNUSED.get(item["kind"], "it is of no pool that a site can have"))
+            left.add(
+                f"{item['kind']} {name_of(item)}", _UNUSED.get(item["kind"], "it is of no pool that a site can have")
+            )
     return found
 
 
