@@ -80,10 +80,11 @@ drive | {{ code=0; "$@" 2>&1 || code=$?; echo "{MARK} exit $code"; : >"$work/end
 def latency_pod(test: AcceptanceSpec, node: str) -> Object:
     settings, priority = test.settings, test.settings["priority"]
     if settings["tool"] == "oslat":
-        own = [f"--bucket-size={BUCKETS}", *([f"--rtprio={priority}"] if priority else [])]
+        own, flag = [f"--bucket-size={BUCKETS}"], "--rtprio"
     else:
         # Without --default-system, cyclictest keeps the CPUs out of the sleep states that a workload would meet.
-        own = [f"--histogram={BUCKETS}", f"--priority={priority}", "--interval=1000", "--mlockall", "--default-system"]
+        own, flag = [f"--histogram={BUCKETS}", "--interval=1000", "--mlockall", "--default-system"], "--priority"
+    own += [f"{flag}={priority}"] if priority else []  # cyclictest would take 0 for a real-time priority of 2
     arguments = [settings["tool"], f"--duration={settings['seconds']}", "--quiet", *own, *settings["args"]]
     return _pod(test, node, "latency", _LATENCY, arguments, CPUS=settings["cpus"], PRIORITY=priority)
 

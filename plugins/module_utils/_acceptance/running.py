@@ -17,7 +17,13 @@ from .figures import last_words, pod_cpus
 from .namespace import NAME, RunNamespace
 
 # For how many seconds each of the kubelet's reasons to wait is borne.
-_PATIENCE = {"InvalidImageName": 0, "ErrImageNeverPull": 0, "CreateContainerConfigError": 30, "ImagePullBackOff": 60}
+_PATIENCE = {
+    "InvalidImageName": 0,
+    "ErrImageNeverPull": 0,
+    "CreateContainerError": 30,
+    "CreateContainerConfigError": 30,
+    "ImagePullBackOff": 60,
+}
 _STRANGE_LOG_SECONDS, _SILENCE_SECONDS = 3, 60
 _LOG_RETRY_SECONDS = 3
 _DELETION_SECONDS = 60

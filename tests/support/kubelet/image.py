@@ -33,7 +33,9 @@ def build(busybox, name=IMAGE, more=()):
     """The image, as `docker save` would write it."""
     programs = set(subprocess.check_output([busybox, "--list"], text=True).split()) - {"busybox"}
     files = {"bin/busybox": busybox.read_bytes(), **dict(more)}
-    folders = sorted({"etc", "tmp", "var", *(str(folder) for file in files for folder in Path(file).parents[:-1])})
+    folders = sorted(
+        {"etc", "tmp", "var", "var/run", *(str(folder) for file in files for folder in Path(file).parents[:-1])}
+    )
     layer = _archive(files, folders, [f"bin/{program}" for program in programs])
     config = {
         "architecture": {"x86_64": "amd64", "aarch64": "arm64"}[platform.machine()],
