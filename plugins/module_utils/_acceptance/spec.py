@@ -15,7 +15,7 @@ from .._core.words import counted
 from .._model.names import check_name
 from .._model.objects import Object
 from .._model.pods import Amounts, format_amount
-from .._model.workload.custom import _compiled
+from .._model.workload.custom import compiled_query
 from .._model.workload.node import NodeShape
 from .._model.workload.testpmd import TESTPMD_OPTIONS, checked_pages, checked_size, dpdk_network
 from .figures import FIELDS
@@ -210,7 +210,7 @@ def _condition(query: str | None, kind: str, where: str, problems: Problems) -> 
     if query is None:
         return None
     try:
-        expression = _compiled(query)
+        expression = compiled_query(query)
     except ValueError as error:
         reason = f"is not a JMESPath expression: {str(error).splitlines()[0].rstrip(':')}"
         problems.error(where, query, reason, "Write it as in avg_us < `5`, with numbers in backticks")

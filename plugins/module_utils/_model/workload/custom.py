@@ -66,7 +66,7 @@ def check_ready_when(entries: list[Object], objects: list[Object], where: str, p
         elif objects and name not in (None, *names):
             problems.error(f"{place}.name", name, f"is not the name of a {kind} of the workload", suggest(name, names))
         try:
-            conditions.append(ReadyWhen(kind, name, _compiled(query)))
+            conditions.append(ReadyWhen(kind, name, compiled_query(query)))
         except ValueError as error:
             reason = f"is not a JMESPath expression: {str(error).splitlines()[0].rstrip(':')}"
             problems.error(f"{place}.query", query, reason, "Write it as in status.phase == 'Serving'")
@@ -77,7 +77,7 @@ def check_ready_when(entries: list[Object], objects: list[Object], where: str, p
     return conditions
 
 
-def _compiled(query: str) -> Any:
+def compiled_query(query: str) -> Any:
     """jmespath itself looks a function up only when a search reaches it."""
     expression, functions = library("jmespath").compile(query), library("jmespath.functions").Functions.FUNCTION_TABLE
     nodes = [expression.parsed]
