@@ -17,6 +17,7 @@ action_groups:
     - pool_info
     - quota_policy
     - site_check
+    - site_import
     - site_prune
     - site_report
     - sriov_config
@@ -52,6 +53,7 @@ plugin_routing:
     pool_info: {action_plugin: cnf.tuning.nodepool}
     quota_policy: {action_plugin: cnf.tuning.nodepool}
     site_check: {action_plugin: cnf.tuning.nodepool}
+    site_import: {action_plugin: cnf.tuning.nodepool}
     site_plan: {action_plugin: cnf.tuning.nodepool}
     site_prune: {action_plugin: cnf.tuning.nodepool}
     site_report: {action_plugin: cnf.tuning.nodepool}
