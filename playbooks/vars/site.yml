@@ -9,6 +9,7 @@ _cnf_roles:
   - resource_override
   - quota_policy
   - workload
+  - prune
   - cfs_audit
   - node_verify
   - report

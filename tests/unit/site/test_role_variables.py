@@ -35,8 +35,8 @@ def test_the_preflight_reads_every_variable_of_every_role_that_writes():
 
 
 def test_the_playbooks_gather_the_variables_of_every_role_that_they_run():
-    [_render, check, *_rest] = yaml.safe_load((CHECKOUT / "playbooks" / "tasks" / "preflight.yml").read_text())
-    assert sorted([*check["vars"]["_cnf_roles"], "pacemaker_utilization", "plan"]) == ROLES
+    gathered = yaml.safe_load((CHECKOUT / "playbooks" / "vars" / "site.yml").read_text())["_cnf_roles"]
+    assert sorted([*gathered, "acceptance", "pacemaker_utilization", "plan", "site_import"]) == ROLES
 
 
 @pytest.mark.parametrize("role", ROLES)
