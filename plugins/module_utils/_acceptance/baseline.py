@@ -23,7 +23,7 @@ def read_baseline(path: str, where: str, problems: Problems) -> dict[tuple[str, 
             problems.error(where, path, f"is larger than the limit of {_MOST_BYTES >> 20} MiB")
             return {}
         document = json.loads(content)
-        tests = {(test["name"], test["kind"]): _kept(test, document["generated_at"]) for test in document["acceptance"]}
+        tests = {(test["name"], test["kind"]): _kept(test, document) for test in document["acceptance"]}
     except OSError as error:
         problems.error(where, path, f"cannot be read: {error.strerror}")
     except (ValueError, LookupError, TypeError, RecursionError):
@@ -34,10 +34,11 @@ def read_baseline(path: str, where: str, problems: Problems) -> dict[tuple[str, 
     return {}
 
 
-def _kept(test: Object, when: str) -> Object:
+def _kept(test: Object, document: Object) -> Object:
     measured = (result for result in test["results"] if result["figures"])
     figures = {one["subject"]: {key: float(one["figures"][key]) for key in _KEPT[test["kind"]]} for one in measured}
-    return {"generated_at": str(when), "settings": dict(test["settings"]), "figures": figures}
+    run = {"generated_at": str(document["generated_at"]), "openshift_version": document["openshift_version"]}
+    return {"run": run, "settings": dict(test["settings"]), "figures": figures}
 
 
 def compare(test: Object, earlier: Object) -> None:
@@ -47,7 +48,7 @@ def compare(test: Object, earlier: Object) -> None:
         before, key=lambda name: [before[name].get("max_us"), before[name].get("loss"), -before[name].get("mpps", 0)]
     )
     changed = [key for key in _CONDITIONS if test["settings"].get(key) != earlier["settings"].get(key)]
-    test["earlier"] = {"generated_at": earlier["generated_at"], "other_settings": changed}
+    test["earlier"] = {**earlier["run"], "other_settings": changed}
     for result in test["results"]:
         subject = result["subject"] if result["subject"] in before else worst
         result["earlier"] = {"subject": subject, **before[subject]} if result["figures"] else None

@@ -59,6 +59,8 @@ def _forwarding(settings: Object, figures: Object) -> Iterator[str]:
     # However small a share of all packets that is, nothing was forwarded from then on.
     if settings["mode"] == "closed_loop" and figures["lost"] >= settings["in_flight"]:
         yield f"All {settings['in_flight']} packets of the loop were lost, so the traffic stopped"
+    elif not figures["mpps"]:
+        yield "No packet moved while the rate was measured"
     elif settings["max_loss"] is not None and figures["loss"] > settings["max_loss"]:
         lost = f"{figures['lost']:,} of {figures['sent']:,} packets were lost ({100 * figures['loss']:.3g}%)"
         yield f"{lost}, and the limit is {100 * settings['max_loss']:g}%"

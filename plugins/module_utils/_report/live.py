@@ -34,7 +34,8 @@ def read_live(params: Mapping[str, Any]) -> Live:
     projects = params["projects"] if isinstance(params.get("projects"), list) else []
     named = (project.get("namespace") for project in projects if isinstance(project, Mapping))
     live = Live(list(dict.fromkeys(str(name) for name in named if name)))
-    if not (live.namespaces or params.get("nodes") or params.get("plans")):
+    measured = params.get("acceptance") and params.get("hosted_cluster")
+    if not (live.namespaces or params.get("nodes") or params.get("plans") or measured):
         return live
     try:
         guest = _guest(params, live)

@@ -20,7 +20,7 @@ ACCEPTANCE_STYLE = """
 .plot text { fill: var(--soft); font-size: 11px; } .plot line { stroke: var(--line); }
 .plot rect { fill: var(--pod); } .plot rect.over { fill: var(--bad); }
 .plot line.limit { stroke: var(--ink); stroke-dasharray: 4 3; } .plot text.limit { fill: var(--ink); }
-.plot .worst { fill: var(--ink); }
+.plot .rest { fill-opacity: 0.35; } .plot .worst { fill: var(--ink); }
 """
 _WIDTH, _LEFT, _RIGHT, _TOP, _BOTTOM = 540, 44, 520, 34, 150
 _LAST_BUCKET = 1024  # holds all that is slower too
@@ -47,7 +47,8 @@ def _comparison(earlier: Object | None) -> Element | None:
         return None
     other = f", which had other values of {', '.join(earlier['other_settings'])}" if earlier["other_settings"] else ""
     when = earlier["generated_at"].replace("T", " ").replace("Z", " UTC")
-    return tag("p.note", f"Compared with the run of {when}{other}")
+    version = f" on OpenShift {earlier['openshift_version']}" if earlier["openshift_version"] else ""
+    return tag("p.note", f"Compared with the run of {when}{version}{other}")
 
 
 def _forwarding(test: Object) -> list[Element]:
@@ -58,8 +59,8 @@ def _forwarding(test: Object) -> list[Element]:
         figures, cells = result["figures"], ["not measured", *["\u2013"] * (len(header) - 3)]
         if figures:
             counts = [figures["sent"], figures["forwarder"]["received"], *[figures["received"]] * looped]
-            lost = f"{figures['lost']:,} ({percent(figures['loss'])})"
-            cells = [f"{figures['mpps']:.4g} Mpps", *(f"{count:,}" for count in counts), lost]
+            lost = f"{figures['lost']:,}\u00a0({percent(figures['loss'])})"
+            cells = [f"{figures['mpps']:.4g}\u00a0Mpps", *(f"{count:,}" for count in counts), lost]
         return [
             badge(result["status"]),
             result["subject"],
@@ -136,10 +137,14 @@ def _histogram(figures: Object, limit: float | None, widest: float, decades: int
             "width": f"{max(right - left - 0.6, 1):.1f}",
             "height": f"{_BOTTOM - y(count):.1f}",
         }
-        parts.append(shape("rect.over" if limit and first > limit else "rect", title, **box))
+        kind = "rect" + (".over" if limit and first > limit else "") + (".rest" if first == _LAST_BUCKET else "")
+        parts.append(shape(kind, title, **box))
+        if first == _LAST_BUCKET:
+            parts.append(shape("text", f"{count:,} in all", x=right, y=y(count) - 4, text_anchor="end"))
 
     def marker(spec: str, us: float, words: str, height: int) -> Element:
-        anchor, shift = ("end", -8) if x(us) > _WIDTH / 2 else ("start", 8)
+        before_limit = limit and us < limit and x(us) > _WIDTH / 4  # its words would cross the limit's line
+        anchor, shift = ("end", -8) if before_limit or x(us) > _WIDTH * 2 / 3 else ("start", 8)
         return shape(spec, words, x=x(us) + shift, y=height, text_anchor=anchor)
 
     if limit:

@@ -94,7 +94,7 @@ class Node:
         return pod if ready or pod["status"]["phase"] in ("Failed", "Succeeded") else None
 
     def run(self, *command):
-        """The output of a program that runs in the node's namespaces and cgroups."""
+        """Runs a program in the node's namespaces and cgroups."""
         entered = [tool("nsenter"), "--all", f"--target={self._init}", *command]
         leaves = {name: folder / "init" if name == "." else folder for name, folder in self._subtree.items()}
         return subprocess.run(cgroups.inside(leaves, *entered), capture_output=True, text=True, timeout=_RETRY_TIMEOUT)
