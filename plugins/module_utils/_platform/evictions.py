@@ -155,7 +155,7 @@ def assess_deletion(
     impact = Impact(pool, "delete", len(nodes), nodes_before=len(nodes), evicted=workloads_of(pods))
     if impact.evicted:
         names = some(impact.evicted, 20)
-        reason = f"still runs workloads that this teardown does not delete, and they lose their nodes: {names}"
+        reason = f"still runs workloads that this run does not delete, and they lose their nodes: {names}"
         evictions.task.problems.warn(where, pool, reason, "Move or remove them first")
     return impact
 

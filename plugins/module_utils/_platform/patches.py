@@ -18,20 +18,17 @@ from .._model.profile.fields import written
 from .._model.resources import PERFORMANCE_PROFILE
 from .._node.remote import HOST_ROOT, read_files, tuned_pods
 from .ownership import PatchAnnotation
-from .probe import LONG_GRACE, Pending
+from .probe import LONG_GRACE, Pending, boot_of
 from .target import Target
 
 
-def note_patch_edit(pool: Object, delivery: Delivery, rolls: bool) -> None:
-    """Adds to what a killed run has noted, since its edit may not have reached the nodes either.
-
-    A node that reboots keeps a status that says Applied, so when the pool `rolls` every value has to be seen again.
-    """
-    if not (delivery.patch_changes or (rolls and delivery.patch)):
+def note_patch_edit(pool: Object, delivery: Delivery) -> None:
+    """Adds to what a killed run has noted, since its edit may not have reached the nodes either."""
+    if not delivery.patch_changes:
         return
     edit, before = PatchAnnotation.read(pool) or PatchAnnotation(), delivery.earlier_patch
     old, new = (patch.sysctls if patch else {} for patch in (before, delivery.patch))
-    edit.sysctls = sorted({*edit.sysctls, *(name for name in new if rolls or old.get(name) != new[name])})
+    edit.sysctls = sorted({*edit.sysctls, *(name for name in new if old.get(name) != new[name])})
     edit.kernel_args = sorted({*edit.kernel_args, *(before.kernel_args if before else ())})
     edit.profiles = sorted({*edit.profiles, *filter(None, [delivery.earlier_tuned_profile])})
     edit.write(pool)
@@ -56,17 +53,22 @@ def arguments_lag(computed: list[str], target: Target, edit: PatchAnnotation | N
 
 def check_patch(
     pending: Pending,
-    delivery: Delivery,
+    target: Target,
     edit: PatchAnnotation | None,
     nodes: list[Object],
     states: Mapping[str, Object],
     guest: Client,
 ) -> None:
-    """Nodes are read only after an edit, so a value that somebody changed by hand is left to verification."""
+    """A node's status says Applied throughout an edit and a reboot, so after either the node itself is read.
+
+    At other times it is not, and a value that somebody changed by hand is left to verification.
+    """
+    delivery, earlier_boots = target.delivery, set(map(boot_of, target.nodes))
     wanted = delivery.tuned_profile
     texts = {name: text for one in delivery.of_kind(TUNED_KIND) for name, text in texts_of(one.item).items()}
     pods = cache(partial(tuned_pods, guest))
-    for name in map(name_of, nodes):
+    for node in nodes:
+        name, booted = name_of(node), boot_of(node) not in earlier_boots
         state = states.get(name, {})
         chosen, running = written(state, "spec.config.tunedProfile"), written(state, "status.tunedProfile")
         known = texts_of(state)
@@ -83,8 +85,10 @@ def check_patch(
                 reason = f"the node {name} is given the TuneD profile {chosen}, and not {wanted}"
                 remediation = "Move the settings of the Tuned that recommends it to node_config, and take that away"
                 pending.blockers.append(blocker(f"{reason}. {remediation}", LONG_GRACE, f"rival on {name}"))
-        elif edit and delivery.patch and not pending.missing and not pending.doubts:
-            values = {key: value for key, value in delivery.patch.sysctls.items() if key in edit.sysctls}
+        elif (edit or booted) and delivery.patch and not pending.missing and not pending.doubts:
+            values = {
+                key: value for key, value in delivery.patch.sysctls.items() if booted or (edit and key in edit.sysctls)
+            }
             if lagging := _lagging(guest, pods().get(name), {wanted: texts[wanted]} if wanted in texts else {}, values):
                 pending.doubts.append(f"the node {name} does not show the new {some(lagging)}")
 

@@ -77,7 +77,7 @@ def check_tuned(
     """Adds what TuneD has yet to do on the nodes. Returns the degraded ones that allow_degraded_tuned lets pass."""
     profile, degraded = target.tuning and target.tuning.profile, []
     annotation = RolloutAnnotation.read(pool) or RolloutAnnotation()
-    check_patch(pending, target.delivery, PatchAnnotation.read(pool), nodes, states, guest)
+    check_patch(pending, target, PatchAnnotation.read(pool), nodes, states, guest)
     if pending.missing or not (profile or target.delivery.patch):
         return []
     pods = cache(partial(tuned_pods, guest))

@@ -367,6 +367,12 @@ def test_a_profile_takes_over_the_allowed_sysctls_in_one_rollout(new_site):
     assert [(one["allowed"], one["pinned"]) for one in facts(site)] == [(ALL["allowed_unsafe_sysctls"], True)] * 2
 
 
+def test_the_only_node_of_a_new_standalone_pool_has_its_sysctls_again_after_its_reboot():
+    site = StandaloneSite(release="4.22")
+    run(site, pool(replicas=1, node_config=ALL))
+    assert facts(site) == [with_all(True)]
+
+
 def test_a_pool_without_node_config_asks_for_nothing_that_it_needs():
     site = StandaloneSite()
     site.deploy(pool(replicas=1))

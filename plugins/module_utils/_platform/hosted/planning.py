@@ -81,7 +81,7 @@ def plan_pool(task: Task, observed: PoolsState, view: View, probe: NodeProbe, ta
         if annotation:
             annotation.write(item)
         if bounds(size_of(item))[1]:
-            note_patch_edit(item, target.delivery, impact.effect == "reboot")
+            note_patch_edit(item, target.delivery)
         if pause:
             item["spec"]["pausedUntil"] = until = timestamp(task.waiter.date() + PAUSE_SECONDS)
             PauseAnnotation(until).write(item)

@@ -225,7 +225,7 @@ class PoolPlanner:
             if target.delivery.placed:
                 NodeConfigAnnotation().write(item)
             if target.live:
-                note_patch_edit(item, target.delivery, self._rolls)
+                note_patch_edit(item, target.delivery)
             first = self._joining and (target.tuning or target.delivery.needs_a_boot) and not self._members
             if (self._rolls and target.nodes and self.size != 0) or first:
                 pause(item)
