@@ -3,6 +3,7 @@
 import os
 import random
 from contextlib import suppress
+from functools import partial
 
 from ansible.parsing.dataloader import DataLoader
 from ansible_collections.cnf.tuning.plugins.module_utils._site.importing.run import import_site
@@ -341,7 +342,7 @@ def cloud_by_hand(lab):
     network = hand.admin.network.create_network(
         name=NETWORK["name"], project_id=hand.projects["tenant"], is_port_security_enabled=False, mtu=1500, **segment
     )
-    hand.admin.network.create_subnet(
+    hand.tenant.network.create_subnet(
         network_id=network.id, ip_version=4, cidr=NETWORK["cidr"], is_dhcp_enabled=False, gateway_ip=None
     )
     return network.id
@@ -352,34 +353,28 @@ def is_imported_and_adopted(lab, cluster, pool, network_id, folder):
 
     Without CNF_ALL_EDITS, a second deploy is only its preflight, which skips every stage that it finds in order.
     """
-    selector = (
-        f"node-role.kubernetes.io/{pool}" if "platform" in cluster else f"hypershift.openshift.io/nodePool={pool}"
+    label = (
+        (f"node-role.kubernetes.io/{pool}", "") if "platform" in cluster else ("hypershift.openshift.io/nodePool", pool)
     )
+    tuning = {"hosted_cluster": cluster, "node_selector": dict([label]), "profile": manual_profile()}
+    wait = partial(eventually, seconds=240, interval=1)
 
     def nodes_with(resource):
-        return [
-            one
-            for one in lab.guest.list("Node", labels=selector)
-            if one["status"].get("allocatable", {}).get(resource, "0") != "0"
-        ]
+        nodes = lab.guest.list("Node", labels="=".join(label))
+        return [one for one in nodes if one["status"].get("allocatable", {}).get(resource, "0") != "0"]
 
     def is_accepted(manifest):
         with suppress(ApiError):
             return lab.guest.create(manifest)
 
-    login = {"hosted_cluster": cluster, "openstack": {"cloud": "tenant"}}
     for manifest in operator_by_hand():
         lab.guest.create(manifest)
-    eventually(lambda: is_accepted(config_by_hand()), 300)
-    eventually(lambda: nodes_with("hugepages-1Gi"), 300)
-    found = eventually(lambda: (site := succeed("site_import", login)["site"]).get("cnf_pools") and site, 300)
-    probe = {**login, "pools": found["cnf_pools"], "networks": found["cnf_networks"]}
-    (plan,) = succeed("pool_info", probe)["pools"]
-    eventually(lambda: not run_module("node_verify", {"hosted_cluster": cluster, "pools": [plan]})["failed"], 300)
+    wait(lambda: is_accepted(config_by_hand()))
+    wait(lambda: nodes_with("hugepages-1Gi") and not run_module("node_verify", tuning)["failed"])
     for node in nodes_with("hugepages-1Gi"):
         lab.guest.patch("Node", node["metadata"]["name"], {"metadata": {"labels": CAPABLE}})
-    eventually(lambda: is_accepted(policy_by_hand(network_id)), 300)
-    (node,) = eventually(lambda: nodes_with("openshift.io/sriov9"), 300)
+    wait(lambda: is_accepted(policy_by_hand(network_id)))
+    (node,) = wait(lambda: nodes_with("openshift.io/sriov9"))
 
     given = {"cnf_cluster": cluster, "cnf_openstack": {"cloud": "tenant", "admin_cloud": "admin"}}
     mark, path = lab.requests.mark(), folder / "site.yml"
