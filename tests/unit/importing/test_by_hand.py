@@ -199,3 +199,27 @@ def test_what_tunes_the_pool_worker_is_listed():
         f"MachineSet {install.WORKER_SET}",
         "MachineConfig load-sctp-module",
     ]
+
+
+def test_workers_with_ports_that_were_labelled_by_hand():
+    """The installer's guide copies the workers' set, so its nodes have no role but the one that a person gives them."""
+    site = StandaloneSite(workers=0, extra=("olm", "sriov"))
+    port = {"networkID": IDS["n3"], "nameSuffix": "radio", "vnicType": "direct", "portSecurity": False}
+    machines = install.machine_set("radio", 1, ports=[port], configDrive=True)
+    make(site, site.api, install.machine_config_pool("worker-cnf"), machines)
+    site.world.settle()
+    (node,) = (one["metadata"]["name"] for one in site.nodes("worker"))
+    site.api.patch(kinds.NODE, node, None, {"metadata": {"labels": {ROLE + "worker-cnf": ""}}})
+    radio, other = importing.policy_by_hand(IDS["n3"], "radio"), importing.policy_by_hand(IDS["n6"])
+    radio["spec"]["nodeSelector"] = {ROLE + "worker-cnf": ""}
+    make(site, site.api, *importing.operator_by_hand(), importing.config_by_hand(), radio, other)
+    site.world.sleep(600)
+    result = import_from(site)
+    assert "networks" not in result["site"]["cnf_pools"][0]
+    assert "network-sriov.capable, which the policy sriov9 selects" in listed(result)
+    site.api.delete(sriov.POLICY, "sriov9", importing.SRIOV_HOME)
+    result = import_from(site)
+    assert result["site"]["cnf_pools"] == [
+        {"name": "worker-cnf", "nodes": [node], "networks": ["radio"], "adopt": True}
+    ]
+    assert is_adopted_in_peace(site, result)

@@ -82,6 +82,8 @@ def _attach(
         if not (policy or recorded):
             reason = "no SR-IOV policy offers it. Listing the network under the pool's networks would make one"
             left.add(subject, reason)
+        elif not recorded and (woken := devices.woken(pool)):
+            left.add(subject, f"a pool with networks gets the label {SRIOV_LABEL}, which the policy {woken[0]} selects")
         elif network.kind != kind or not devices.agree(network.policy, policy):
             left.add(subject, "another pool has this network with another type of port or policy")
         else:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from ..._model.objects import Object, annotations_of, describe, is_ours, labels_of, name_of
+from ..._model.pools import SRIOV_LABEL
 from ..._model.profile.fields import written
 from ..._model.resources import ATTACHMENT, RESOURCE_ANNOTATION
 from ..._model.sriov import PACKAGE, SRIOV_OPTIONS
@@ -75,6 +76,16 @@ class Devices:
             ):
                 return policy
         return None
+
+    def woken(self, pool: FoundPool) -> list[str]:
+        """The policies that would begin to select the pool's nodes, once these have the label of a pool with networks."""
+        return [
+            name_of(policy)
+            for policy in self._policies
+            for node in self._nodes_of(pool)
+            if not node.has(selector := policy["spec"].get("nodeSelector") or {})
+            if selector.items() <= {**labels_of(node.node), SRIOV_LABEL: "true"}.items()
+        ]
 
     @staticmethod
     def agree(one: Object | None, other: Object | None) -> bool:

@@ -82,8 +82,6 @@ def _take_out(site: Object, error: Finding, owned: Collection[str], left: LeftOu
 def _beyond_adoption(change: Change) -> str | None:
     """Names the fields only, since the values come from the cluster and could be secret."""
     if change.action != "update":
-        return (
-            None if _OF_ADOPTION.search(change.target + repr(list((change.after or {}).values())[:1])) else str(change)
-        )
+        return str(change)
     fields = [one["field"] for one in change.differences() if not _OF_ADOPTION.search(one["field"])]
     return f"{change}: {', '.join(fields)}" if fields else None
