@@ -103,10 +103,9 @@ def random_profile(chance):
             ],
             additional_kernel_args=[["audit=0"], ["mce=off", "nmi_watchdog=0"]],
             balance_isolated=[True, False],
-            realtime_kernel=[True, False],
-            power_mode=["default", "low-latency", "ultra-low-latency"],
             globally_disable_irq_load_balancing=[True, False],
         ),
+        **chance.choice([{}, {"power_mode": "default"}, {"power_mode": "ultra-low-latency", "realtime_kernel": True}]),
         **chance.choice([{}, {}, {"user_level_networking": True, "net_devices": [{"vendor_id": "0x8086"}]}]),
     }
 

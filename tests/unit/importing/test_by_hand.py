@@ -210,6 +210,7 @@ def test_workers_with_ports_that_were_labelled_by_hand():
     site.world.settle()
     (node,) = (one["metadata"]["name"] for one in site.nodes("worker"))
     site.api.patch(kinds.NODE, node, None, {"metadata": {"labels": {ROLE + "worker-cnf": ""}}})
+    site.api.patch(kinds.NODE, "master-0", None, {"metadata": {"labels": CAPABLE}})
     radio, other = importing.policy_by_hand(IDS["n3"], "radio"), importing.policy_by_hand(IDS["n6"])
     radio["spec"]["nodeSelector"] = {ROLE + "worker-cnf": ""}
     make(site, site.api, *importing.operator_by_hand(), importing.config_by_hand(), radio, other)

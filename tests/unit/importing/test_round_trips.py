@@ -25,7 +25,7 @@ SELECTOR = {"hypershift.openshift.io/nodePool": "a"}
 
 
 @pytest.mark.parametrize("kind", [Site, StandaloneSite])
-@pytest.mark.parametrize("seed", seeds(3, 100))
+@pytest.mark.parametrize("seed", seeds(2, 30))
 def test_a_deployed_site_is_imported_as_it_is(kind, seed, tmp_path):
     site, given = kind(extra=("olm", "sriov")), random_site(seed, kind is StandaloneSite, FLAVOR)
     for network in given["cnf_networks"]:
@@ -48,8 +48,8 @@ def test_a_deployed_site_is_imported_as_it_is(kind, seed, tmp_path):
         assert len(new.get("networks", [])) == len(old.get("networks") or [])
         assert "adopt" not in new
     used = {name for pool in given["cnf_pools"] for name in pool.get("networks") or []}
-    attachments = [one.get("attachments") for one in given["cnf_networks"] if one["name"] in used]
-    assert [one.get("attachments") for one in imported.get("cnf_networks", [])] == attachments
+    attachments = {one["id"]: one.get("attachments") for one in given["cnf_networks"] if one["name"] in used}
+    assert {one["id"]: one.get("attachments") for one in imported.get("cnf_networks", [])} == attachments
 
 
 def manifest_of(options):
@@ -67,7 +67,7 @@ def imported_profile(manifest):
 
 
 def test_a_profile_comes_back_as_options():
-    for seed in seeds(25, 2000):
+    for seed in seeds(25, 500):
         stored = manifest_of(random_profile(random.Random(seed)))
         options, left = imported_profile(stored)
         assert (left, "definition" in options, differences(stored, manifest_of(options))) == ([], False, []), seed

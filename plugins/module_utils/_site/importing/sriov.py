@@ -78,7 +78,7 @@ class Devices:
         return None
 
     def woken(self, pool: FoundPool) -> list[str]:
-        """The policies that would begin to select the pool's nodes, once these have the label of a pool with networks."""
+        """The policies that would begin to select the pool's nodes once these have the SR-IOV label."""
         return [
             name_of(policy)
             for policy in self._policies
