@@ -49,9 +49,10 @@ def render_junit(document: Object) -> str:
     if document.get("left_out"):
         for _case, element in add_suite("left_out", LEFT_OUT, document["left_out"]):
             ElementTree.SubElement(element, "skipped", message=LEFT_OUT)
-    if leftovers := {leftover_title(one): leftover_state(one) for one in document.get("leftovers") or []}:
+    if leftovers := {leftover_title(one): one for one in document.get("leftovers") or []}:
         for case, element in add_suite("leftovers", LEFTOVERS, leftovers):
-            ElementTree.SubElement(element, "system-out").text = leftovers[case]
+            tag = "system-out" if leftovers[case]["name"] else "skipped"
+            ElementTree.SubElement(element, tag).text = leftover_state(leftovers[case])
     for holder in (root, *root):
         for attribute, tag in _COUNTS.items():
             holder.set(attribute, str(sum(1 for _element in holder.iter(tag))))

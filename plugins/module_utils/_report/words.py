@@ -49,10 +49,12 @@ def size_text(pool: Object) -> str:
 
 
 def leftover_title(leftover: Object) -> str:
-    return f"{leftover['kind']} {leftover['name']}"
+    return f"{leftover['kind']} {leftover['name'] or '(any)'}"
 
 
 def leftover_state(leftover: Object) -> str:
+    if not leftover["name"]:  # a kind that could not be listed
+        return f"unknown: {leftover['kept']}"
     if leftover["removed"]:
         return "removed"
     state = "in service" if leftover["in_service"] else "not in service"

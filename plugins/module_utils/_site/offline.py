@@ -15,6 +15,7 @@ from .._report.rules import STATES, rules_lines
 from .._stages.base import Context
 from .._stages.pools.resolve import resolve_pools
 from .._stages.workloads.stage import other_pool
+from .acceptance import check_site_acceptance
 from .manifests import plan_manifests
 from .site import check_site, site_workloads
 
@@ -29,6 +30,7 @@ def plan_site(task: Context, params: Params) -> dict[str, Any]:
         site, params["pools"], plans, "cnf_workloads", task.problems, rendered=params["rendered"], other_pool=others
     )
     predictions = predict_offline(workloads, task.problems)
+    check_site_acceptance(params, plans, task.problems)
     files = plan_manifests(task, params, targets) if writing else []
     rules, rule_lines = None, []
     if params["rules"]:

@@ -28,6 +28,7 @@
     resource_override: "{{ plan_resource_override }}"
     workloads: "{{ plan_workloads }}"
     rules: "{{ plan_rules }}"
+    acceptance: "{{ cnf_acceptance | default(omit, true) }}"
     rendered: "{{ _plan_render.rendered | default(omit) }}"
     site_timeout: "{{ cnf_timeout | default(0) }}"
     variables: "{{ query('ansible.builtin.varnames', '(?i)^(cnf|cfn|ncf)') }}"

@@ -306,12 +306,14 @@ def test_leftovers_are_named_in_all_forms_and_fail_nothing():
         {"kind": "pool", "name": "old", "in_service": True, "removed": False, "kept": None},
         {"kind": "network", "name": "n9", "in_service": False, "removed": False, "kept": "another cluster uses it"},
         {"kind": "workload", "name": "cnf/upf", "in_service": True, "removed": True, "kept": None},
+        {"kind": "flavor", "name": "", "in_service": False, "removed": False, "kept": "could not be listed: 403"},
     ]
     built = document(given, live)
     assert (built["status"], built["findings"], built["leftovers"]) == ("ok", [], given["leftovers"])
-    assert junit_counts(built) == [24, 0, 0, 0]
+    assert junit_counts(built) == [25, 0, 0, 1]
     for form in (Page(built).text, render_junit(built), str(summary_lines(built, "page"))):
         assert re.search("pool old.*still there, in service.*n9.*kept: another cluster.*cnf/upf.*removed", form, re.S)
+        assert "unknown: could not be listed: 403" in form
 
 
 @pytest.mark.parametrize(
