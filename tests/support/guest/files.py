@@ -1,0 +1,107 @@
+"""The files that the guest boots with."""
+
+import io
+import json
+import tarfile
+
+from support.guest.machine import ADDRESS, NAME
+from support.kubelet.image import IMAGE
+
+KUBELET_CONFIG = "/etc/kubernetes/kubelet.conf"
+RUNTIME_HANDLER = "high-performance"
+
+# What OpenShift's own kubelet.conf would settle. The rendered settings go on top.
+_KUBELET = {
+    "apiVersion": "kubelet.config.k8s.io/v1beta1",
+    "kind": "KubeletConfiguration",
+    "cgroupDriver": "systemd",
+    "maxPods": 250,
+    "authentication": {"anonymous": {"enabled": True}, "webhook": {"enabled": False}},
+    "authorization": {"mode": "AlwaysAllow"},
+    "containerRuntimeEndpoint": "unix:///run/containerd/containerd.sock",
+    "runtimeRequestTimeout": "10m",
+    "makeIPTablesUtilChains": False,
+    "resolvConf": "",
+}
+_RUNTIME = """
+[plugins."io.containerd.grpc.v1.cri".containerd.runtimes.{name}]
+  runtime_type = "io.containerd.runc.v2"
+  options = {{BinaryName = "/usr/bin/crun", SystemdCgroup = true}}
+"""
+_CONTAINERD = f"""version = 2
+[timeouts]
+  "io.containerd.timeout.task.state" = "60s"
+[plugins."io.containerd.grpc.v1.cri"]
+  sandbox_image = "{IMAGE}"
+  disable_apparmor = true
+  disable_hugetlb_controller = false
+  cni = {{bin_dir = "/opt/cni", conf_dir = "/opt/cni"}}
+{_RUNTIME.format(name="runc")}{_RUNTIME.format(name=RUNTIME_HANDLER)}"""
+_CNI_PLUGIN = """#!/bin/sh
+[ "$CNI_COMMAND" = ADD ] || exit 0
+echo '{"cniVersion": "0.3.1", "interfaces": [{"name": "'$CNI_IFNAME'", "sandbox": "'$CNI_NETNS'"}],
+       "ips": [{"version": "4", "address": "198.51.100.2/24", "interface": 0}]}'
+"""
+_PREPARE = f"""#!/bin/sh -e
+ip address add {ADDRESS}/24 dev eth0
+ip link set eth0 up
+for image in /var/lib/images/*; do ctr --namespace=k8s.io images import "$image"; done
+"""
+_SERVICES = {
+    "shell": ("", "ExecStart=sh -c 'set -- /dev/vport*; exec sh <>$$1 >&0 2>&0'\nRestart=always"),
+    "prepare": ("containerd", "Type=oneshot\nRemainAfterExit=yes\nExecStart=/usr/local/sbin/prepare"),
+    "containerd": ("pages", "Type=notify\nExecStart=containerd\nDelegate=yes\nKillMode=process\nTimeoutSec=600"),
+    "pages": ("", "Type=oneshot\nRemainAfterExit=yes\nExecStart=/usr/local/sbin/pages"),
+    "kubelet": (
+        "prepare",
+        f"ExecStart=kubelet --config={KUBELET_CONFIG} --kubeconfig=/etc/kubernetes/kubeconfig --node-ip={ADDRESS}",
+    ),
+}
+
+
+def kubelet_config(rendered):
+    return json.dumps({**_KUBELET, **rendered["kubelet"]})
+
+
+def _pages(profile):
+    """The Node Tuning Operator gives a node a unit for the pages that are placed on a NUMA node."""
+    path = "/sys/devices/system/node/node{node}/hugepages/hugepages-{kib}kB/nr_hugepages"
+    placed = [one for one in profile["spec"].get("hugepages", {}).get("pages", []) if "node" in one]
+    kib = {"2M": 2048, "1G": 1048576}
+    lines = [f"echo {one['count']} >{path.format(node=one['node'], kib=kib[one['size']])}" for one in placed]
+    return "\n".join(["#!/bin/sh -e", *lines, ""])
+
+
+def archive(rendered, kubeconfig, more):
+    """`rendered` is the result of `perfprofile`, and `more` has further files by their paths."""
+    units = {
+        f"/etc/systemd/system/{name}.service": f"[Unit]\n{f'After={after}.service' if after else ''}\n[Service]\n{body}\n"
+        for name, (after, body) in _SERVICES.items()
+    }
+    wanted = " ".join(f"{name}.service" for name in ("dbus", *_SERVICES))
+    files = {
+        **units,
+        "/etc/systemd/system/default.target": f"[Unit]\nWants=basic.target {wanted}\nAllowIsolate=yes\n",
+        "/etc/hostname": NAME,
+        "/etc/hosts": "127.0.0.1 localhost\n",
+        "/etc/resolv.conf": "",
+        "/etc/machine-id": "c" * 32 + "\n",
+        "/etc/modules-load.d/guest.conf": "virtio_net\nvirtio_console\noverlay\n",
+        "/etc/modprobe.d/sctp-blacklist.conf": "blacklist sctp\n",  # as OpenShift's operating system has it
+        "/etc/containerd/config.toml": _CONTAINERD,
+        "/etc/kubernetes/kubeconfig": json.dumps(kubeconfig),
+        KUBELET_CONFIG: kubelet_config(rendered),
+        "/opt/cni/10-paper.conflist": '{"cniVersion": "0.3.1", "name": "paper", "plugins": [{"type": "paper"}]}',
+        "/opt/cni/paper": _CNI_PLUGIN,
+        "/opt/cni/loopback": _CNI_PLUGIN,
+        "/usr/local/sbin/prepare": _PREPARE,
+        "/usr/local/sbin/pages": _pages(rendered["profile"]),
+        **more,
+    }
+    content = io.BytesIO()
+    with tarfile.open(fileobj=content, mode="w") as packed:
+        for path, text in files.items():
+            data, entry = text.encode() if isinstance(text, str) else text, tarfile.TarInfo(path.lstrip("/"))
+            entry.size, entry.mode = len(data), 0o755 if data.startswith(b"#!") else 0o644
+            packed.addfile(entry, io.BytesIO(data))
+    return content.getvalue()
