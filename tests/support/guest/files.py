@@ -52,8 +52,9 @@ _SERVICES = {
     "prepare": ("containerd", "Type=oneshot\nRemainAfterExit=yes\nExecStart=/usr/local/sbin/prepare"),
     "containerd": ("pages", "Type=notify\nExecStart=containerd\nDelegate=yes\nKillMode=process\nTimeoutSec=600"),
     "pages": ("", "Type=oneshot\nRemainAfterExit=yes\nExecStart=/usr/local/sbin/pages"),
+    "tuning": ("pages", "Type=oneshot\nRemainAfterExit=yes\nExecStart=tuned --no-dbus"),
     "kubelet": (
-        "prepare",
+        "prepare.service tuning",
         f"ExecStart=kubelet --config={KUBELET_CONFIG} --kubeconfig=/etc/kubernetes/kubeconfig --node-ip={ADDRESS}",
     ),
 }
@@ -70,6 +71,17 @@ def _pages(profile):
     kib = {"2M": 2048, "1G": 1048576}
     lines = [f"echo {one['count']} >{path.format(node=one['node'], kib=kib[one['size']])}" for one in placed]
     return "\n".join(["#!/bin/sh -e", *lines, ""])
+
+
+def _tuned(profile):
+    """For the operator's TuneD profile, one that only moves interrupts and threads off the isolated CPUs."""
+    moves = profile["spec"].get("globallyDisableIrqLoadBalancing")
+    text = f"[scheduler]\nisolated_cores={profile['spec']['cpu']['isolated']}\nruntime=0\n" if moves else ""
+    return {
+        f"/etc/tuned/openshift-node-performance-{profile['metadata']['name']}/tuned.conf": f"[main]\n{text}",
+        "/etc/tuned/tuned-main.conf": "daemon = 0\ndynamic_tuning = 0\n",
+        "/etc/tuned/profile_mode": "manual\n",
+    }
 
 
 def archive(rendered, kubeconfig, more):
@@ -96,6 +108,7 @@ def archive(rendered, kubeconfig, more):
         "/opt/cni/loopback": _CNI_PLUGIN,
         "/usr/local/sbin/prepare": _PREPARE,
         "/usr/local/sbin/pages": _pages(rendered["profile"]),
+        **_tuned(rendered["profile"]),
         **more,
     }
     content = io.BytesIO()

@@ -13,7 +13,7 @@ from lab import installing, kube
 from lab.layout import DEMO
 from lab.processes import free_port
 from lab.sim.names import NODE_ROLE, TUNED_POD, TUNING_NAMESPACE
-from lab.sim.objects import holds
+from lab.sim.objects import condition, holds
 from support import debian
 from support.guest import disk, files, machine
 from support.kubelet import image, relay
@@ -153,6 +153,28 @@ class Guest:
             return eventually(while_alive, _WAIT_SECONDS, what, interval=0.5)
         except AssertionError as error:
             raise AssertionError(f"{error}. The end of the guest's journal:\n{self.run('journalctl -n 40')}") from None
+
+    def submit(self, pod):
+        """Creates a pod. Returns "admitted", "Unschedulable" or the kubelet's reason for refusing it, and the pod."""
+        name = self.api.create({**pod, "metadata": {**pod["metadata"], "namespace": "default"}})["metadata"]["name"]
+
+        def decided():
+            live = self.api.get("Pod", name, "default")
+            status = live["status"]
+            refusal = status.get("reason") or (condition(live, "PodScheduled") or {}).get("reason")
+            return (refusal or status.get("containerStatuses")) and (refusal or "admitted", live)
+
+        return self.wait(f"a decision on the pod {name}", decided)
+
+    def remove_pods(self, but=()):
+        """Those of `submit`. The kubelet has let go of their CPUs when they are gone."""
+
+        def names():
+            return {pod["metadata"]["name"] for pod in self.api.list("Pod", "default")} - set(but)
+
+        for name in names():
+            self.api.delete("Pod", name, "default", gracePeriodSeconds=1)
+        self.wait("the pods' end", lambda: not names())
 
     def given(self, manager):
         """What the kubelet's `cpu` or `memory` manager has given out, by pod UID and container."""
