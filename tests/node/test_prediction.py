@@ -67,7 +67,7 @@ def test_no_yes_is_wrong(tuned_guest, kubelet, counts):
     guest, chance = tuned_guest, random.Random(kubelet + os.environ.get("CNF_NODE_SEED", ""))
     options = {**site.PROFILE, **KUBELETS[kubelet]}
     pool = plan(options, replicas=1, networks=[], flavor={"name": "guest", "disk": 8, **machine.FLAVOR})
-    guest.restart_kubelet(site.rendered(**options))
+    guest.set_kubelet(site.rendered(**options))
     guest.api.apply(UNSTARTED)
     outcomes, wrong, beside = Counter(), [], []
     for number in range(PODS):

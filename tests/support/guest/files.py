@@ -4,6 +4,7 @@ import io
 import json
 import tarfile
 
+from lab.sim.formats import cpus_in
 from support.guest.machine import ADDRESS, NAME
 from support.kubelet.image import IMAGE
 
@@ -37,22 +38,37 @@ _CONTAINERD = f"""version = 2
   disable_hugetlb_controller = false
   cni = {{bin_dir = "/opt/cni", conf_dir = "/opt/cni"}}
 {_RUNTIME.format(name="runc")}{_RUNTIME.format(name=RUNTIME_HANDLER)}"""
+# Pods get an address on paper. Those of the acceptance tests also get a veth on one bridge.
 _CNI_PLUGIN = """#!/bin/sh
 [ "$CNI_COMMAND" = ADD ] || exit 0
+case "${0##*/};$CNI_ARGS;" in paper*NAMESPACE=cnf-acceptance\\;*)
+  ip link add "v$$" master wire up type veth peer name eth0 netns "$CNI_NETNS" &&
+    nsenter --net="$CNI_NETNS" ip link set eth0 up || exit
+esac
 echo '{"cniVersion": "0.3.1", "interfaces": [{"name": "'$CNI_IFNAME'", "sandbox": "'$CNI_NETNS'"}],
        "ips": [{"version": "4", "address": "198.51.100.2/24", "interface": 0}]}'
 """
 _PREPARE = f"""#!/bin/sh -e
 ip address add {ADDRESS}/24 dev eth0
 ip link set eth0 up
-for image in /var/lib/images/*; do ctr --namespace=k8s.io images import "$image"; done
+ip link add wire up type bridge mcast_snooping 0
+ctr --connect-timeout=600s --namespace=k8s.io images import /var/lib/images/busybox.tar
 """
+# Each wake-up and each switch between threads is costly under emulation. As on OpenShift, a cpuset holds the services
+# to reserved CPUs: this kernel forgets `systemd.cpu_affinity` when the kubelet turns the cpuset controller on.
+_FRUGAL = {
+    "/etc/systemd/system/system.slice.d/cpus.conf": "[Slice]\nAllowedCPUs=0\n",
+    "/etc/systemd/system.conf.d/frugal.conf": (
+        "[Manager]\nTimerSlackNSec=20ms\nDefaultTimeoutStartSec=900\nDefaultEnvironment=GOMAXPROCS=1 GOGC=400\n"
+    ),
+    "/etc/systemd/journald.conf.d/frugal.conf": "[Journal]\nStorage=volatile\n",
+}
 _SERVICES = {
     "shell": ("", "ExecStart=sh -c 'set -- /dev/vport*; exec sh <>$$1 >&0 2>&0'\nRestart=always"),
     "prepare": ("containerd", "Type=oneshot\nRemainAfterExit=yes\nExecStart=/usr/local/sbin/prepare"),
-    "containerd": ("pages", "Type=notify\nExecStart=containerd\nDelegate=yes\nKillMode=process\nTimeoutSec=600"),
-    "pages": ("", "Type=oneshot\nRemainAfterExit=yes\nExecStart=/usr/local/sbin/pages"),
-    "tuning": ("pages", "Type=oneshot\nRemainAfterExit=yes\nExecStart=tuned --no-dbus"),
+    "containerd": ("profile", "Type=notify\nExecStart=containerd\nDelegate=yes\nKillMode=process"),
+    "profile": ("", "Type=oneshot\nRemainAfterExit=yes\nExecStart=/usr/local/sbin/profile"),
+    "tuning": ("", "Type=oneshot\nRemainAfterExit=yes\nExecStart=tuned --no-dbus"),
     "kubelet": (
         "prepare.service tuning",
         f"ExecStart=kubelet --config={KUBELET_CONFIG} --kubeconfig=/etc/kubernetes/kubeconfig --node-ip={ADDRESS}",
@@ -64,24 +80,17 @@ def kubelet_config(rendered):
     return json.dumps({**_KUBELET, **rendered["kubelet"]})
 
 
-def _pages(profile):
-    """The Node Tuning Operator gives a node a unit for the pages that are placed on a NUMA node."""
-    path = "/sys/devices/system/node/node{node}/hugepages/hugepages-{kib}kB/nr_hugepages"
-    placed = [one for one in profile["spec"].get("hugepages", {}).get("pages", []) if "node" in one]
-    kib = {"2M": 2048, "1G": 1048576}
-    lines = [f"echo {one['count']} >{path.format(node=one['node'], kib=kib[one['size']])}" for one in placed]
-    return "\n".join(["#!/bin/sh -e", *lines, ""])
-
-
-def _tuned(profile):
-    """For the operator's TuneD profile, one that only moves interrupts and threads off the isolated CPUs."""
-    moves = profile["spec"].get("globallyDisableIrqLoadBalancing")
-    text = f"[scheduler]\nisolated_cores={profile['spec']['cpu']['isolated']}\nruntime=0\n" if moves else ""
-    return {
-        f"/etc/tuned/openshift-node-performance-{profile['metadata']['name']}/tuned.conf": f"[main]\n{text}",
-        "/etc/tuned/tuned-main.conf": "daemon = 0\ndynamic_tuning = 0\n",
-        "/etc/tuned/profile_mode": "manual\n",
-    }
+def _operators_work(profile):
+    """A script for what the Node Tuning Operator's units and its TuneD profile do with placed pages and interrupts."""
+    spec, kib, lines = profile["spec"], {"2M": 2048, "1G": 1048576}, ["#!/bin/sh -e"]
+    for pages in (one for one in spec["hugepages"]["pages"] if "node" in one):
+        folder = f"/sys/devices/system/node/node{pages['node']}/hugepages/hugepages-{kib[pages['size']]}kB"
+        lines.append(f"echo {pages['count']} >{folder}/nr_hugepages")
+    if spec.get("globallyDisableIrqLoadBalancing"):
+        mask = f"{sum(1 << cpu for cpu in cpus_in(spec['cpu']['reserved'])):x}"
+        lines.append(f"echo {mask} >/proc/irq/default_smp_affinity")
+        lines.append(f"for irq in /proc/irq/*/; do echo {mask} >$irq/smp_affinity 2>&- || :; done")  # some cannot move
+    return "\n".join([*lines, ""])
 
 
 def archive(rendered, kubeconfig, more):
@@ -93,6 +102,7 @@ def archive(rendered, kubeconfig, more):
     wanted = " ".join(f"{name}.service" for name in ("dbus", *_SERVICES))
     files = {
         **units,
+        **_FRUGAL,
         "/etc/systemd/system/default.target": f"[Unit]\nWants=basic.target {wanted}\nAllowIsolate=yes\n",
         "/etc/hostname": NAME,
         "/etc/hosts": "127.0.0.1 localhost\n",
@@ -107,8 +117,10 @@ def archive(rendered, kubeconfig, more):
         "/opt/cni/paper": _CNI_PLUGIN,
         "/opt/cni/loopback": _CNI_PLUGIN,
         "/usr/local/sbin/prepare": _PREPARE,
-        "/usr/local/sbin/pages": _pages(rendered["profile"]),
-        **_tuned(rendered["profile"]),
+        "/usr/local/sbin/profile": _operators_work(rendered["profile"]),
+        f"/etc/tuned/openshift-node-performance-{rendered['profile']['metadata']['name']}/tuned.conf": "[main]\n",
+        "/etc/tuned/tuned-main.conf": "daemon = 0\ndynamic_tuning = 0\n",
+        "/etc/tuned/profile_mode": "manual\n",
         **more,
     }
     content = io.BytesIO()

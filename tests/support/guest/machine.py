@@ -25,7 +25,12 @@ ADDRESS, API_ADDRESS = "192.0.2.15", "192.0.2.100:6443"  # they exist only insid
 KUBELET_PORT = 10250
 _OWN_ARGS = (
     *("root=/dev/nvme0n1", "rw", "rootwait", "init=/usr/local/sbin/init", "console=ttyS0", "quiet", "panic=-1"),
-    *("mitigations=off", "no_timer_check"),  # these only cost time under emulation, or fail on a busy host
+    # TuneD adds these to the rendered ones, from a parent profile and for the CPU's model, and a deploy waits for them.
+    *("rcupdate.rcu_normal_after_boot=1", "intel_pstate=active"),
+    "ipv6.disable_ipv6=1",  # so that the kernel sends no packets of its own on a pod's link
+    "no_timer_check",  # it fails on a busy host
+    # These spare the emulator work. With fixed addresses it translates a library once, and not for each process.
+    *("mitigations=off", "norandmaps", "init_on_alloc=0", "transparent_hugepage=never", "psi=0", "audit=0", "apparmor=0"),
 )
 _COMMAND_SECONDS = 900  # only a ceiling
 _END = re.compile(rb"\n@status (\d+)\n$")

@@ -81,7 +81,7 @@ class Guest:
     def __init__(self, lab, busybox):
         self.api, self._layout, self._busybox = lab.guest, lab.layout, busybox
         self.entry = lab.layout.read()["guests"][DEMO]
-        self._shell = self._port = None
+        self._shell = self._port = self.kernel_args = self.kubelet = None
 
     def dial_kubelet(self, client):
         """The API server asks with CONNECT. Whatever it names, it gets the guest's kubelet."""
@@ -98,7 +98,8 @@ class Guest:
         layout, self._port = self._layout, free_port()
         kubeconfig = kube.kubeconfig(layout, f"https://{machine.API_ADDRESS}", token=self.entry["token"])
         kubeconfig["clusters"][0]["cluster"]["tls-server-name"] = "127.0.0.1"
-        more = {"/var/lib/images/busybox.tar": image.build(self._busybox), **dict(more)}
+        images = {"busybox": image.build(self._busybox), "measuring": image.build_measuring(self._busybox)}
+        more = {**{f"/var/lib/images/{name}.tar": content for name, content in images.items()}, **dict(more)}
         archive, shell = layout.run / "guest.tar", Path(layout.read()["sockets"], "shell")
         archive.write_bytes(files.archive(rendered, kubeconfig, more))
         shell.unlink(missing_ok=True)
@@ -112,21 +113,27 @@ class Guest:
         # No controller here takes the taint off, and OpenShift's kubelet registers with the role.
         self.api.patch("Node", self.name, {"metadata": {"labels": {f"{NODE_ROLE}worker": ""}}, "spec": {"taints": None}})
         self.wait("the tuned pod", self._has_tuned_pod)
+        self.kernel_args, self.kubelet = rendered["kernel_args"], rendered["kubelet"]
 
     def power_off(self):
+        self.kernel_args = None
         if self._shell:
             self._shell.close()
         self._layout.processes.stop("guest")
         for pod in self.api.list("Pod"):
             self.api.delete("Pod", pod["metadata"]["name"], pod["metadata"]["namespace"], gracePeriodSeconds=0)
 
-    def restart_kubelet(self, rendered):
-        """With other settings, on a node that has no pinned pod. That spares a boot."""
+    def set_kubelet(self, rendered):
+        """Restarts the kubelet if its settings differ, which spares a boot. The node must have no pinned pod."""
+        if self.kubelet == rendered["kubelet"]:
+            return
+        self.kubelet = None
         self.run(f"systemctl stop kubelet; rm -f {_STATE.format('cpu')} {_STATE.format('memory')}")
         self.write(files.KUBELET_CONFIG, files.kubelet_config(rendered))
         self.api.patch("Node", self.name, {"status": {"nodeInfo": {"bootID": ""}}}, subresource="status")
         boot_id = self.run("systemctl start kubelet; cat /proc/sys/kernel/random/boot_id").strip()
         self.wait("the kubelet", lambda: self._is_ready(boot_id))
+        self.kubelet = rendered["kubelet"]
 
     def _is_ready(self, boot_id):
         status = (self.api.get("Node", self.name) or {}).get("status", {})
@@ -134,6 +141,10 @@ class Guest:
 
     def _has_tuned_pod(self):
         return any(holds(pod, "Ready") for pod in self.api.list("Pod", TUNING_NAMESPACE))
+
+    def add_measuring_image(self):
+        self.run("ctr --connect-timeout=600s --namespace=k8s.io images import /var/lib/images/measuring.tar")
+        return image.MEASURING_IMAGE
 
     def run(self, script):
         return self._shell.run(script)

@@ -1,5 +1,6 @@
 """The site that the guest belongs to, and what the collection renders for it."""
 
+import json
 from urllib.parse import unquote
 
 import yaml
@@ -21,6 +22,7 @@ NODE_CONFIG = {
 }
 FLAVOR = {"name": "guest", "disk": 40, **machine.FLAVOR}
 CLUSTER = {"name": "demo", "platform": "standalone"}
+_RECOMMENDED = "/var/lib/ocp-tuned/recommend.d/50-openshift.conf"
 
 
 def site(*workloads, **more):
@@ -44,4 +46,22 @@ def node_files(folder):
             files[file["path"]] = unquote(file["contents"]["source"].removeprefix("data:,"))
     (tuned,) = (yaml.safe_load(path.read_text())["spec"] for path in folder.glob("*/tuned-*.yaml"))
     files.update({f"/etc/tuned/{one['name']}/tuned.conf": one["data"] for one in tuned["profile"]})
-    return {**files, "/etc/tuned/active_profile": tuned["recommend"][0]["profile"] + "\n"}
+    chosen = tuned["recommend"][0]["profile"]
+    # On OpenShift the operator's daemon writes these two.
+    return {**files, "/etc/tuned/active_profile": f"{chosen}\n", _RECOMMENDED: f"[{chosen}]\n"}
+
+
+def run(playbook, folder, *workloads, **more):
+    """A playbook's run on the site, and the report that it wrote."""
+    played = play(playbook, site(*workloads, **more), folder)
+    reports = [json.loads(path.read_text()) for path in folder.glob(f"reports/*_{playbook}.json")]
+    return played, reports[0] if reports else None
+
+
+def checks_of(report):
+    ((node,),) = (pool["nodes"] for pool in report["pools"])
+    return {check["check"]: check for check in node["checks"]}
+
+
+def not_ok(report):
+    return {name: check["status"] for name, check in checks_of(report).items() if check["status"] != "ok"}
