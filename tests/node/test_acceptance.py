@@ -1,4 +1,4 @@
-"""The real oslat, cyclictest and testpmd on exclusive CPUs. Those are emulated, so no figure says anything of hardware."""
+"""The real oslat, cyclictest and testpmd on exclusive CPUs. Those are emulated, so no figure is about hardware."""
 
 from support.guest import site
 

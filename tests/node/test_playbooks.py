@@ -19,7 +19,9 @@ def workload(name, cpu, pages=(), **options):
 def cgroup_of(guest, name):
     """The folder of the cgroup of the pod's one container."""
     (status,) = guest.api.get("Pod", name, "default")["status"]["containerStatuses"]
-    return guest.run(f"find /sys/fs/cgroup/kubepods.slice -name '*{status['containerID'].split('/')[-1]}.scope'").strip()
+    return guest.run(
+        f"find /sys/fs/cgroup/kubepods.slice -name '*{status['containerID'].split('/')[-1]}.scope'"
+    ).strip()
 
 
 def test_the_node_passes_verification(guest, tmp_path):

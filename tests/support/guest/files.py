@@ -63,14 +63,14 @@ _FRUGAL = {
     ),
     "/etc/systemd/journald.conf.d/frugal.conf": "[Journal]\nStorage=volatile\n",
 }
-_SERVICES = {
+_SERVICES = {  # what each comes after, and its settings
     "shell": ("", "ExecStart=sh -c 'set -- /dev/vport*; exec sh <>$$1 >&0 2>&0'\nRestart=always"),
-    "prepare": ("containerd", "Type=oneshot\nRemainAfterExit=yes\nExecStart=/usr/local/sbin/prepare"),
-    "containerd": ("profile", "Type=notify\nExecStart=containerd\nDelegate=yes\nKillMode=process"),
+    "prepare": ("containerd.service", "Type=oneshot\nRemainAfterExit=yes\nExecStart=/usr/local/sbin/prepare"),
+    "containerd": ("profile.service", "Type=notify\nExecStart=containerd\nDelegate=yes\nKillMode=process"),
     "profile": ("", "Type=oneshot\nRemainAfterExit=yes\nExecStart=/usr/local/sbin/profile"),
     "tuning": ("", "Type=oneshot\nRemainAfterExit=yes\nExecStart=tuned --no-dbus"),
     "kubelet": (
-        "prepare.service tuning",
+        "prepare.service tuning.service",
         f"ExecStart=kubelet --config={KUBELET_CONFIG} --kubeconfig=/etc/kubernetes/kubeconfig --node-ip={ADDRESS}",
     ),
 }
@@ -96,7 +96,7 @@ def _operators_work(profile):
 def archive(rendered, kubeconfig, more):
     """`rendered` is the result of `perfprofile`, and `more` has further files by their paths."""
     units = {
-        f"/etc/systemd/system/{name}.service": f"[Unit]\n{f'After={after}.service' if after else ''}\n[Service]\n{body}\n"
+        f"/etc/systemd/system/{name}.service": f"[Unit]\nAfter={after}\n[Service]\n{body}\n"
         for name, (after, body) in _SERVICES.items()
     }
     wanted = " ".join(f"{name}.service" for name in ("dbus", *_SERVICES))

@@ -30,7 +30,15 @@ _OWN_ARGS = (
     "ipv6.disable_ipv6=1",  # so that the kernel sends no packets of its own on a pod's link
     "no_timer_check",  # it fails on a busy host
     # These spare the emulator work. With fixed addresses it translates a library once, and not for each process.
-    *("mitigations=off", "norandmaps", "init_on_alloc=0", "transparent_hugepage=never", "psi=0", "audit=0", "apparmor=0"),
+    *(
+        "mitigations=off",
+        "norandmaps",
+        "init_on_alloc=0",
+        "transparent_hugepage=never",
+        "psi=0",
+        "audit=0",
+        "apparmor=0",
+    ),
 )
 _COMMAND_SECONDS = 900  # only a ceiling
 _END = re.compile(rb"\n@status (\d+)\n$")
@@ -87,7 +95,9 @@ class Shell:
 
     def run(self, script):
         """Its output. A failure raises."""
-        self._connection.sendall(f"(set -e; eval {shlex.quote(script)}) </dev/null; printf '\\n@status %s\\n' $?\n".encode())
+        self._connection.sendall(
+            f"(set -e; eval {shlex.quote(script)}) </dev/null; printf '\\n@status %s\\n' $?\n".encode()
+        )
         answer = b""
         while not (end := _END.search(answer)):
             if not (data := self._connection.recv(65536)):

@@ -42,7 +42,8 @@ def _tuned_pods():
         "image": image.IMAGE,
         "securityContext": {"privileged": True},
         "volumeMounts": [
-            {"name": name, "mountPath": inner, "mountPropagation": "HostToContainer"} for name, (_, inner) in mounts.items()
+            {"name": name, "mountPath": inner, "mountPropagation": "HostToContainer"}
+            for name, (_, inner) in mounts.items()
         ],
     }
     spec = {
@@ -111,7 +112,9 @@ class Guest:
         boot_id = self.run("cat /proc/sys/kernel/random/boot_id").strip()
         self.wait("the node", lambda: self._is_ready(boot_id))
         # No controller here takes the taint off, and OpenShift's kubelet registers with the role.
-        self.api.patch("Node", self.name, {"metadata": {"labels": {f"{NODE_ROLE}worker": ""}}, "spec": {"taints": None}})
+        self.api.patch(
+            "Node", self.name, {"metadata": {"labels": {f"{NODE_ROLE}worker": ""}}, "spec": {"taints": None}}
+        )
         self.wait("the tuned pod", self._has_tuned_pod)
         self.kernel_args, self.kubelet = rendered["kernel_args"], rendered["kubelet"]
 
@@ -161,7 +164,7 @@ class Guest:
             return observe()
 
         try:
-            return eventually(while_alive, _WAIT_SECONDS, what, interval=0.5)
+            return eventually(while_alive, _WAIT_SECONDS, what, interval=0.25)
         except AssertionError as error:
             raise AssertionError(f"{error}. The end of the guest's journal:\n{self.run('journalctl -n 40')}") from None
 
@@ -178,15 +181,10 @@ class Guest:
         return self.wait(f"a decision on the pod {name}", decided)
 
     def remove_pods(self, but=()):
-        """Those of `submit`. The kubelet has let go of their CPUs when they are gone."""
+        """Those in `default`, at once. The kubelet takes their CPUs and memory back before it admits the next pod."""
+        for name in {pod["metadata"]["name"] for pod in self.api.list("Pod", "default")} - set(but):
+            self.api.delete("Pod", name, "default", gracePeriodSeconds=0)
 
-        def names():
-            return {pod["metadata"]["name"] for pod in self.api.list("Pod", "default")} - set(but)
-
-        for name in names():
-            self.api.delete("Pod", name, "default", gracePeriodSeconds=1)
-        self.wait("the pods' end", lambda: not names())
-
-    def given(self, manager):
-        """What the kubelet's `cpu` or `memory` manager has given out, by pod UID and container."""
-        return json.loads(self.run(f"cat {_STATE.format(manager)}")).get("entries", {})
+    def exclusive_cpus(self, pod):
+        """The CPU list of each of the pod's pinned containers, from the CPU manager's own record."""
+        return json.loads(self.run(f"cat {_STATE.format('cpu')}")).get("entries", {}).get(pod["metadata"]["uid"], {})
