@@ -209,11 +209,11 @@ def test_workers_with_ports_that_were_labelled_by_hand():
     make(site, site.api, install.machine_config_pool("worker-cnf"), machines)
     site.world.settle()
     (node,) = (one["metadata"]["name"] for one in site.nodes("worker"))
-    site.api.patch(kinds.NODE, node, None, {"metadata": {"labels": {ROLE + "worker-cnf": ""}}})
-    site.api.patch(kinds.NODE, "master-0", None, {"metadata": {"labels": CAPABLE}})
+    site.api.patch(kinds.NODE, node, None, {"metadata": {"labels": {ROLE + "worker-cnf": "", **CAPABLE}}})
     radio, other = importing.policy_by_hand(IDS["n3"], "radio"), importing.policy_by_hand(IDS["n6"])
     radio["spec"]["nodeSelector"] = {ROLE + "worker-cnf": ""}
     make(site, site.api, *importing.operator_by_hand(), importing.config_by_hand(), radio, other)
+    site.api.patch(kinds.NODE, node, None, {"metadata": {"labels": dict.fromkeys(CAPABLE)}})
     site.world.sleep(600)
     result = import_from(site)
     assert "networks" not in result["site"]["cnf_pools"][0]
