@@ -22,7 +22,8 @@ from support.sites import EXAMPLES, example_site
 from support.waiting import eventually
 
 RECORD = Path(__file__).with_name("record.json")
-MODULES = {path.stem for path in (CHECKOUT / "plugins" / "modules").glob("[!_]*.py")} - {"workload_render"}
+SINCE_1_0_0 = {"acceptance", "site_import", "site_prune", "workload_render"}
+MODULES = {path.stem for path in (CHECKOUT / "plugins" / "modules").glob("[!_]*.py")} - SINCE_1_0_0
 CLUSTER = {"name": "demo", "namespace": "clusters"}
 GUEST = {"hosted_cluster": CLUSTER}
 POOL = "demo-cnf"
