@@ -48,8 +48,9 @@ def boots(connection, flavor_id, **more):
     if answer.status_code == 403:
         assert "Quota exceeded" in answer.text
         return False
-    path = f"/servers/{answer.json()['server']['id']}"
-    found = eventually(lambda: (one := connection.compute.get(path).json()["server"])["status"] != "BUILD" and one, 120)
+    # Showing a server costs Nova a call to Neutron, so the plain listing is polled.
+    eventually(lambda: not connection.compute.get("/servers?status=BUILD").json()["servers"], 120)
+    found = connection.compute.get(f"/servers/{answer.json()['server']['id']}").json()["server"]
     assert found["status"] == "ACTIVE" or "No valid host" in found["fault"]["message"]
     return found["status"] == "ACTIVE"
 
