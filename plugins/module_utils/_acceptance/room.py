@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from .._core.problems import Problems, suggest
 from .._core.quantity import parse_quantity
-from .._model.objects import Object, condition, labels_of, name_of
+from .._model.objects import Object, is_ready, labels_of, name_of
 from .._model.pods import format_amount, pod_total
 from .spec import AcceptanceSpec
 
@@ -42,7 +42,7 @@ def choose_places(test: AcceptanceSpec, nodes: list[Object], pods: list[Object],
 
 def _obstacle(test: AcceptanceSpec, node: Object, pods: list[Object], count: int) -> str:
     name = name_of(node)
-    if condition(node, "Ready").get("status") != "True":
+    if not is_ready(node):
         return f"{name} is not Ready"
     if node["spec"].get("unschedulable"):
         return f"{name} is cordoned"

@@ -52,6 +52,10 @@ def condition(item: Object, kind: str) -> Object:
     return next((found for found in (item.get("status") or {}).get("conditions") or [] if found["type"] == kind), {})
 
 
+def is_ready(item: Object) -> bool:
+    return condition(item, "Ready").get("status") == "True"
+
+
 def merge_patch(old: Mapping[str, Any], new: Mapping[str, Any]) -> Object:
     """The JSON merge patch that turns `old` into `new`; empty if they are equal."""
     patch: Object = {key: None for key in old if key not in new}

@@ -5,7 +5,7 @@ from __future__ import annotations
 from .._core.grace import stuck
 from .._core.waiting import Missing, texts
 from .._kube.client import Client
-from .._model.objects import Object, condition, name_of
+from .._model.objects import Object, condition, is_ready, name_of
 from .._model.resources import POD
 from .state import Installation, status_of
 
@@ -73,7 +73,7 @@ def pod_trouble(client: Client, namespace: str, labels: str | None = None) -> li
     lines = []
     for pod in client.find(POD, namespace, labels):
         status = status_of(pod)
-        if status.get("phase") == "Succeeded" or condition(pod, "Ready").get("status") == "True":
+        if status.get("phase") == "Succeeded" or is_ready(pod):
             continue
         line = f"pod {name_of(pod)} is {status.get('phase') or 'Pending'}"
         scheduled = condition(pod, "PodScheduled")

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from .._core.problems import Failure, Problems, ValidationError, invalid
 from .._model.networks import NetworkSpec
-from .._model.objects import Object, condition, name_of
+from .._model.objects import Object, is_ready, name_of
 from .._openstack.network_choice import foreseen
 from .._openstack.network_rules import PORT_SECURITY, PortRules, unusable, visible
 from .._openstack.pool_servers import server_id
@@ -92,7 +92,7 @@ def check_cloud(
 
 def _check_project(cloud: Cloud, owner: str, nodes: list[Object]) -> None:
     """With another project's login every network would look new, and the plan would replace every node."""
-    servers = {server_id(node) for node in nodes if condition(node, "Ready").get("status") == "True"} - {None}
+    servers = {server_id(node) for node in nodes if is_ready(node)} - {None}
     if servers and servers.isdisjoint(server["id"] for server in cloud.servers()):
         reason = (
             f"logs in to the project {cloud.project.project_id}, which has none of the servers of the cluster {owner}"

@@ -6,7 +6,7 @@ import re
 
 from ..._core.problems import Finding
 from ..._core.waiting import blocker
-from ..._model.objects import Object, annotations_of, condition, is_terminating, name_of
+from ..._model.objects import Object, annotations_of, condition, is_ready, is_terminating, name_of
 from ..probe import LONG_GRACE, SHORT_GRACE
 from .feasibility import paused_by_a_person
 from .spec import bounds, size_of
@@ -98,7 +98,7 @@ def node_trouble(pool: Object, node: Object) -> str | None:
     notes = annotations_of(node)
     if is_terminating(node):
         return "is being removed"
-    if condition(node, "Ready").get("status") != "True":
+    if not is_ready(node):
         return "is not Ready"
     if pool["spec"]["management"]["upgradeType"] == "InPlace":
         state = notes.get(_MACHINE_CONFIG + "state", "Done")

@@ -5,7 +5,7 @@ from __future__ import annotations
 from ..._core.problems import Finding
 from ..._core.waiting import blocker
 from ..._core.words import some
-from ..._model.objects import Object, annotations_of, condition, describe, is_terminating, name_of
+from ..._model.objects import Object, annotations_of, condition, describe, is_ready, is_terminating, name_of
 from ..._model.profile.build import Tuning
 from ..._model.profile.fields import written
 from ..._model.resources import EVENT, POD
@@ -24,10 +24,6 @@ _PORT_SECONDS = 90  # the provider tries a port again, so a busy Neutron gets ti
 
 def _note(node: Object, key: str) -> str | None:
     return annotations_of(node).get(MCO + key)
-
-
-def is_ready(node: Object) -> bool:
-    return condition(node, "Ready").get("status") == "True"
 
 
 def is_updating(node: Object) -> bool:

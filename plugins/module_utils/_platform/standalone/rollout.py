@@ -17,7 +17,7 @@ from ..._core.task import Task
 from ..._core.words import counted, some
 from ..._kube.client import ApiError
 from ..._kube.edits import plan_edit
-from ..._model.objects import Object, annotations_of, is_terminating, name_of
+from ..._model.objects import Object, annotations_of, is_ready, is_terminating, name_of
 from ..._model.profile.fields import written
 from ..._openstack.session import Cloud
 from ..grace import Grace
@@ -31,7 +31,7 @@ from ..tuned import check_tuned, has_tuned_work
 from .cluster import CONFIG_POOL, MACHINE, MACHINE_SET
 from .machine_sets import DELETE_ANNOTATION, differing
 from .node_config import overwritten, patch_unrendered, runtime_failures
-from .nodes import behind, desired_config, is_ready, is_updating, machine_failures, pool_failures
+from .nodes import behind, desired_config, is_updating, machine_failures, pool_failures
 from .rendering import unrendered, vendor_doubts
 from .state import ClusterState, as_manifest, tuning_differences
 

@@ -12,7 +12,7 @@ from ..._core.waiting import Missing, texts
 from ..._core.words import some
 from ..._kube.edits import plan_delete
 from ..._model.networks import NODE_LABEL_PREFIX
-from ..._model.objects import Object, annotations_of, describe, is_ours, is_terminating, labels_of, name_of
+from ..._model.objects import Object, annotations_of, describe, is_ours, is_ready, is_terminating, labels_of, name_of
 from ..._model.resources import ATTACHMENT, NAMESPACE, RESOURCE_ANNOTATION
 from ..._model.sriov import AttachedNetwork
 from ..._model.workload.ownership import WORKLOAD_LABEL, goes_with
@@ -26,7 +26,7 @@ from .operator_config import plan_restore
 from .policies import own_policies
 from .stage import NOTHING
 from .state import CONFIG_NAME, OPERATOR_CONFIG, POLICY, read_nodes
-from .status import busy_reason, is_ready
+from .status import busy_reason
 from .writes import write
 
 
@@ -169,7 +169,7 @@ class SriovRemoval(Stage[SriovSpec]):
         leaving = bool(self._policies) or bool(self._config and self._config.action == "delete")
         missing: list[Missing] = []
         for node in read_nodes(self.ctx.platform, self._namespace):
-            if not node.nics or not is_ready(node):
+            if not node.nics or not is_ready(node.node):
                 continue
             stale = sorted({group.get("policyName", "") for group in node.groups()} - policies)
             offered = [resource for resource in sorted(self._released) if node.allocatable(resource) != "0"]

@@ -8,7 +8,7 @@ from __future__ import annotations
 from ..._core.grace import stuck
 from ..._core.problems import Problems
 from ..._core.waiting import Missing
-from ..._model.objects import annotations_of, condition
+from ..._model.objects import annotations_of, is_ready
 from ..._model.sriov import AttachedNetwork
 from ..._olm.state import status_of
 from .state import Node, meaning, net_filter, wanted_meaning
@@ -114,9 +114,5 @@ def busy_reason(node: Node) -> str | None:
     return f"{line}{_condition(node) or ' (if that lasts, see the log of its sriov-network-config-daemon)'}"
 
 
-def is_ready(node: Node) -> bool:
-    return condition(node.node, "Ready").get("status") == "True"
-
-
 def _condition(node: Node) -> str:
-    return "" if is_ready(node) else " and is not Ready"
+    return "" if is_ready(node.node) else " and is not Ready"

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from ..._kube.client import Client
-from ..._model.objects import Object, condition, is_terminating, name_of
+from ..._model.objects import Object, condition, is_ready, is_terminating, name_of
 from ..._model.resources import EVENT, Resource
 from ..._model.workload.custom import is_custom, own_condition, stale, unmet
 from ..._model.workload.jobs import is_complete
@@ -104,7 +104,7 @@ def _pod_trouble(pod: Object) -> Iterator[str]:
     status = pod.get("status") or {}
     if is_terminating(pod):
         yield "is terminating"
-    elif status.get("phase") != "Succeeded" and condition(pod, "Ready").get("status") != "True":
+    elif status.get("phase") != "Succeeded" and not is_ready(pod):
         causes = [_cause(status), _cause(condition(pod, "PodScheduled"))]
         for container in (*status.get("initContainerStatuses", []), *status.get("containerStatuses", [])):
             states = (dig(container, "state", "waiting"), dig(container, "state", "terminated"))

@@ -9,7 +9,7 @@ from ..._core.problems import Failure
 from ..._core.task import Task
 from ..._core.words import some
 from ..._kube.client import Client
-from ..._model.objects import Object, condition, is_terminating, name_of
+from ..._model.objects import Object, condition, is_ready, is_terminating, name_of
 from ..._model.pods import has_ended
 from ..._model.resources import EVENT, POD
 from ..._model.workload.custom import CRD
@@ -133,7 +133,7 @@ def _is_maturing(live: Object) -> bool:
 
 def _is_in_flux(pod: Object) -> bool:
     """Whether a pod may yet free quota: by ending, or by becoming ready, so that its rollout stops an old pod."""
-    starting = dig(pod, "metadata", "labels", WORKLOAD_LABEL) and condition(pod, "Ready").get("status") != "True"
+    starting = dig(pod, "metadata", "labels", WORKLOAD_LABEL) and not is_ready(pod)
     return not has_ended(pod) and bool(starting or is_terminating(pod) or pod["spec"].get("restartPolicy") != "Always")
 
 
