@@ -12,6 +12,7 @@ PRUNE = ("-e", "cnf_prune=true", "-e", "cnf_allow_disruption=true")
 EVERY_PAIR = bool(os.environ.get("CNF_ALL_EDITS"))
 # The SR-IOV operator keeps the state of a node for half an hour after the node has gone.
 _COUNTED = ("ReplicaSets", "ControllerRevisions", "InstallPlans", "Secrets", "SriovNetworkNodeStates")
+_RECORD = "cnf.tuning/workloads"
 DATABASE = [
     {"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "settings"}, "data": {"a": "b"}},
     {
@@ -128,6 +129,10 @@ def end_state(lab, kept=()):
             item["metadata"]["annotations"].pop("deployment.kubernetes.io/revision", None)
         if key.startswith("cloud: flavor "):  # which of an aggregate's flavors came first
             item[0]["extra_specs"].pop("cnf_tuning:added:new-aggregate:nfv", None)
+        if ": Namespace " in key and (notes := item["metadata"].get("annotations", {})).get(_RECORD):
+            notes[_RECORD] = json.loads(notes[_RECORD])["workloads"]  # a kept namespace no longer counts as made by us
+        if key.startswith("cloud: trunk "):  # named after its machine
+            key, item = "cloud: trunks", found.get("cloud: trunks", 0) + 1
         found[key] = item
     return found
 
