@@ -13,13 +13,14 @@ from ..._core.words import some
 from ..._kube.client import Client
 from ..._kube.contents import is_content, reasons_to_keep
 from ..._kube.edits import plan_delete, plan_edit
-from ..._model.objects import Object, describe, is_terminating, labels_of, name_of
+from ..._model.objects import Object, annotations_of, describe, is_terminating, labels_of, name_of
 from ..._model.pods import has_ended
 from ..._model.quota.labels import TIER
 from ..._model.resources import NAMESPACE, POD
 from ..._model.workload.custom import CRD, is_custom
+from ..._model.workload.digest import digest_of
 from ..._model.workload.namespaces import enter, leave, read_record
-from ..._model.workload.ownership import WORKLOAD_LABEL, goes_with, owner_labels
+from ..._model.workload.ownership import DIGEST, WORKLOAD_LABEL, goes_with, owner_labels
 from ..._model.workload.release import RELEASE_TYPE
 from ..._model.workload.spec import WorkloadSpec
 from ..._model.workload.templates import dig, pod_of, title_of
@@ -146,7 +147,7 @@ class WorkloadPruning(WorkloadRemoval):
         resource = guest.discover(live["apiVersion"], live["kind"]) or POD
         return [
             *(plan_edit(plan, guest, POD, pod, partial(_relabel, {WORKLOAD_LABEL: successor.name})) for pod in pods),
-            plan_edit(plan, guest, resource, live, partial(_relabel, owner_labels(successor))),
+            plan_edit(plan, guest, resource, live, partial(_hand_over, found.workload, successor, manifest)),
         ]
 
     def _plan_namespaces(self) -> None:
@@ -171,6 +172,19 @@ def _can_become(live: Object, manifest: Object) -> bool:
     """A controller's selector cannot be changed, and a chart's often has the release's name in it."""
     wanted = dig(manifest, "spec", "selector")
     return not is_terminating(live) and not (pod_of(live) and wanted and wanted != dig(live, "spec", "selector"))
+
+
+def _hand_over(old: WorkloadSpec, new: WorkloadSpec, manifest: Object, item: Object) -> None:
+    """The digest covers the labels, and a deploy writes no object for the digest's sake alone."""
+
+    def digest(workload: WorkloadSpec) -> str:
+        metadata = {key: value for key, value in manifest["metadata"].items() if key != "namespace"}
+        metadata.update({"namespace": new.namespace} if item["metadata"].get("namespace") else {})
+        return digest_of({**manifest, "metadata": {**metadata, "labels": labels_of(manifest) | owner_labels(workload)}})
+
+    _relabel(owner_labels(new), item)
+    if annotations_of(item).get(DIGEST) == digest(old):
+        annotations_of(item)[DIGEST] = digest(new)
 
 
 def _relabel(labels: Mapping[str, str], item: Object) -> None:
