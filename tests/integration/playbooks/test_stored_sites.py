@@ -7,7 +7,9 @@ Its ids are placeholders.
 import json
 from pathlib import Path
 
+import pytest
 from lab.api import ApiError
+from support import pruning
 from support.sites import example_site, lasting_differences, play, words
 from support.waiting import eventually
 
@@ -106,3 +108,17 @@ def test_a_pool_that_never_got_a_node_is_repaired_with_its_network(scratch_lab, 
 
     run(lab, "teardown", tmp_path)
     assert not lasting_differences(lab.snapshot, before)
+
+
+@pytest.mark.skipif(not pruning.EVERY_PAIR, reason="takes minutes; CNF_ALL_EDITS=1 runs it")
+def test_what_that_release_made_is_pruned(scratch_lab, tmp_path):
+    lab, before = scratch_lab, pruning.end_state(scratch_lab, ["cnf"])
+    stored, _network = put_in_the_cloud(lab)
+    put_in(lab.management, stored["management_without_nodes"])
+    put_in(lab.guest, [one for one in stored["guest"] if one["object"]["kind"] != "Pod"])
+    empty = pruning.with_nothing(pruning.base_site("hosted"))
+    named = words(pruning.deploy(empty, tmp_path, "--check"))
+    for leftover in ("workload cnf/testpmd", "tier cnf", "policy cnf-n3", "pool demo-cnf", "network n3", "flavor m1."):
+        assert leftover in named
+    pruning.deploy(empty, tmp_path, *pruning.PRUNE)
+    assert not (differences := lasting_differences(lambda: pruning.end_state(lab, ["cnf"]), before)), differences
