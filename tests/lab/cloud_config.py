@@ -96,6 +96,7 @@ def _nova(prefix, run, account):
         "placement": account,
         "neutron": {**account, "http_retries": 5},
         "pci": {"device_spec": json.dumps(devices)},
+        "api": {"response_validation": "ignore"},  # by default it only logs, at a tenth of Nova's time
         "vnc": {"enabled": False},
         "scheduler": {"max_attempts": len(hardware.HOSTS)},
         "filter_scheduler": {"enabled_filters": ",".join(f"{name}Filter" for name in filters.split())},

@@ -121,9 +121,7 @@ def start_api_server(layout, key):
         audit_log_maxsize=100_000,
     )
     egress = _egress_flags(layout, name, entry["kubelet_socket"])
-    layout.processes.start(
-        f"{name}-api", [installing.kubernetes() / "kube-apiserver", *flags, *egress], {"GOGC": "200"}
-    )
+    layout.processes.start(f"{name}-api", [installing.kubernetes() / "kube-apiserver", *flags, *egress])
     token = tokens["admin"] if key == "management" else None
     write_json(layout.kubeconfig(key), kubeconfig(layout, entry["server"], key.rpartition("/")[2], token))
     return entry

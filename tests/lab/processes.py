@@ -65,7 +65,7 @@ class Processes:
     def environment(self, extra=None):
         """Nothing of the caller's: no proxy, and no credentials for a real cloud or cluster."""
         own = {"HOME": str(self.run_dir), "TMPDIR": str(self.run_dir), "PYTHONPATH": str(CHECKOUT / "tests")}
-        return {"PATH": os.defpath, "LANG": "C.UTF-8", **own, **(extra or {})}
+        return {"PATH": os.defpath, "LANG": "C.UTF-8", "GOGC": "300", **own, **(extra or {})}
 
     def start(self, name, command, env=None):
         command = [str(word) for word in command]

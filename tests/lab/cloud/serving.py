@@ -1,5 +1,6 @@
 """Serves one OpenStack API, and logs its requests for request_log.py."""
 
+import gc
 import importlib
 import io
 import json
@@ -91,6 +92,7 @@ def _wait_for(port):
 
 
 def serve(name, ports):
+    gc.disable()
     _mark_own_requests()
     if name in ("nova", "placement"):
         _lock_on_begin()
@@ -103,6 +105,10 @@ def serve(name, ports):
         _backend = compute.start()
     if name == "neutron":
         _register_agents()
+    # Python would search the services' large heaps again and again, for the garbage that their requests leave.
+    gc.freeze()
+    gc.set_threshold(50_000)
+    gc.enable()
     threads = 1 if name == "neutron" else 8  # on SQLite, Neutron answers concurrent writes with 500
     with open(f"{name}.access", "ab", buffering=0) as log:
         address = ("127.0.0.1", ports[name])

@@ -1,6 +1,7 @@
 """python -m lab.sim LAB_DIR: runs the simulators against the lab's API servers until it is signalled."""
 
 import contextlib
+import gc
 import json
 import logging
 import os
@@ -93,6 +94,7 @@ class Simulation:
 
 
 if __name__ == "__main__":
+    gc.set_threshold(50_000)
     logging.basicConfig(level=logging.INFO, format="%(asctime)s %(message)s")
     for number in (signal.SIGTERM, signal.SIGINT):
         signal.signal(number, lambda *_: sys.exit(0))
