@@ -57,7 +57,7 @@ ctr --connect-timeout=600s --namespace=k8s.io images import /var/lib/images/busy
 # Each wake-up and each switch between threads is costly under emulation. As on OpenShift, a cpuset holds the services
 # to reserved CPUs: this kernel forgets `systemd.cpu_affinity` when the kubelet turns the cpuset controller on.
 _FRUGAL = {
-    "/etc/systemd/system/system.slice.d/cpus.conf": "[Slice]\nAllowedCPUs=0\n",
+    "/etc/systemd/system/system.slice.d/cpus.conf": "[Slice]\nAllowedCPUs=0-1\n",
     "/etc/systemd/system.conf.d/frugal.conf": (
         "[Manager]\nTimerSlackNSec=20ms\nDefaultTimeoutStartSec=900\nDefaultEnvironment=GOMAXPROCS=1 GOGC=400\n"
     ),
