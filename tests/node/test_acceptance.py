@@ -5,7 +5,7 @@ from support.guest import site
 
 def test_latency_and_forwarding_are_measured(guest, tmp_path):
     usual = {"seconds": 3, "image": guest.add_measuring_image(), "memory": "256Mi"}
-    wire = {"vdev": "net_af_packet0,iface=eth0", "hugepages": "128Mi", "hugepage_size": "2Mi", "in_flight": 32}
+    wire = {"vdev": "net_af_packet0,iface=eth0", "hugepages": "128Mi", "hugepage_size": "2M", "in_flight": 32}
     tests = {
         "oslat": {"latency": {**usual, "max_us": 10**9}},
         "cyclictest": {"latency": {**usual, "tool": "cyclictest", "max_us": 1}},

@@ -17,11 +17,10 @@ def workload(name, cpu, pages=(), **options):
 
 
 def cgroup_of(guest, name):
-    """The folder of the cgroup of the pod's one container."""
+    """The folder of the cgroup of the pod's one container. crun keeps that below systemd's scope."""
     (status,) = guest.api.get("Pod", name, "default")["status"]["containerStatuses"]
-    return guest.run(
-        f"find /sys/fs/cgroup/kubepods.slice -name '*{status['containerID'].split('/')[-1]}.scope'"
-    ).strip()
+    identifier = status["containerID"].rpartition("/")[2]
+    return guest.run(f"ls -d /sys/fs/cgroup/kubepods.slice/*/*{identifier}.scope/container").strip()
 
 
 def test_the_node_passes_verification(guest, tmp_path):
@@ -55,11 +54,12 @@ def test_a_pod_gets_what_was_predicted_and_a_lifted_quota_is_found(guest, tmp_pa
     assert parse_cpus(cpus) in [{*range(6, 12)} - {first, first + 1} for first in (6, 8, 10)]
     assert (numa, int(large), int(small)) == ("1", 2**30, 0)
     assert [(one["pod"], one["cpus"]) for one in report["pools"][0]["nodes"][0]["assignments"]] == [("pinned", cpus)]
+    # An update of its cpuset would also put back the quota that is lifted below.
     shared = f"cat {limited}/cpuset.cpus.effective"
     guest.wait("the shared CPUs", lambda: parse_cpus(guest.run(shared).strip()) == {*range(12)} - parse_cpus(cpus))
     assert {row["pod"]: row["verdict"] for row in report["cfs"]} == {"pinned": "ok", "limited": "ok"}
 
-    guest.run(f"echo max >{limited}/../cpu.max; echo max >{limited}/cpu.max")
+    guest.run(f"echo max >{limited}/../../cpu.max; echo max >{limited}/cpu.max")
     series = f"/api/v1/nodes/{guest.name}/proxy/metrics/cadvisor"
     guest.wait("cAdvisor", lambda: "container_spec_cpu_quota{" not in guest.api.request("GET", series, accept="*/*"))
     played, report = site.run("verify", tmp_path, *workloads)
