@@ -148,11 +148,55 @@ def test_a_pool_too_large_to_arrange_is_unknown_unless_one_template_fills_it():
 
 
 @pytest.mark.parametrize(
-    ("init", "answer"), [("1500m", "yes"), (8, "yes"), (2, "no numa")], ids=["shared", "as large", "smaller"]
+    ("init", "answer"), [("1500m", "yes"), (8, "no cpu"), (2, "no numa")], ids=["shared", "as large", "smaller"]
 )
 def test_an_init_container_holds_the_next_to_its_numa_node(init, answer):
     pool = plan({"topology_policy": "single-numa-node"}, flavor=TWO_NUMA)
     assert answers(pod(container(cpu=8), initContainers=[container("setup", init)]), pool=pool) == [answer]
+
+
+@pytest.mark.parametrize("scope", ["container", "pod"])
+def test_whole_cores_have_to_be_free_beside_those_of_an_init_container(scope):
+    profile = {"topology_policy": "single-numa-node", "kubelet_config": {"topologyManagerScope": scope}}
+    pool = plan(profile, flavor=TWO_NUMA, replicas=1)
+    six, eight = (pod(container(cpu=cpus), initContainers=[container("setup", cpus)]) for cpus in (6, 8))
+    assert answers(six, pool=pool) + answers(eight, pool=pool) == ["yes", "no cpu"]
+    assert answers(pod(container(cpu=4), name="first"), six, pool=pool) == ["yes", "unknown packing"]
+
+
+@pytest.mark.parametrize(
+    ("policy", "memory", "answer"),
+    [
+        ("single-numa-node", "15700Mi", "yes"),
+        ("single-numa-node", "16Gi", "unknown memory"),
+        ("single-numa-node", "16385Mi", "no numa"),
+        ("best-effort", "26000Mi", "yes"),
+        ("best-effort", "27500Mi", "unknown memory"),
+    ],
+)
+def test_memory_that_the_kernel_may_take_is_no_yes(policy, memory, answer):
+    pool = plan({"topology_policy": policy}, flavor=TWO_NUMA)
+    assert answers(pod(container(memory=memory)), pool=pool) == [answer]
+
+
+def test_a_pod_in_doubt_may_take_the_room_of_the_next():
+    pool = plan({"topology_policy": "best-effort"}, flavor=TWO_NUMA, replicas=1)
+    pods = [pod(container(memory=memory), name=f"p{at}") for at, memory in enumerate(["1Gi", "26000Mi", "100Mi"])]
+    assert answers(*pods, pool=pool) == ["yes", "unknown memory", "unknown memory"]
+
+
+def test_an_init_container_may_still_hold_its_memory_when_the_next_pod_comes():
+    pool = plan({"topology_policy": "single-numa-node"}, flavor=TWO_NUMA, replicas=1)
+    pages = {"hugepages-1Gi": "1Gi"}  # these are on NUMA node 0
+    first = pod(container(memory="1Gi"), name="first", initContainers=[container("setup", "100m", "9Gi")])
+    assert answers(first, pod(container(memory="4Gi", more=pages)), pool=pool) == ["yes", "unknown memory"]
+
+
+def test_an_init_containers_memory_keeps_the_next_from_spanning_numa_nodes():
+    pool = plan({"topology_policy": "restricted"}, flavor=TWO_NUMA)
+    wide = container(cpu=10, memory="20Gi")
+    assert answers(pod(wide), pool=pool) == ["yes"]
+    assert answers(pod(wide, initContainers=[container("setup", "100m")]), pool=pool) == ["no numa"]
 
 
 def test_pods_that_fit_a_node_but_not_its_numa_nodes_are_no_yes():

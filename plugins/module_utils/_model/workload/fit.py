@@ -7,16 +7,18 @@ from fractions import Fraction
 
 from ..._core.words import counted
 from ..objects import Object
-from ..pods import PAGES_PREFIX, Amounts, format_amount, pod_total
+from ..pods import PAGES_PREFIX, Amounts, all_containers, amounts, format_amount, pod_total
 from .answers import Answers
 from .node import NodeShape
-from .numa import Request, aligned_pods, can_refuse, is_aligning, to_align
+from .numa import Request, aligned_pods, can_refuse, free_cpus_needed, is_aligning, to_align
 from .packing import Group, in_thousandths
 from .peers import HOSTNAME, Peer
 from .pinning import exclusive_cpus
 from .placement import check_placement, readable_rules
 from .sharing import Tenant, check_sharing
 from .templates import Template
+
+_OF_ROOM = ("memory", "numa", "replicas", "pool_total", "packing", "surge")
 
 
 class PoolRoom:
@@ -53,6 +55,28 @@ class PoolRoom:
 
     def finish(self) -> None:
         check_sharing(self._tenants, self.shape, self.shape.nodes or 0)
+        self._check_at_worst([one for one in self._tenants if not _doubts(one.findings, one.group.template)])
+
+    def _check_at_worst(self, tenants: list[Tenant]) -> None:
+        """The plan's memory is an upper bound, so what fits has to fit a node at its worst too."""
+        room = PoolRoom(self.plan)
+        room.shape = self.shape.at_worst((self.plan.get("topology") or {}).get("memory_mib") or {})
+        if _has_ample_memory(self._tenants, room.shape):
+            return
+        trials = {id(tenant): Answers() for tenant in self._tenants}
+        for tenant in self._tenants:
+            room.check(tenant.group.template, tenant.group.peer.namespace, trials[id(tenant)])
+        check_sharing(room._tenants, room.shape, room.shape.nodes or 0)
+        reason = (
+            "fits only if the kernel leaves pods nearly all of a node's memory, or if init containers give back their "
+            "memory and pages before the next pod comes"
+        )
+        # A pod that is in doubt may run all the same, and take the room of those after it.
+        in_doubt = False
+        for tenant in self._tenants:
+            in_doubt |= _doubts(trials[id(tenant)], tenant.group.template)
+            if in_doubt and tenant in tenants:
+                tenant.add("unknown", "memory", reason, "Ask for less, or use a larger flavor")
 
     def _has_nodes_for(self, template: Template, per_node: int, scarcest: str, findings: Answers) -> bool:
         nodes, pool = self.shape.nodes, self.shape.pool
@@ -65,6 +89,26 @@ class PoolRoom:
             remediation = f"Give the pool {counted(math.ceil(count / per_node), 'node')}, or run fewer or smaller pods"
             findings.add("error", "scheduled", "replicas", template.title, reason, remediation)
         return count <= per_node * nodes
+
+
+def _doubts(findings: Answers, template: Template) -> bool:
+    return any(
+        found.severity in ("error", "unknown") and found.subject == template.title and found.code in _OF_ROOM
+        for found in findings.findings
+    )
+
+
+def _has_ample_memory(tenants: list[Tenant], shape: NodeShape) -> bool:
+    """Whether any NUMA node has the memory for all that a node could get, with no init container taking pages."""
+    asked = Fraction(0)
+    for group in (tenant.group for tenant in tenants):
+        needs = [amounts(one, "requests") for one in all_containers(group.template.spec)]
+        total = max(Fraction(group.need.get("memory", 0), 1000), sum(need.get("memory", 0) for need in needs))
+        asked += total * min(group.count + 1, group.per_node)  # an update adds a pod
+        if any(not one.long_running and set(one.need) - {"cpu", "memory"} for one in group.aligned):
+            return False
+    parts = shape.numa.values() if is_aligning(shape) else [shape.whole]
+    return all(asked <= part.get("memory", asked) for part in parts)
 
 
 def _fits_a_node(template: Template, need: Amounts, shape: NodeShape, findings: Answers) -> bool:
@@ -87,6 +131,14 @@ def _fits_a_node(template: Template, need: Amounts, shape: NodeShape, findings: 
         reason = f"only {usable} CPUs of a node are in cores that hold no reserved CPU (SMTAlignmentError)"
         findings.add("error", "scheduled", "cpu", template.title, reason, "Reserve whole cores, or ask for fewer CPUs")
         return False
+    needed = free_cpus_needed(template.spec, shape)
+    if fits and shape.numa and needed > usable:
+        reason = (
+            f"needs {needed} free CPUs, since the kubelet does not count on using an init container's again. "
+            f"A node has {usable}, so the kubelet will refuse the pod with SMTAlignmentError"
+        )
+        findings.add("error", "scheduled", "cpu", template.title, reason, "Give the init container a fraction of a CPU")
+        return False
     return fits
 
 
@@ -102,8 +154,8 @@ def _normalize(check: str, name: str, offered: Fraction, shape: NodeShape) -> st
 def _numa_refusal(refused: Request, shape: NodeShape) -> tuple[str, str]:
     who, need = refused.who, refused.need
 
-    def listed(amounts: Amounts) -> str:
-        return ", ".join(f"{name} {format_amount(name, amounts.get(name, 0))}" for name in need)
+    def listed(part: Amounts) -> str:
+        return ", ".join(f"{name} {format_amount(name, part.get(name, 0))}" for name in need)
 
     rule = "one NUMA node" if shape.topology_policy == "single-numa-node" else "the same, fewest NUMA nodes"
     offers = "; ".join(f"node {node} offers {listed(part)}" for node, part in shape.numa.items())
@@ -113,5 +165,5 @@ def _numa_refusal(refused: Request, shape: NodeShape) -> tuple[str, str]:
     )
     if refused.held:
         reason += ". An init container with whole CPUs takes the first NUMA node with room, and holds this one there"
-        return reason, "Give the init container a fraction of a CPU, or as many CPUs as this one"
+        return reason, "Give the init container a fraction of a CPU"
     return reason, "Ask for what one NUMA node has, put the pages where the CPUs are, or use the policy best-effort"

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 
 from ..._core.cpuset import parse_cpus
@@ -15,6 +15,8 @@ from ..profile.topology import Topology
 from ..resources import WORKER_LABEL
 
 _MOST_PODS = 250  # OpenShift's maxPods
+# Of each NUMA node the kernel keeps a table of its pages, which is 1.6%, and its own code and buffers.
+_KERNELS_SHARE, _KERNELS_BYTES = Fraction(1, 50), 256 * 2**20
 # What every node of a NodePool on OpenStack has, or with None has not.
 _PLATFORM_LABELS = {
     "kubernetes.io/os": "linux",
@@ -38,6 +40,7 @@ class NodeShape:
     cpus_present: dict[int, int]
     labels: dict[str, str | None]
     selector: dict[str, str]
+    holds_init_memory: bool = False
 
     @classmethod
     def of(cls, plan: Object) -> NodeShape:
@@ -59,6 +62,16 @@ class NodeShape:
             labels={**_PLATFORM_LABELS, **(plan.get("labels") or {}), **plan["node_selector"]},
             selector=plan["node_selector"],
         )
+
+    def at_worst(self, numa_mib: dict[str, int]) -> NodeShape:
+        """With the least memory that the kernel leaves, and with all pods admitted before any init container ends."""
+        lost = {int(at): mib * 2**20 * _KERNELS_SHARE + _KERNELS_BYTES for at, mib in numa_mib.items()}
+
+        def less(offered: Amounts, amount: Fraction) -> Amounts:
+            return {name: max(has - amount, Fraction(0)) if name == "memory" else has for name, has in offered.items()}
+
+        numa = {at: less(part, lost.get(at, Fraction(0))) for at, part in self.numa.items()}
+        return replace(self, whole=less(self.whole, sum(lost.values(), Fraction(0))), numa=numa, holds_init_memory=True)
 
     @property
     def most_pods(self) -> int:

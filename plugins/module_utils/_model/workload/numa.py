@@ -30,6 +30,7 @@ class Request(NamedTuple):
     need: Amounts
     long_running: bool = True
     held: bool = False  # to the NUMA node of an init container
+    free_cpus: int = 0  # that its pod needs on the whole node; see free_cpus_needed
 
 
 def can_refuse(shape: NodeShape) -> bool:
@@ -56,12 +57,16 @@ class NumaNodes:
         """Gives a pod its share, or returns the request that the kubelet refuses.
 
         An init container keeps its CPUs. The pod's next containers may use them again, and until they have, they are
-        held to its NUMA nodes (kubernetes, pkg/kubelet/cm/cpumanager/policy_static.go).
+        held to its NUMA nodes (kubernetes, pkg/kubelet/cm/cpumanager/policy_static.go). They may use its memory again
+        too, and the memory manager takes the rest back only when the next container has started.
         """
-        reusable: dict[int, Amounts] = {node: {"cpu": Fraction(0)} for node in self._free}
+        if requests and requests[0].free_cpus > sum(part["cpu"] for part in self._free.values()):
+            return requests[0]
+        reusable = {at: dict.fromkeys(part, Fraction(0)) for at, part in self._free.items()}
+        memory_sets = self._memory_sets if self._shape.holds_init_memory else set(self._memory_sets)
         for request in requests:
-            need, cpus = request.need, {"cpu": request.need.get("cpu", Fraction(0))}
-            offered = {at: {**part, "cpu": part["cpu"] + reusable[at]["cpu"]} for at, part in self._free.items()}
+            need = request.need
+            offered = {at: _sum(part, reusable[at]) for at, part in self._free.items()}
             held = {at for at, part in reusable.items() if part["cpu"] and "cpu" in need}
             memory = {name: amount for name, amount in need.items() if name != "cpu"}
             # The memory manager does not let two different sets of NUMA nodes overlap.
@@ -70,19 +75,21 @@ class NumaNodes:
                     nodes
                     for nodes in _choices(need, offered, self._shape)
                     if held <= set(nodes)
-                    and not (memory and any(other != nodes and set(other) & set(nodes) for other in self._memory_sets))
+                    and not (memory and any(other != nodes and set(other) & set(nodes) for other in memory_sets))
                 ),
                 None,
             )
             if nodes is None:
                 return request._replace(held=bool(held))
-            _take(cpus, [source[at] for source in (reusable, self._free) for at in nodes])
+            _take(need, [source[at] for source in (reusable, self._free) for at in nodes])
+            memory_sets.update([nodes] if memory else [])
             if request.long_running:
-                _take(memory, [self._free[at] for at in nodes])
                 self._memory_sets.update([nodes] if memory else [])
             else:
                 for at in nodes:
-                    reusable[at]["cpu"] = offered[at]["cpu"] - self._free[at]["cpu"]
+                    reusable[at] = {name: has - self._free[at][name] for name, has in offered[at].items()}
+        if not self._shape.holds_init_memory:
+            self._free = {at: _sum(part, {**reusable[at], "cpu": Fraction(0)}) for at, part in self._free.items()}
         return None
 
 
@@ -119,7 +126,21 @@ def to_align(spec: Object, shape: NodeShape) -> list[Request]:
     else:
         long_running = long_running_containers(spec)
         requests = [Request(f"container {one['name']}", need(one), one in long_running) for one in all_containers(spec)]
-    return [request for request in requests if request.need]
+    return [request._replace(free_cpus=free_cpus_needed(spec, shape)) for request in requests if request.need]
+
+
+def free_cpus_needed(spec: Object, shape: NodeShape) -> int:
+    """With full-pcpus-only each container has to find its CPUs free, though it then takes an init container's.
+
+    See Allocate in kubernetes, pkg/kubelet/cm/cpumanager/policy_static.go.
+    """
+    exclusive, long_running = exclusive_cpus(spec, shape), long_running_containers(spec)
+    most = taken = kept = 0
+    for container in all_containers(spec) if shape.whole_cores_only else ():
+        count = exclusive.get(container["name"], 0)
+        most, taken = max(most, taken + count), max(taken, kept + count)
+        kept += count if container in long_running else 0
+    return most
 
 
 def _choices(need: Amounts, free: dict[int, Amounts], shape: NodeShape) -> Iterator[tuple[int, ...]]:
@@ -138,6 +159,10 @@ def _holding(need: Amounts, offered: dict[int, Amounts], size: int) -> Iterator[
     for nodes in combinations(sorted(offered), size):
         if all(sum(offered[node].get(name, 0) for node in nodes) >= amount for name, amount in need.items()):
             yield nodes
+
+
+def _sum(one: Amounts, other: Amounts) -> Amounts:
+    return {name: amount + other.get(name, 0) for name, amount in one.items()}
 
 
 def _take(need: Amounts, sources: list[Amounts]) -> None:
