@@ -1,9 +1,11 @@
 """The virtual machine: its hardware, its two ways to the lab, and a shell in it."""
 
 import contextlib
+import os
 import re
 import shlex
 import socket
+from pathlib import Path
 
 from lab.installing import LabError
 from support import debian
@@ -55,6 +57,7 @@ def command(kernel_args, files, shell_socket, busybox, api_port, kubelet_port):
     )
     options = [
         *(("-L", programs / "usr/share" / name) for name in ("qemu", "seabios")),
+        ("-name", "debug-threads=on"),
         ("-machine", "q35"),
         ("-accel", "tcg,thread=multi"),
         ("-cpu", "Nehalem,+pdpe1gb,+rdtscp"),  # the oldest that DPDK runs on, with pages of 1 GiB
@@ -77,6 +80,14 @@ def command(kernel_args, files, shell_socket, busybox, api_port, kubelet_port):
     libraries = debian.library_path(programs)
     environment = {"LD_LIBRARY_PATH": libraries, "QEMU_MODULE_DIR": str(next(programs.glob("usr/lib/*/qemu")))}
     return [programs / "usr/bin/qemu-system-x86_64", *(word for option in options for word in option)], environment
+
+
+def slow_down(pid, cpus):
+    """Lowers the host's priority of these CPUs, or a pod that polls would starve the guest's kubelet on a busy host."""
+    for thread in Path(f"/proc/{pid}/task").iterdir():
+        with contextlib.suppress(FileNotFoundError):  # QEMU's threads for the disks come and go
+            if (thread / "comm").read_text() in [f"CPU {cpu}/TCG\n" for cpu in cpus]:
+                os.setpriority(os.PRIO_PROCESS, int(thread.name), max(8, os.getpriority(os.PRIO_PROCESS, 0)))
 
 
 class Shell:

@@ -12,6 +12,7 @@ from pathlib import Path
 from lab import installing, kube
 from lab.layout import DEMO
 from lab.processes import free_port
+from lab.sim.formats import cpus_in
 from lab.sim.names import NODE_ROLE, TUNED_POD, TUNING_NAMESPACE
 from lab.sim.objects import condition, holds
 from support import debian
@@ -116,6 +117,7 @@ class Guest:
             "Node", self.name, {"metadata": {"labels": {f"{NODE_ROLE}worker": ""}}, "spec": {"taints": None}}
         )
         self.wait("the tuned pod", self._has_tuned_pod)
+        machine.slow_down(layout.processes.find("guest").pid, cpus_in(rendered["profile"]["spec"]["cpu"]["isolated"]))
         self.kernel_args, self.kubelet = rendered["kernel_args"], rendered["kubelet"]
 
     def power_off(self):

@@ -12,7 +12,7 @@ def test_latency_and_forwarding_are_measured(guest, tmp_path):
         "loop": {"forwarding": {**usual, **wire, "max_loss": 0}},
     }
     entries = [{"name": name, "pool": site.POOL, **test} for name, test in tests.items()]
-    played, report = site.run("accept", tmp_path, cnf_acceptance=entries)
+    played, report = site.run("accept", tmp_path, cnf_acceptance=entries, cnf_timeout=900)
     results = {test["name"]: test["results"][0] for test in report["acceptance"]}
     statuses = {name: result["status"] for name, result in results.items()}
     assert played.code and statuses == {"oslat": "ok", "cyclictest": "failed", "loop": "ok"}, played.output
