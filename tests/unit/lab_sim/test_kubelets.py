@@ -126,12 +126,18 @@ def test_a_busy_pod_is_throttled_until_its_quota_is_lifted(site):
 
 
 @pytest.mark.parametrize(
-    ("cpu", "reason"), [("3", "SMTAlignmentError"), ("6", "TopologyAffinityError"), ("4", None), ("2500m", None)]
+    ("init", "cpu", "reason"),
+    [
+        *(("100m", "3", "SMTAlignmentError"), ("100m", "6", "TopologyAffinityError")),
+        *(("100m", "4", None), ("100m", "2500m", None), ("2", "2", None)),
+        *(("1", "2", "SMTAlignmentError"), ("2", "4", "TopologyAffinityError"), ("4", "4", "SMTAlignmentError")),
+    ],
 )
-def test_admission_under_single_numa_node(site, cpu, reason):
+def test_admission_under_single_numa_node(site, init, cpu, reason):
     specs = {"hw:numa_nodes": "2", "hw:cpu_threads": "2"}
     world = site(replicas=1, specs=specs, tuning={"numa": {"topologyPolicy": "single-numa-node"}})
-    status = run(world, "dpdk", cpu)["status"]
+    first = {"name": "first", "image": "app", "resources": {"limits": {"cpu": init, "memory": "1Gi"}}}
+    status = run(world, "dpdk", cpu, initContainers=[first])["status"]
     assert (status["phase"], status.get("reason")) == ("Failed" if reason else "Running", reason)
 
 

@@ -101,35 +101,39 @@ def assign_cpus(node, running):
     config = node.kubelet_config
     if config["cpuManagerPolicy"] != "static" or running.qos != "Guaranteed" or running.pod["spec"].get("resources"):
         return
-    for container in running.containers:
+    reusable = frozenset()
+    for container in running.pod["spec"].get("initContainers", []) + running.pod["spec"]["containers"]:
         count, fraction = divmod(millicores(container, "requests"), 1000)
         if count and not fraction:
             taken = node.reserved | held_cpus(node) | {cpu for cpus in running.cpus.values() for cpu in cpus}
-            running.cpus[container["name"]] = _take(node, config, count, taken)
+            cpus = running.cpus[container["name"]] = _take(node, config, count, taken - reusable, reusable)
+            reusable = reusable - cpus if container in running.containers else reusable | cpus
 
 
-def _take(node, config, count, taken):
+def _take(node, config, count, taken, reusable):
+    """An init container's CPUs are `reusable`. They hold the next container to their cell, but are not free."""
     threads = len(node.siblings(node.online[0]))
     free = [cpu for cpu in node.online if cpu.id not in taken]
     whole = [cpu for cpu in free if taken.isdisjoint(node.siblings(cpu))]
+    cells = [[cpu for cpu in free if cpu.cell == cell] for cell in node.hardware.memory_kib]
+    fitting = [cell for cell in cells if len(cell) >= count and reusable <= {cpu.id for cpu in cell}]
+    if not fitting and config["topologyManagerPolicy"] == "single-numa-node":
+        raise Rejected(
+            "TopologyAffinityError", "Pod was rejected: Resources cannot be allocated with Topology locality"
+        )
     if dig(config, "cpuManagerPolicyOptions", "full-pcpus-only") in GO_TRUE:
         if count % threads:
             fault = f"requested {count} cpus not multiple cpus per core = {threads}"
         else:
-            fault = count > len(whole) and f"not enough free physical CPUs: available physical CPUs = {len(whole)}"
+            unused = len(whole) - len(reusable)
+            fault = count > unused and f"not enough free physical CPUs: available physical CPUs = {unused}"
         if fault:
             raise Rejected("SMTAlignmentError", f"Pod was rejected: SMT Alignment Error: {fault}")
         free = whole
     if count > len(free):
         cause = f"not enough cpus available to satisfy request: requested={count}, available={len(free)}"
         raise Rejected("UnexpectedAdmissionError", f"Pod was rejected: Allocate failed due to {cause}")
-    cells = [[cpu for cpu in free if cpu.cell == cell] for cell in node.hardware.memory_kib]
-    fitting = [cell for cell in cells if len(cell) >= count]
-    if not fitting and config["topologyManagerPolicy"] == "single-numa-node":
-        raise Rejected(
-            "TopologyAffinityError", "Pod was rejected: Resources cannot be allocated with Topology locality"
-        )
-    candidates = fitting[0] if fitting else free
+    candidates = [cpu for cpu in fitting[0] if cpu in free] if fitting else free
     cores = [cpu for cpu in candidates if cpu in whole][: count - count % threads]
     rest = sorted((cpu for cpu in candidates if cpu not in cores), key=lambda cpu: cpu in whole)
     return frozenset(cpu.id for cpu in (cores + rest)[:count])
