@@ -42,6 +42,12 @@ def tell():
     return _FIGURES.append
 
 
+def pytest_collection_modifyitems(items):
+    """Whichever test comes first also builds the disk and boots the guest."""
+    for item in (item for item in items if "deployed" in item.fixturenames):
+        item.add_marker(pytest.mark.timeout(3600))
+
+
 def pytest_terminal_summary(terminalreporter):
     for line in _FIGURES:
         terminalreporter.write_line(line)
