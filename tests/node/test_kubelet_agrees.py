@@ -10,7 +10,7 @@ from ansible_collections.cnf.tuning.plugins.module_utils._core.cpuset import par
 from support.guest import site
 from support.workloads import checked, container, entry, plan, pod
 
-PODS = int(os.environ.get("CNF_NODE_PODS", 22))  # for each kubelet
+PODS = int(os.environ.get("CNF_NODE_PODS", 60))  # for each kubelet
 SEED = os.environ.get("CNF_NODE_SEED", "")
 KUBELETS = {
     "single-numa-node": {},
@@ -77,6 +77,8 @@ def judged(kubelet, manifest, beside, outcome, given):
     answer, (figures,) = "no" if errors else prediction["scheduled"], prediction["pods"]
     named = [figures["qos_class"], figures["exclusive_cpus"]]
     wrong = (answer == "no" or given != named) if outcome == "admitted" else answer == "yes"
+    # Beside other pods, the kubelet may meet another obstacle first.
+    wrong |= answer == "no" and outcome.endswith("Error") and not beside and outcome not in " ".join(errors)
     return answer, wrong and f"{answer} {errors} {named}, but {outcome} {given}: {json.dumps([*beside, manifest])}"
 
 
@@ -89,4 +91,4 @@ def test_no_answer_is_wrong(booted, kubelet, tell, tmp_path):
     counts = Counter(f"{answer} and {trial[2]}" for answer, trial in zip(answers, tried))
     tell(f"{kubelet}: " + ", ".join(f"{count} {what}" for what, count in sorted(counts.items())))
     assert not any(wrong), "\n".join(filter(None, wrong))
-    assert counts["yes and admitted"] > PODS / 5
+    assert counts["yes and admitted"] > PODS / 10

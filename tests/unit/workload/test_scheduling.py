@@ -199,6 +199,21 @@ def test_an_init_containers_memory_keeps_the_next_from_spanning_numa_nodes():
     assert answers(pod(wide, initContainers=[container("setup", "100m")]), pool=pool) == ["no numa"]
 
 
+@pytest.mark.parametrize(("first", "error"), [(0, "TopologyAffinityError"), (1, "UnexpectedAdmissionError")])
+def test_the_refusal_of_too_much_memory_depends_on_the_containers_before(first, error):
+    manifest = pod(container(memory="17Gi"), initContainers=[container("setup", "100m")] * first)
+    _workloads, problems = checked(entry(manifest), pool=plan({"topology_policy": "single-numa-node"}, flavor=TWO_NUMA))
+    assert [f"refuse the pod with {error}" in str(one) for one in problems.errors] == [True]
+
+
+def test_pages_of_only_an_init_container_are_not_aligned_for_the_whole_pod():
+    profile = {"topology_policy": "single-numa-node", "kubelet_config": {"topologyManagerScope": "pod"}}
+    pool, pages = plan(profile, flavor=TWO_NUMA), {"hugepages-1Gi": "1Gi"}
+    first = [container("setup", "100m", more=pages)]
+    assert answers(pod(container(cpu=8), initContainers=first), pool=pool) == ["unknown numa"]
+    assert answers(pod(container(more=pages), initContainers=first), pool=pool) == ["yes"]
+
+
 def test_pods_that_fit_a_node_but_not_its_numa_nodes_are_no_yes():
     pool = plan({"topology_policy": "single-numa-node"}, flavor=TWO_NUMA, replicas=1)
     assert answers(*sized(4, 6, 4), pool=pool) == ["yes", "yes", "unknown packing"]

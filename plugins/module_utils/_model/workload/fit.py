@@ -10,7 +10,7 @@ from ..objects import Object
 from ..pods import PAGES_PREFIX, Amounts, all_containers, amounts, format_amount, pod_total
 from .answers import Answers
 from .node import NodeShape
-from .numa import Request, aligned_pods, can_refuse, free_cpus_needed, is_aligning, to_align
+from .numa import Request, aligned_pods, can_refuse, free_cpus_needed, is_aligning, to_align, unaligned_pages
 from .packing import Group, in_thousandths
 from .peers import HOSTNAME, Peer
 from .pinning import exclusive_cpus
@@ -39,7 +39,11 @@ class PoolRoom:
         peer, aligned = Peer.of(template, namespace, rules), to_align(template.spec, shape)
         limits = {**{name: int(shape.whole[name] // amount) for name, amount in need.items()}, "pods": shape.most_pods}
         limits.update({"host port": 1} if peer.ports else {"anti-affinity": 1} if peer.shuns(peer, {HOSTNAME}) else {})
-        if is_aligning(shape):
+        if can_refuse(shape) and (pages := unaligned_pages(template.spec, shape)):
+            reason = f"only an init container asks for {pages[0]}, so the kubelet aligns the pod without it"
+            findings.add("unknown", "scheduled", "numa", template.title, reason, "Have a container ask for it too")
+            aligned = []
+        elif is_aligning(shape):
             limits["NUMA alignment"], refused = aligned_pods(aligned, shape, min(limits.values()))
             if refused and not limits["NUMA alignment"]:
                 findings.add("error", "scheduled", "numa", template.title, *_numa_refusal(refused, shape))
@@ -161,9 +165,11 @@ def _numa_refusal(refused: Request, shape: NodeShape) -> tuple[str, str]:
     offers = "; ".join(f"node {node} offers {listed(part)}" for node, part in shape.numa.items())
     reason = (
         f"{who} needs {listed(need)} from {rule} under the policy {shape.topology_policy}, so the kubelet will refuse "
-        f"the pod with TopologyAffinityError. Before any container is placed, {offers}"
+        f"the pod with {refused.error}. Before any container is placed, {offers}"
     )
     if refused.held:
         reason += ". An init container with whole CPUs takes the first NUMA node with room, and holds this one there"
         return reason, "Give the init container a fraction of a CPU"
+    if refused.error == "UnexpectedAdmissionError":
+        reason += ". The containers before it keep their memory's NUMA nodes from being joined with others"
     return reason, "Ask for what one NUMA node has, put the pages where the CPUs are, or use the policy best-effort"

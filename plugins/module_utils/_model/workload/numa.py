@@ -23,6 +23,7 @@ from .node import NodeShape
 from .pinning import exclusive_cpus
 
 _MOST_NUMA_NODES = 8  # the topology manager's own limit
+_Sets = set[tuple[int, ...]]  # of the NUMA nodes that containers have their memory on
 
 
 class Request(NamedTuple):
@@ -31,6 +32,7 @@ class Request(NamedTuple):
     long_running: bool = True
     held: bool = False  # to the NUMA node of an init container
     free_cpus: int = 0  # that its pod needs on the whole node; see free_cpus_needed
+    error: str = "TopologyAffinityError"  # with which the kubelet refuses it
 
 
 def can_refuse(shape: NodeShape) -> bool:
@@ -48,7 +50,7 @@ class NumaNodes:
     def __init__(self, shape: NodeShape) -> None:
         self._shape = shape
         self._free = {node: dict(offered) for node, offered in shape.numa.items()}
-        self._memory_sets: set[tuple[int, ...]] = set()
+        self._memory_sets: _Sets = set()
 
     def copy(self) -> NumaNodes:
         return copy.deepcopy(self, {id(self._shape): self._shape})
@@ -61,7 +63,7 @@ class NumaNodes:
         too, and the memory manager takes the rest back only when the next container has started.
         """
         if requests and requests[0].free_cpus > sum(part["cpu"] for part in self._free.values()):
-            return requests[0]
+            return requests[0]._replace(error="SMTAlignmentError")
         reusable = {at: dict.fromkeys(part, Fraction(0)) for at, part in self._free.items()}
         memory_sets = self._memory_sets if self._shape.holds_init_memory else set(self._memory_sets)
         for request in requests:
@@ -69,18 +71,10 @@ class NumaNodes:
             offered = {at: _sum(part, reusable[at]) for at, part in self._free.items()}
             held = {at for at, part in reusable.items() if part["cpu"] and "cpu" in need}
             memory = {name: amount for name, amount in need.items() if name != "cpu"}
-            # The memory manager does not let two different sets of NUMA nodes overlap.
-            nodes = next(
-                (
-                    nodes
-                    for nodes in _choices(need, offered, self._shape)
-                    if held <= set(nodes)
-                    and not (memory and any(other != nodes and set(other) & set(nodes) for other in memory_sets))
-                ),
-                None,
-            )
+            choices = (nodes for nodes in _choices(need, offered, self._shape) if held <= set(nodes))
+            nodes = next((nodes for nodes in choices if not (memory and _overlaps(nodes, memory_sets))), None)
             if nodes is None:
-                return request._replace(held=bool(held))
+                return self._refusal(request, offered, held, memory_sets)
             _take(need, [source[at] for source in (reusable, self._free) for at in nodes])
             memory_sets.update([nodes] if memory else [])
             if request.long_running:
@@ -91,6 +85,32 @@ class NumaNodes:
         if not self._shape.holds_init_memory:
             self._free = {at: _sum(part, {**reusable[at], "cpu": Fraction(0)}) for at, part in self._free.items()}
         return None
+
+    def _refusal(self, request: Request, offered: dict[int, Amounts], held: set[int], sets: _Sets) -> Request:
+        """A memory manager with no place at all gives no hint. The pod then passes alignment, and fails later."""
+        cpus = {name: amount for name, amount in request.need.items() if name == "cpu"}
+        memory = {name: amount for name, amount in request.need.items() if name != "cpu"}
+        places = (nodes for size in range(len(offered)) for nodes in _holding(memory, offered, size + 1))
+        no_hint = memory and all(_overlaps(nodes, sets) for nodes in places)
+        if no_hint and (not cpus or any(held <= set(nodes) for nodes in _choices(cpus, offered, self._shape))):
+            return request._replace(error="UnexpectedAdmissionError")
+        return request._replace(held=bool(held))
+
+
+def _overlaps(nodes: tuple[int, ...], sets: _Sets) -> bool:
+    """The memory manager does not let two different sets of NUMA nodes overlap."""
+    return any(other != nodes and set(other) & set(nodes) for other in sets)
+
+
+def unaligned_pages(spec: Object, shape: NodeShape) -> list[str]:
+    """Under the scope `pod`, the memory manager's hint leaves out the sizes that only init containers ask for.
+
+    See getPodRequestedResources in kubernetes, pkg/kubelet/cm/memorymanager/policy_static.go.
+    """
+    if shape.kubelet.get("topologyManagerScope") != "pod":
+        return []
+    counted = {name for container in spec["containers"] for name in amounts(container, "requests")}
+    return [name for request in to_align(spec, shape) for name in request.need if name not in {"cpu", *counted}]
 
 
 def aligned_pods(requests: list[Request], shape: NodeShape, most: int) -> tuple[int, Request | None]:
