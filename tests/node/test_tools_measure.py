@@ -7,7 +7,8 @@ def test_latency_and_forwarding_are_measured(guest, tmp_path):
     usual = {"seconds": 3, "image": guest.add_measuring_image(), "memory": "256Mi"}
     wire = {"vdev": "net_af_packet0,iface=eth0", "hugepages": "128Mi", "hugepage_size": "2M", "in_flight": 32}
     tests = {
-        "oslat": {"latency": {**usual, "max_us": 10**9}},
+        # On a busy host its threads start late, and the samples of a short run would cover too little of it.
+        "oslat": {"latency": {**usual, "seconds": 30, "max_us": 10**9}},
         "cyclictest": {"latency": {**usual, "tool": "cyclictest", "max_us": 1}},
         "loop": {"forwarding": {**usual, **wire, "max_loss": 0}},
     }
