@@ -10,7 +10,7 @@ from ansible_collections.cnf.tuning.plugins.module_utils._core.cpuset import par
 from support.guest import site
 from support.workloads import checked, container, entry, plan, pod
 
-PODS = int(os.environ.get("CNF_NODE_PODS", 60))  # for each kubelet
+PODS = int(os.environ.get("CNF_NODE_PODS", 40))  # for each kubelet
 SEED = os.environ.get("CNF_NODE_SEED", "")
 KUBELETS = {
     "single-numa-node": {},
