@@ -77,8 +77,9 @@ def judged(kubelet, manifest, beside, outcome, given):
     answer, (figures,) = "no" if errors else prediction["scheduled"], prediction["pods"]
     named = [figures["qos_class"], figures["exclusive_cpus"]]
     wrong = (answer == "no" or given != named) if outcome == "admitted" else answer == "yes"
-    # Beside other pods, the kubelet may meet another obstacle first.
-    wrong |= answer == "no" and outcome.endswith("Error") and not beside and outcome not in " ".join(errors)
+    # Beside other pods, or where a part is unknown, the kubelet may meet another obstacle first.
+    if answer == "no" and outcome.endswith("Error") and not beside and prediction["scheduled"] != "unknown":
+        wrong = outcome not in " ".join(errors)
     return answer, wrong and f"{answer} {errors} {named}, but {outcome} {given}: {json.dumps([*beside, manifest])}"
 
 
