@@ -26,22 +26,30 @@ _value:
   elements: dict
 """
 
+import os
 import re
 from typing import Any
 
 from ansible import context
 from ansible.plugins.lookup import LookupBase
 
+from ..module_utils._core.problems import closest
 from ..module_utils._core.tags import TAGS
 
 _ANSIBLES_OWN = {"all", "always", "never", "tagged", "untagged"}
+_OURS = re.compile(r"(cnf\.tuning\.)?(deploy|verify|teardown)_cnf(\.yml)?")
+_ALIKE = 0.75
 
 
 class LookupModule(LookupBase):
     def run(self, terms: list[bool], variables: Any = None, **kwargs: Any) -> list[dict[str, Any]]:
-        """Beside other people's plays a tag that we do not know is theirs. Otherwise the preflight refuses it."""
-        alone = all(re.search(r"\b(deploy|verify|teardown)_cnf\b", name) for name in context.CLIARGS.get("args", ()))
+        """Beside other people's plays a tag that we do not know is theirs. Otherwise the preflight refuses it.
+
+        Molecule and pipelines skip tags of their own in every playbook, so there only a near miss is refused.
+        """
+        alone = all(_OURS.fullmatch(os.path.basename(name)) for name in context.CLIARGS.get("args", ()))
         run, skip = (set(variables[f"ansible_{kind}_tags"]) for kind in ("run", "skip"))
-        tags, skipped = (sorted(given - _ANSIBLES_OWN if alone else given & TAGS.keys()) for given in (run, skip))
+        tags = sorted(run - _ANSIBLES_OWN if alone else run & TAGS.keys())
+        skipped = sorted(tag for tag in skip if tag in TAGS or (alone and closest(tag, TAGS, _ALIKE)))
         whole = terms[0] or run & {"all", "tagged"}
         return [{"skip_tags": skipped, **({} if whole else {"tags": tags})}]
