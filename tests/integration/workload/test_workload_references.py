@@ -110,7 +110,7 @@ def run_as_the_quota_shrinks(lab, tenant, workload, pods):
             eventually(lambda: tenant.get("ResourceQuota", "late")["status"].get("used"))
 
     with lab.faults(shrink) as proxy:
-        return tenant.run(workload, env=proxy.env, timeout=20)
+        return tenant.run(workload, env=proxy.env, timeout=40)
 
 
 @pytest.mark.parametrize("kind", ["Deployment", "StatefulSet"])
@@ -121,10 +121,10 @@ def test_a_pod_that_the_server_goes_on_refusing_ends_the_wait(lab, tenant, monke
 
 
 def test_a_refusal_that_clears_when_an_old_pod_has_gone_does_not_end_the_wait(lab, tenant, monkeypatch):
-    monkeypatch.setattr(waiting, "STALL_SECONDS", 0.5)
+    monkeypatch.setattr(waiting, "STALL_SECONDS", 1)
     tenant.deploy(entry(deployment(name="old")))
     tenant.run = partial(tenant.run, allow_disruption=True)
-    with Knobs(lab.dir).using(delays={"kubelet.stop_pod": 2}):
+    with Knobs(lab.dir).using(delays={"kubelet.stop_pod": 3}):
         result = run_as_the_quota_shrinks(lab, tenant, entry(deployment(name="new")), 1)
     assert result.get("msg") is None
     assert "FailedCreate" in [event["reason"] for event in lab.guest.list("Event", tenant.name)]

@@ -67,7 +67,7 @@ class _Watch:
     def __init__(self, task: Task, guest: Client, found: WorkloadState, failure_text: str) -> None:
         self._now, self._guest, self._found, self._failure_text = task.waiter.now, guest, found, failure_text
         self._failed_before = {pod["metadata"]["uid"] for pod in found.pods if dig(pod, "status", "phase") == "Failed"}
-        self._since = self._now()
+        self._since, self._in_flux = self._now(), False
 
     def look(self) -> list[str]:
         found, before = self._found, self._found.missing
@@ -106,7 +106,9 @@ class _Watch:
             for item in found.items
             if item.live and pod_of(item.manifest) and lacks(item, found.pods) and not _is_maturing(item.live)
         ]
-        if not stuck or any(map(_is_in_flux, self._guest.find(POD, namespace))):
+        # The quota controller recounts a while after a pod has gone, so the last look has to have been quiet too.
+        before, self._in_flux = self._in_flux, bool(stuck) and any(map(_is_in_flux, self._guest.find(POD, namespace)))
+        if not stuck or before or self._in_flux:
             return
         events = own_events(self._guest, found, "reason=FailedCreate")
         for item in stuck:
