@@ -63,7 +63,7 @@ def main():
         cloud.compute.put(f"/os-quota-sets/{project.id}", json={"quota_set": {"cores": -1, "ram": -1, "instances": -1}})
         cloud.network.update_quota(project.id, ports=-1)
         Knobs(lab.dir).set(fake_cloud=True, speed=4)
-        pool = {**site["cnf_pools"][0], "replicas": 20}
+        pool = {**site["cnf_pools"][0], "replicas": 20, "allow_over_quota": True}
         site["cnf_pools"] = [pool, *({**pool, "name": f"pool-{number}"} for number in range(9))]
         command = playbook_command(playbook("deploy"), *site_arguments(site, Path(folder)))
         large = rerun_seconds(command)

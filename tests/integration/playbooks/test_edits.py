@@ -49,7 +49,8 @@ def delete_by_hand(life):
         assert (differences, life.boots) == ("", []), f"{kind} {item['metadata']['name']}\n{differences}"
 
 
-@pytest.mark.parametrize("example", ["site.yml", "5g-core.yml"])
+# test_life_cycle.py has most of the small site's life.
+@pytest.mark.parametrize("example", ["5g-core.yml", *(["site.yml"] if os.environ.get("CNF_ALL_EDITS") else [])])
 def test_a_site_is_deployed_edited_verified_and_torn_down(scratch_lab, tmp_path, example):
     lab, before = scratch_lab, scratch_lab.snapshot()
     life = Life(lab, yaml.safe_load((EXAMPLES / example).read_text()), tmp_path)
