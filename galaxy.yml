@@ -3,7 +3,7 @@ namespace: cnf
 name: tuning
 version: 1.0.0
 readme: README.md
-description: Tune hosted OpenShift clusters on OpenStack for network functions, and prove that the tuning holds
+description: Run network functions on OpenShift, hosted on OpenStack or standalone, and verify that the tuning holds
 authors:
   - The cnf.tuning maintainers
 license:
@@ -26,3 +26,4 @@ build_ignore:
   - requirements-bundle.txt
   - requirements-dev.*
   - tests
+  - tools

@@ -1,4 +1,4 @@
-"""The layers of docs/architecture.md: imports go only downwards, and no stage imports another."""
+"""The layers of CONTRIBUTING.md: imports go only downwards, and no stage imports another."""
 
 import ast
 import graphlib
