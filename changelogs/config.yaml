@@ -15,3 +15,12 @@ sanitize_changelog: true
 changelog_nice_yaml: true
 use_fqcn: true
 trivial_section_name: trivial
+sections:
+  - [major_changes, Major Changes]
+  - [breaking_changes, What to Do When You Upgrade]
+  - [minor_changes, Minor Changes]
+  - [deprecated_features, Deprecated Features]
+  - [removed_features, Removed Features]
+  - [security_fixes, Security Fixes]
+  - [bugfixes, Bugfixes]
+  - [known_issues, Known Issues]
