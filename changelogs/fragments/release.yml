@@ -76,7 +76,8 @@ breaking_changes:
     policy options without their feature gate, ``dra-resource-management`` before OpenShift 4.22, and an edit that could
     never finish, such as dropping ``disable_smt``. For a network, it is another project's network without port security, a
     ``resource_name`` that another policy of the collection still offers, and the machine network. For a workload, it is a
-    forbidden sysctl, an update with no quota or node for its extra pod, an update of a paused Deployment, and Infinity or
+    missing ConfigMap, Secret or other object that a new pod needs, a forbidden sysctl,
+    an update with no quota or node for its extra pod, an update of a paused Deployment, and Infinity or
     NaN. A negative ``timeout`` is refused everywhere.
   - >-
     Refusals for lack of capacity - a run is now refused if Nova's unified limits or the compute hosts have no room for its

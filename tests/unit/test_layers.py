@@ -1,8 +1,11 @@
-"""The layers of CONTRIBUTING.md: imports go only downwards, and no stage imports another."""
+"""What CONTRIBUTING.md says of the code: imports go only downwards, no stage imports another, and each is wired in."""
 
 import ast
 import graphlib
+import re
 
+from ansible_collections.cnf.tuning.plugins.module_utils._core.tags import TAGS
+from ansible_collections.cnf.tuning.plugins.module_utils._site.stage_input import STAGE_VARIABLES
 from support.needs import CHECKOUT
 
 ROOT = CHECKOUT / "plugins" / "module_utils"
@@ -56,3 +59,27 @@ def test_no_files_import_each_other():
 def test_only_the_hosted_platform_knows_hypershifts_pool_label():
     knowing = {path.relative_to(ROOT).parts[:2] for path in ROOT.rglob("*.py") if "POOL_LABEL" in path.read_text()}
     assert knowing == {("_platform", "hosted")}
+
+
+def test_every_stage_has_a_tag_and_is_run_by_both_playbooks():
+    assert set(STAGE_VARIABLES) == {stage for stages in TAGS.values() for stage in stages} - {"verify"}
+    deploy, teardown = (
+        re.findall(r"'(\w+)' in preflight_result.pending", (CHECKOUT / "playbooks" / "tasks" / name).read_text())
+        for name in ("deploy.yml", "teardown.yml")
+    )
+    assert (deploy, sorted(teardown)) == (list(STAGE_VARIABLES), sorted(STAGE_VARIABLES))
+
+
+def test_the_contributors_guide_has_the_layers_in_order_and_names_files_that_exist():
+    guide = (CHECKOUT / "CONTRIBUTING.md").read_text()
+    assert tuple(re.findall(r"(?m)^\| `(_\w+)` \|", guide)) == LAYERS
+    paths = re.findall(r"`((?:_\w+|docs|meta|playbooks|plugins|roles|tests|tools)/[-\w./]*)`", guide)
+    missing = [path for path in paths if not ((ROOT if path.startswith("_") else CHECKOUT) / path).exists()]
+    assert {path for path in missing if "notes" not in path} == set()  # `notes` is the guide's made-up stage
+
+
+def test_every_stored_label_and_annotation_is_in_the_reference():
+    source = "".join(path.read_text() for path in ROOT.rglob("*.py"))
+    keys = re.findall(r'ANNOTATION_PREFIX \+ "([-a-z]+)"', source)
+    page = (CHECKOUT / "docs" / "reference" / "ownership.md").read_text()
+    assert keys and [key for key in keys if f"`cnf.tuning/{key}" not in page] == []
