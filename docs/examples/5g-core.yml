@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../site.schema.json
 ---
 # A 5G core: a tainted user-plane pool for the UPF, a control-plane pool, and three tenants. The images are placeholders.
 # It follows the telco core reference design and certsuite, except where cnf_rules says why not.

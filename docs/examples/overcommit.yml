@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../site.schema.json
 ---
 # The shop's pods are scheduled by a quarter of their limits. See docs/quota-tiers.md.
 cnf_cluster: {name: demo, namespace: clusters}

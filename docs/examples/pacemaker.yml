@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../site.schema.json
 ---
 # ansible-playbook -i INVENTORY cnf.tuning.pacemaker_utilization -e @docs/examples/pacemaker.yml
 pacemaker_utilization_strategy: balanced

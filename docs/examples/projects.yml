@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../site.schema.json
 ---
 # One project of each tier. See docs/quota-tiers.md.
 cnf_cluster: {name: demo, namespace: clusters}

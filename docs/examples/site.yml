@@ -1,5 +1,7 @@
+# yaml-language-server: $schema=../site.schema.json
 ---
-# One hosted cluster with a tuned pool, an SR-IOV network, a tenant and a workload. docs/site-file.md has every key.
+# One hosted cluster with a tuned pool, an SR-IOV network, a tenant and a workload.
+# docs/reference/site-file.md has every key.
 cnf_cluster:
   name: demo
   namespace: clusters

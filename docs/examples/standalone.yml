@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../site.schema.json
 ---
 # A standalone cluster whose nodes exist, on any infrastructure. It needs no cloud. docs/standalone.md explains it.
 cnf_cluster:

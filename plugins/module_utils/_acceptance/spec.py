@@ -46,7 +46,7 @@ _FORWARDING: dict[str, dict[str, Any]] = {
     "min_mpps": {"type": "float"},
     "max_loss": {"type": "raw"},
 }
-_OPTIONS: dict[str, dict[str, Any]] = {
+ACCEPTANCE_OPTIONS: dict[str, dict[str, Any]] = {
     "name": {"required": True},
     "pool": {"required": True},
     "nodes": {"type": "list", "elements": "str"},
@@ -54,8 +54,8 @@ _OPTIONS: dict[str, dict[str, Any]] = {
     "latency": {"type": "dict", "options": _LATENCY},
     "forwarding": {"type": "dict", "options": _FORWARDING},
 }
-_THRESHOLDS = {"latency": ("max_us", "pass_when"), "forwarding": ("min_mpps", "max_loss", "pass_when")}
-_RANGES = {
+THRESHOLDS = {"latency": ("max_us", "pass_when"), "forwarding": ("min_mpps", "max_loss", "pass_when")}
+RANGES = {
     "seconds": (1, 7 * 24 * 3600),
     "priority": (0, 99),
     "in_flight": (BURST, 1024),
@@ -64,7 +64,7 @@ _RANGES = {
     "min_mpps": (0, 1000),
 }
 _PRIORITIES = {"oslat": 1, "cyclictest": 95}  # those of the Node Tuning Operator's latency tests
-_LONGEST_NAME = 40
+LONGEST_NAME = 40
 
 
 @dataclass(frozen=True)
@@ -95,11 +95,11 @@ def check_acceptance(
     """
     by_pool = {plan["name"]: dict(plan) for plan in plans}
     tests = []
-    for path, entry in check_entries(_OPTIONS, given, where, problems):
+    for path, entry in check_entries(ACCEPTANCE_OPTIONS, given, where, problems):
         errors_before, pool = len(problems.errors), entry["pool"]
-        check_name(entry["name"], f"{path}.name", problems, longest=_LONGEST_NAME)
+        check_name(entry["name"], f"{path}.name", problems, longest=LONGEST_NAME)
         _check_choice_of_nodes(entry, path, problems)
-        kinds = [kind for kind in _THRESHOLDS if entry[kind]]
+        kinds = [kind for kind in THRESHOLDS if entry[kind]]
         if len(kinds) != 1:
             problems.error(path, entry["name"], "needs exactly one of latency and forwarding")
         elif pool in by_pool:
@@ -119,11 +119,11 @@ def _check_choice_of_nodes(entry: Object, path: str, problems: Problems) -> None
 
 def _checked(entry: Object, kind: str, plan: Object, path: str, problems: Problems, planned: bool) -> AcceptanceSpec:
     settings, where, shape = dict(entry[kind]), f"{path}.{kind}", NodeShape.of(plan)
-    for key, (least, most) in _RANGES.items():
+    for key, (least, most) in RANGES.items():
         if settings.get(key) is not None and not least <= settings[key] <= most:
             problems.error(f"{where}.{key}", settings[key], f"must be from {least} to {most}")
-    if all(settings[key] is None for key in _THRESHOLDS[kind]):
-        problems.error(where, None, "has no threshold, so it could not fail", f"Give {' or '.join(_THRESHOLDS[kind])}")
+    if all(settings[key] is None for key in THRESHOLDS[kind]):
+        problems.error(where, None, "has no threshold, so it could not fail", f"Give {' or '.join(THRESHOLDS[kind])}")
     if settings["image"].split() != [settings["image"]]:
         problems.error(f"{where}.image", settings["image"], "must be a pull spec, with no space")
     if planned and not shape.pins:

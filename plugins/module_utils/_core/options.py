@@ -14,6 +14,7 @@ from ansible.module_utils.common.validation import check_type_bool, check_type_f
 from .problems import Problems, suggest
 
 Spec = Mapping[str, Mapping[str, Any]]
+SHAPE = "shape"  # the code of what follows from a spec alone, which docs/site.schema.json refuses too
 
 
 def check_options(spec: Spec, given: Any, where: str, problems: Problems) -> dict[str, Any] | None:
@@ -22,19 +23,19 @@ def check_options(spec: Spec, given: Any, where: str, problems: Problems) -> dic
     Understands an argument spec's type, elements, options, required, default and choices, and a size's `unit`.
     """
     if not isinstance(given, Mapping):
-        problems.error(where, given, "must be a mapping", f"Its keys are {', '.join(spec)}")
+        problems.error(where, given, "must be a mapping", f"Its keys are {', '.join(spec)}", SHAPE)
         return None
     errors_before = len(problems.errors)
     for key in given:
         if key not in spec:
-            problems.error(f"{where}.{key}", None, "is not a known key", suggest(key, spec))
+            problems.error(f"{where}.{key}", None, "is not a known key", suggest(key, spec), SHAPE)
     checked = {}
     for name, rule in spec.items():
         value = given.get(name)
         if value is None:
             value = copy.deepcopy(rule.get("default"))
         if value is None and rule.get("required"):
-            problems.error(f"{where}.{name}", None, "is required")
+            problems.error(f"{where}.{name}", None, "is required", code=SHAPE)
         checked[name] = None if value is None else _check_value(rule, value, f"{where}.{name}", problems)
     return checked if len(problems.errors) == errors_before else None
 
@@ -46,7 +47,7 @@ def check_entries(
     if given is None:
         return []
     if not isinstance(given, list):
-        problems.error(where, given, "must be a list", "Start each entry with '- '")
+        problems.error(where, given, "must be a list", "Start each entry with '- '", SHAPE)
         return []
     entries = []
     for index, entry in enumerate(given):
@@ -71,10 +72,11 @@ def _check_value(rule: Mapping[str, Any], value: Any, where: str, problems: Prob
         value = _convert(kind, value)
     except TypeError:
         reason, remediation = _EXPECTED[kind]
-        problems.error(where, value, reason, _in_unit(value, rule["unit"], where) if "unit" in rule else remediation)
+        remediation = _in_unit(value, rule["unit"], where) if "unit" in rule else remediation
+        problems.error(where, value, reason, remediation, SHAPE)
         return None
     if "choices" in rule and value not in rule["choices"]:
-        problems.error(where, value, "is not one of the choices", suggest(value, map(str, rule["choices"])))
+        problems.error(where, value, "is not one of the choices", suggest(value, map(str, rule["choices"])), SHAPE)
     return value
 
 

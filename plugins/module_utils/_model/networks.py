@@ -41,6 +41,7 @@ NETWORK_OPTIONS: dict[str, dict[str, Any]] = {
         },
     },
 }
+VLANS, MTUS = (1, 4094), (68, 65535)
 _DEFINING = ("vlan", "mtu", *SUBNET_OPTIONS, "ipv6")
 _RESOURCE_NAME = re.compile(r"[A-Za-z0-9](?:[A-Za-z0-9_]{0,61}[A-Za-z0-9])?")
 _UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
@@ -130,10 +131,11 @@ def _check_definition(network: dict[str, Any], problems: Problems) -> None:
         return
     network["port_security"] = bool(network["port_security"])
     network["dhcp"] = bool(network["dhcp"])
-    if network["vlan"] is not None and not 1 <= network["vlan"] <= 4094:
-        problems.error(f"{path}.vlan", network["vlan"], "must be 1 to 4094", "Leave it out for a flat network")
-    if network["mtu"] is not None and not 68 <= network["mtu"] <= 65535:
-        problems.error(f"{path}.mtu", network["mtu"], "must be 68 to 65535")
+    if network["vlan"] is not None and not VLANS[0] <= network["vlan"] <= VLANS[1]:
+        reason = "must be {} to {}".format(*VLANS)
+        problems.error(f"{path}.vlan", network["vlan"], reason, "Leave it out for a flat network")
+    if network["mtu"] is not None and not MTUS[0] <= network["mtu"] <= MTUS[1]:
+        problems.error(f"{path}.mtu", network["mtu"], "must be {} to {}".format(*MTUS))
     _check_subnets(network, problems)
 
 

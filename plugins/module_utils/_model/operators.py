@@ -21,7 +21,7 @@ OLM_OPTIONS: dict[str, dict[str, Any]] = {
     "node_selector": {"type": "dict"},
     "tolerations": {"type": "list", "elements": "dict"},
 }
-_TOLERATION_OPTIONS: dict[str, dict[str, Any]] = {
+TOLERATION_OPTIONS: dict[str, dict[str, Any]] = {
     "key": {},
     "operator": {"choices": ["Exists", "Equal"]},
     "value": {},
@@ -94,7 +94,7 @@ def _tolerations(given: list[Any], where: str, problems: Problems) -> list[dict[
     tolerations = []
     for index, entry in enumerate(given):
         path = f"{where}[{index}]"
-        checked = check_options(_TOLERATION_OPTIONS, entry, path, problems)
+        checked = check_options(TOLERATION_OPTIONS, entry, path, problems)
         if checked is None:
             continue
         if checked["key"] and not is_label_key(checked["key"]):

@@ -57,11 +57,11 @@ POOL_OPTIONS: dict[str, dict[str, Any]] = {
     "allow_degraded_tuned": {"type": "bool", "default": False},
     "allow_over_quota": {"type": "bool", "default": False},
 }
-_MOST_PORTS = 10
-_MOST_TAINTS = 50
+MOST_PORTS = 10
+MOST_TAINTS = 50
 # On their way to a node, labels pass through a Machine as managed.hypershift.openshift.io.<key>.
 _LONGEST_BARE_KEY = 63 - len("managed.hypershift.openshift.io.")
-_TEXT_RULES = {
+TEXT_RULES = {
     "release_image": (r"\S{1,253}", "must be a pull spec of at most 253 characters, with no space"),
     "availability_zone": (r"[^: ]{1,63}", "must have 1 to 63 characters, and no colon or space"),
     "node_drain_timeout": (r"(?:[0-9]+[hms])+", "must be a duration such as 90s or 1h30m"),
@@ -134,7 +134,7 @@ def check_pools(
     for path, pool in check_entries(POOL_OPTIONS, given, where, problems):
         pool["where"] = path
         check_name(pool["name"], f"{path}.name", problems)
-        for key, (pattern, reason) in _TEXT_RULES.items():
+        for key, (pattern, reason) in TEXT_RULES.items():
             if pool[key] is not None and not re.fullmatch(pattern, pool[key]):
                 problems.error(f"{path}.{key}", pool[key], reason)
         errors_before = len(problems.errors)
@@ -230,8 +230,8 @@ def _check_rollout(pool: dict[str, Any], problems: Problems) -> None:
 
 def _ports(pool: dict[str, Any], networks: list[NetworkSpec], problems: Problems) -> list[NetworkSpec]:
     where, known = f"{pool['where']}.networks", {network.name: network for network in networks}
-    if len(pool["networks"]) > _MOST_PORTS:
-        problems.error(where, pool["networks"], f"a NodePool takes at most {_MOST_PORTS} additional ports")
+    if len(pool["networks"]) > MOST_PORTS:
+        problems.error(where, pool["networks"], f"a NodePool takes at most {MOST_PORTS} additional ports")
     for name in pool["networks"]:
         if name not in known:
             problems.error(where, name, "is not among the site's valid networks", suggest(name, known))
@@ -244,8 +244,8 @@ def _taints(pool: dict[str, Any], problems: Problems) -> list[dict[str, str]]:
     for taint in pool["taints"]:
         value = check_labels({taint["key"]: taint["value"]}, where, problems)[taint["key"]]
         taints.append({"key": taint["key"], **({"value": value} if value else {}), "effect": taint["effect"]})
-    if len(taints) > _MOST_TAINTS:
-        problems.error(where, len(taints), f"a NodePool takes at most {_MOST_TAINTS} taints")
+    if len(taints) > MOST_TAINTS:
+        problems.error(where, len(taints), f"a NodePool takes at most {MOST_TAINTS} taints")
     for (key, effect), count in Counter((taint["key"], taint["effect"]) for taint in taints).items():
         if count > 1:
             problems.error(where, key, f"is given {count} times with the effect {effect}")

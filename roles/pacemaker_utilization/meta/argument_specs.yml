@@ -8,11 +8,11 @@ argument_specs:
     author: The cnf.tuning maintainers
     options:
       pacemaker_utilization_cib_file:
-        description: A saved CIB on the managed host, to work on instead of the live cluster.
+        description: A saved CIB of at most 64 MiB on the managed host. It is changed in place, instead of the live cluster.
         type: str
         default: ""
       pacemaker_utilization_nodes:
-        description: Node capacities, each with C(name) and C(utilization). They override those from facts.
+        description: Node capacities, each with C(name) and C(utilization). They override those from facts. A null amount removes an attribute.
         type: list
         elements: dict
         default: []
@@ -27,10 +27,10 @@ argument_specs:
         choices: ["", default, utilization, balanced, minimal]
         default: ""
       pacemaker_utilization_cpu_factor:
-        description: The whole number that stands for one CPU in the CIB. Null leaves it as it is.
+        description: The whole number that stands for one CPU in the CIB, up to 1000000. Null leaves it as it is, which is 1 at first.
         type: raw
       pacemaker_utilization_from_facts:
-        description: Give each host's node its CPUs and memory as capacity, less the reservation.
+        description: Whether each host's node gets C(cpu), C(host_memory) and C(hv_memory) (both in MiB) from its facts, less the reservation.
         type: bool
         default: false
       pacemaker_utilization_reserved:
@@ -44,7 +44,7 @@ argument_specs:
         type: str
         default: ""
       pacemaker_utilization_hosts:
-        description: The inventory hosts of this host's cluster. By default, all hosts of the play.
+        description: The inventory hosts of this host's cluster. By default, all hosts of the play. Set it by group if a play covers several clusters.
         type: list
         elements: str
       pacemaker_utilization_manage_agents:
@@ -55,5 +55,5 @@ argument_specs:
         description: Allow a change that stops, restarts or moves a running resource. By default C(cnf_allow_disruption).
         type: bool
       pacemaker_utilization_timeout:
-        description: Seconds for each wait on the cluster; 0 looks once. By default C(cnf_timeout), or 600.
+        description: Seconds for each wait on a live cluster. 0 looks once, and fails if the cluster has yet to act. The default is C(cnf_timeout), or 600.
         type: int

@@ -13,7 +13,7 @@ from ..profile.fields import written
 
 RUNTIME_CONFIG = "ContainerRuntimeConfig"
 _STORES: dict[str, Any] = {"type": "list", "elements": "dict", "options": {"path": {"required": True}}}
-_OPTIONS: dict[str, dict[str, Any]] = {
+RUNTIME_OPTIONS: dict[str, dict[str, Any]] = {
     "defaultRuntime": {"choices": ["crun", "runc"]},
     "pidsLimit": {"type": "int"},
     "logLevel": {"choices": ["fatal", "panic", "error", "warn", "info", "debug", "trace"]},
@@ -27,7 +27,7 @@ _SMALLEST_LOG = 8192
 
 
 def check_runtime(given: Any, where: str, problems: Problems) -> Object:
-    settings = check_options(_OPTIONS, given, where, problems) or {}
+    settings = check_options(RUNTIME_OPTIONS, given, where, problems) or {}
     if settings.get("pidsLimit") and settings["pidsLimit"] < _FEWEST_PIDS:
         reason = f"must be 0 or at least {_FEWEST_PIDS}, or the Machine Config Operator refuses it"
         problems.error(f"{where}.pidsLimit", settings["pidsLimit"], reason)

@@ -32,7 +32,7 @@ _SYSCTL_ROOTS = ("abi", "crypto", "debug", "dev", "fs", "kernel", "net", "sunrpc
 _NOT_LITERAL = re.compile(r"(?:^|\s)[#;]|\$\{|^[<>]|^=[<>]|[^ -~]")
 # NewAllowlist in the kubelet's sysctl package refuses what is in no namespace, and then the kubelet exits.
 _PATTERN = re.compile(r"(?:[a-z0-9](?:[-_a-z0-9]*[a-z0-9])?[./])*(?:[a-z0-9][-_a-z0-9]*)?[a-z0-9*]")
-_MOST_ENTRIES = 500
+MOST_ENTRIES = 500
 
 
 @dataclass(frozen=True)
@@ -65,8 +65,8 @@ def check_node_config(given: Mapping[str, Any] | None, where: str, problems: Pro
     if not given or not any(given.values()):
         return None
     for key, value in given.items():
-        if key != "kdump" and len(value) > _MOST_ENTRIES:
-            problems.error(f"{where}.{key}", None, f"has {len(value)} entries, and the limit is {_MOST_ENTRIES}")
+        if key != "kdump" and len(value) > MOST_ENTRIES:
+            problems.error(f"{where}.{key}", None, f"has {len(value)} entries, and the limit is {MOST_ENTRIES}")
             return None
     for name in (name for name in given["kernel_modules"] if not MODULE_NAME.fullmatch(name)):
         remediation = "Give the name alone, as modprobe takes it. Parameters need a MachineConfig under manifests"

@@ -23,7 +23,7 @@ OVERRIDE_OPTIONS: dict[str, dict[str, Any]] = {
     **OLM_OPTIONS,
 }
 _PACKAGE = "clusterresourceoverride"
-_MOST_CPU_PERCENT = 100000
+MOST_CPU_PERCENT = 100000
 
 
 @dataclass(frozen=True)
@@ -71,7 +71,7 @@ def check_percents(given: Mapping[str, Any], prefix: str, problems: Problems) ->
     """From whole numbers under the options' names."""
     percents = {}
     for option, field in FIELDS.items():
-        percent, most = given.get(option), _MOST_CPU_PERCENT if field == CPU_LIMIT else 100
+        percent, most = given.get(option), MOST_CPU_PERCENT if field == CPU_LIMIT else 100
         if percent is not None and not (0 if field == CPU_LIMIT else 1) <= percent <= most:
             problems.error(prefix + option, percent, f"must be from 1 to {most}", "Leave it out to turn that step off")
         elif percent:

@@ -30,7 +30,7 @@ _OPENSHIFT_DEADLINES = (
 _SIZES = ("min", "default_requests", "defaults", "max")  # in rising order
 _PAIR = {"type": "dict", "options": {name: {"type": "raw"} for name in COMPUTE}}
 _ALLOWANCE = {"best_effort_pods": {"type": "int"}, "hard": {"type": "dict"}}
-_PROJECT: dict[str, dict[str, Any]] = {
+PROJECT_OPTIONS: dict[str, dict[str, Any]] = {
     "namespace": {"required": True},
     "tier": {"required": True, "choices": ["free", "paid", "mixed", "cnf"]},
     **_ALLOWANCE,
@@ -74,7 +74,7 @@ def check_projects(value: Any, where: str, problems: Problems) -> list[ProjectSp
         problems.error(where, None, f"has {len(value)} entries", f"Give at most {MOST_PROJECTS} to one task")
         return []
     projects = []
-    for path, project in check_entries(_PROJECT, value, where, problems, key="namespace"):
+    for path, project in check_entries(PROJECT_OPTIONS, value, where, problems, key="namespace"):
         errors_before = len(problems.errors)
         project["where"] = path
         check_tenant_namespace(project["namespace"], f"{path}.namespace", problems)

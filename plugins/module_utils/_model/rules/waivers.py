@@ -9,7 +9,7 @@ from ..._core.options import check_options
 from ..._core.problems import Problems
 from .table import SETS
 
-_OPTIONS: dict[str, dict[str, Any]] = {
+RULES_OPTIONS: dict[str, dict[str, Any]] = {
     "sets": {"type": "list", "elements": "str", "choices": list(SETS), "required": True},
     "waivers": {
         "type": "list",
@@ -38,7 +38,7 @@ class RulesSpec:
 
 def check_choice(given: Any, where: str, problems: Problems) -> RulesSpec | None:
     """None after an error."""
-    options = check_options(_OPTIONS, given, where, problems)
+    options = check_options(RULES_OPTIONS, given, where, problems)
     if options is None:
         return None
     waivers, errors_before = [], len(problems.errors)

@@ -44,7 +44,7 @@ MODULE_OPTIONS: dict[str, dict[str, Any]] = {
     "projects": {"type": "list", "elements": "dict", "default": []},
     "rendered": {"type": "dict"},
 }
-_SOURCES = ("src", "definition", "testpmd", "helm", "kustomize")
+SOURCES = ("src", "definition", "testpmd", "helm", "kustomize")
 
 
 def check_workloads(
@@ -132,8 +132,8 @@ def _pinned(given: Any, where: str, problems: Problems) -> bool | list[str] | No
 def _with_manifests(
     workload: WorkloadSpec, options: Object, rendered: Object | None, crds: set[str], problems: Problems
 ) -> WorkloadSpec:
-    if sum(bool(options[source]) for source in _SOURCES) != 1:
-        problems.error(workload.where, workload.name, f"needs exactly one of {', '.join(_SOURCES)}")
+    if sum(bool(options[source]) for source in SOURCES) != 1:
+        problems.error(workload.where, workload.name, f"needs exactly one of {', '.join(SOURCES)}")
         return workload
     errors_before = len(problems.errors)
     if options["helm"] or options["kustomize"]:
