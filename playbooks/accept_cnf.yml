@@ -2,7 +2,8 @@
 - name: Measure a site's nodes
   hosts: "{{ cnf_hosts | default('localhost' if cnf_cluster is defined or not groups.all else 'all') }}"
   serial: "{{ cnf_serial | default('100%') }}"
-  strategy: ansible.builtin.host_pinned
+  # Clusters do not wait for each other. That strategy names a task only at its end, so a single cluster does without.
+  strategy: "ansible.builtin.{{ 'host_pinned' if groups.all | length > 1 else 'linear' }}"
   connection: local
   gather_facts: false
   vars_files:
@@ -14,15 +15,15 @@
       ansible.builtin.set_fact:
         _cnf_purpose: accept
         _cnf_failure: {}
-        preflight_result: {}
         acceptance_result: {}
         report_result: {}
 
     - name: Measure
       block:
         - name: Run the tests
-          ansible.builtin.include_role:
+          ansible.builtin.import_role:
             name: cnf.tuning.acceptance
+            rolespec_validate: false
           vars:
             acceptance_fail: false # the verdict comes after the report
       rescue:
@@ -30,8 +31,9 @@
           ansible.builtin.import_tasks: tasks/rescue.yml
 
     - name: Report
-      ansible.builtin.include_role:
+      ansible.builtin.import_role:
         name: cnf.tuning.report
+        rolespec_validate: false
       vars:
         report_playbook: accept
         report_acceptance: "{{ acceptance_result.tests | default([]) }}"

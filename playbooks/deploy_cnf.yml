@@ -2,7 +2,8 @@
 - name: Deploy a site
   hosts: "{{ cnf_hosts | default('localhost' if cnf_cluster is defined or not groups.all else 'all') }}"
   serial: "{{ cnf_serial | default('100%') }}"
-  strategy: ansible.builtin.host_pinned
+  # Clusters do not wait for each other. That strategy names a task only at its end, so a single cluster does without.
+  strategy: "ansible.builtin.{{ 'host_pinned' if groups.all | length > 1 else 'linear' }}"
   connection: local
   gather_facts: false
   vars_files:
@@ -12,28 +13,20 @@
     CNF_TUNING_START_DIR: "{{ '.' | realpath }}"
     CNF_TUNING_LOCK: "{{ preflight_result.lock | default('') }}"
   tasks:
-    - name: Start with no results
+    - name: Start
       ansible.builtin.import_tasks: tasks/start.yml
       vars:
         _cnf_playbook: deploy
 
+    - name: Check everything first
+      ansible.builtin.import_tasks: tasks/preflight.yml
+
     - name: Deploy
-      tags: [always] # the preflight decides what the other tags leave to do
-      block:
-        - name: Check everything first
-          ansible.builtin.import_tasks: tasks/preflight.yml
+      ansible.builtin.import_tasks: tasks/roles.yml
 
-        - name: Run the roles that have work to do
-          ansible.builtin.include_tasks: tasks/deploy.yml
-          when: not ansible_check_mode and preflight_result.pending | length > 0
-      rescue:
-        - name: Keep the failure
-          ansible.builtin.import_tasks: tasks/rescue.yml
-
-    - name: Verify and report
-      ansible.builtin.import_tasks: tasks/report.yml
+    - name: Finish
+      ansible.builtin.import_tasks: tasks/finish.yml
       tags: [always]
-      when: not ansible_check_mode or _cnf_failure | length > 0
 
 - name: Fail the clusters that did not pass
   ansible.builtin.import_playbook: plays/verdict.yml

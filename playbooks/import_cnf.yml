@@ -10,5 +10,6 @@
     CNF_TUNING_START_DIR: "{{ '.' | realpath }}"
   tasks:
     - name: Import
-      ansible.builtin.include_role:
+      ansible.builtin.import_role:
         name: cnf.tuning.site_import
+        rolespec_validate: false

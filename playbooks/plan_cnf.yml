@@ -9,12 +9,6 @@
     CNF_TUNING_START_DIR: "{{ '.' | realpath }}"
   tasks:
     - name: Plan
-      ansible.builtin.include_role:
+      ansible.builtin.import_role:
         name: cnf.tuning.plan
-      vars:
-        _cnf_print_errors: true
-
-    - name: Fail on the errors
-      ansible.builtin.fail:
-        msg: The site was refused for the reasons above.
-      when: plan_result.summary is not defined
+        rolespec_validate: false

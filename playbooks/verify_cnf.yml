@@ -2,7 +2,8 @@
 - name: Verify a site, changing nothing
   hosts: "{{ cnf_hosts | default('localhost' if cnf_cluster is defined or not groups.all else 'all') }}"
   serial: "{{ cnf_serial | default('100%') }}"
-  strategy: ansible.builtin.host_pinned
+  # Clusters do not wait for each other. That strategy names a task only at its end, so a single cluster does without.
+  strategy: "ansible.builtin.{{ 'host_pinned' if groups.all | length > 1 else 'linear' }}"
   connection: local
   gather_facts: false
   vars_files:
@@ -11,22 +12,16 @@
   environment:
     CNF_TUNING_START_DIR: "{{ '.' | realpath }}"
   tasks:
-    - name: Start with no results
+    - name: Start
       ansible.builtin.import_tasks: tasks/start.yml
       vars:
         _cnf_playbook: verify
 
-    - name: Verify
-      tags: [always] # the preflight decides what the other tags leave to do
-      block:
-        - name: Look for drift
-          ansible.builtin.import_tasks: tasks/preflight.yml
-      rescue:
-        - name: Keep the failure
-          ansible.builtin.import_tasks: tasks/rescue.yml
+    - name: Look for drift
+      ansible.builtin.import_tasks: tasks/preflight.yml
 
-    - name: Verify and report
-      ansible.builtin.import_tasks: tasks/report.yml
+    - name: Finish
+      ansible.builtin.import_tasks: tasks/finish.yml
       tags: [always]
 
 - name: Fail the clusters that did not pass

@@ -10,8 +10,8 @@
   ignore_errors: true  # no_log would hide the reason, so the task that takes the result reports it
   when:
     - _cnf_purpose != 'teardown'
-    - "'workloads' in _cnf_tags.tags | default(['workloads']) | difference(_cnf_tags.skip_tags)"
     - _cnf_entries | select('mapping') | map('list') | flatten | intersect(['helm', 'kustomize']) | length > 0
+  tags: [workloads]
 
 - name: Check the site against the cloud and the clusters
   cnf.tuning._site_start:
@@ -31,23 +31,15 @@
     allow_disruption: "{{ cnf_allow_disruption | default(false, true) }}"
     variables: "{{ query('ansible.builtin.varnames', '(?i)^(cnf|cfn|ncf)') }}"
     role_variables: "{{ lookup('cnf.tuning._role_variables', *_cnf_roles) }}"
-    tags: "{{ _cnf_tags.tags | default(omit) }}"
-    skip_tags: "{{ _cnf_tags.skip_tags }}"
     only_pools: "{{ cnf_only_pools if cnf_only_pools | default(none) is not none else omit }}"
     lock_timeout: "{{ cnf_lock_timeout | default(0) }}"
     report: "{{ _cnf_report }}"
     purpose: "{{ _cnf_purpose }}"
     preview: "{{ _cnf_purpose != 'verify' }}"
   vars:
-    _cnf_print_errors: true
+    _cnf_show: [summary, closing]
   register: preflight_result
+  # A refusal goes into the report, and fails the cluster at the end. So does a variable that cannot be templated.
   failed_when: false
-
-- name: Check everything first
-  ansible.builtin.fail:
-    msg: The site was refused for the reasons above, and nothing was written.
-  when: preflight_result.pending is not defined
-
-- name: Show the plan
-  ansible.builtin.debug:
-    msg: "{{ preflight_result.summary }}"
+  ignore_errors: true
+  tags: [always] # the module decides what the other tags leave to do

@@ -3,5 +3,7 @@
   ansible.builtin.set_fact:
     _cnf_failure:
       task: "{{ ansible_failed_task.name }}"
-      message: "{{ preflight_result.msg | default(ansible_failed_result.msg) | default('') }}"
-      printed: "{{ preflight_result.msg is defined }}"
+      message: >-
+        {{ lookup('ansible.builtin.file', ansible_failed_result.reason_file) if ansible_failed_result.reason_file is defined
+           else ansible_failed_result.msg | default('') }}
+      printed: true

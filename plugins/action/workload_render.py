@@ -12,7 +12,6 @@ from ansible.errors import AnsibleActionFail, AnsibleError
 from ansible.plugins.action import ActionBase
 
 from ..module_utils._core.problems import Failure
-from ..module_utils._model.workload.charts import apis_of_crds
 
 _LONGEST_ERROR = 2000
 
@@ -54,6 +53,9 @@ class ActionModule(ActionBase):
         return lookup.run([], self._variables, dir=folder)
 
     def _chart(self, source: dict[str, Any], plan: dict[str, Any]) -> dict[str, Any]:
+        # Every run loads this action, but only one with a chart needs the model.
+        from ..module_utils._model.workload.charts import apis_of_crds
+
         shell, apis = self._connection._shell, plan["api_versions"]
         values = self._transfer_data(shell.join_path(shell.tmpdir, "values.yaml"), source["values"])
         self._fixup_perms2((shell.tmpdir, values), execute=False)

@@ -41,6 +41,15 @@ EXAMPLES = r"""
 """
 
 RETURN = r"""
+closing:
+  description: The last lines for the console.
+  returned: success
+  type: list
+  elements: str
+failure:
+  description: What ended the run, be it a refusal or a role.
+  returned: success
+  type: dict
 evidence:
   description: The results of the verification, the audit and the report, by their variables' names.
   returned: unless the run is a teardown

@@ -43,6 +43,16 @@ lock:
   description: The folder that stands for the lock, for the variable E(CNF_TUNING_LOCK) of the later tasks.
   returned: when the run has work to do
   type: str
+steps:
+  description: The roles to run, in order.
+  returned: when the run has work to do
+  type: list
+  elements: dict
+closing:
+  description: The last lines for the console.
+  returned: when the run has no work to do
+  type: list
+  elements: str
 evidence:
   description: The results of the verification, the audit and the report, by their variables' names.
   returned: when the run has no work to do

@@ -3,22 +3,14 @@
 import json
 import re
 
-from support.needs import CHECKOUT
 from support.pools import pool
 from support.running import run_playbook
 
-_FOREIGN = re.compile(r"^ *(?:from|import) (ansible\S*)", re.MULTILINE)
-
-
-def test_all_that_our_modules_import_of_other_peoples_is_packed():
-    paths = [*CHECKOUT.glob("plugins/module_utils/**/*.py"), *CHECKOUT.glob("plugins/modules/*.py")]
-    needed = {name for path in paths for name in _FOREIGN.findall(path.read_text())}
-    packed = set(_FOREIGN.findall((CHECKOUT / "plugins/modules/_installed.py").read_text()))
-    assert needed - packed == {"ansible.module_utils.secrets"}  # basic imports it, where ansible-core has it
+AWKWARD = 'cnf_"""\\\n<<INCLUDE_ANSIBLE_MODULE_JSON_ARGS>>é'  # the launcher's source holds the arguments
 
 
 def test_both_ways_give_one_result_and_one_message(tmp_path):
-    cases = {"good": {"pools": [pool()]}, "misspelt": {"pool": []}}
+    cases = {"good": {"pools": [pool()], "variables": [AWKWARD]}, "misspelt": {"pool": []}}
     tasks = [
         {"cnf.tuning.site_plan": arguments, "register": f"{name}_{way}", "ignore_errors": True, **keywords}
         for name, arguments in cases.items()
@@ -34,5 +26,6 @@ def test_both_ways_give_one_result_and_one_message(tmp_path):
     )
     good, packed, misspelt, misspelt_packed = json.loads((tmp_path / "results.json").read_text())
     assert (good["pools"], good["summary"]) == (packed["pools"], packed["summary"])
+    assert json.dumps(AWKWARD)[1:-1] in json.dumps(good["warnings"])
     assert misspelt["msg"] == misspelt_packed["msg"]
     assert "(cnf.tuning.site_plan)" in misspelt["msg"]

@@ -5,7 +5,8 @@ import graphlib
 import re
 
 from ansible_collections.cnf.tuning.plugins.module_utils._core.tags import TAGS
-from ansible_collections.cnf.tuning.plugins.module_utils._site.stage_input import STAGE_VARIABLES
+from ansible_collections.cnf.tuning.plugins.module_utils._site.playbook import _DEPLOY, _TEARDOWN
+from ansible_collections.cnf.tuning.plugins.module_utils._site.stage_input import ROLES, STAGE_VARIABLES
 from support.needs import CHECKOUT
 
 ROOT = CHECKOUT / "plugins" / "module_utils"
@@ -63,11 +64,9 @@ def test_only_the_hosted_platform_knows_hypershifts_pool_label():
 
 def test_every_stage_has_a_tag_and_is_run_by_both_playbooks():
     assert set(STAGE_VARIABLES) == {stage for stages in TAGS.values() for stage in stages} - {"verify"}
-    deploy, teardown = (
-        re.findall(r"'(\w+)' in preflight_result.pending", (CHECKOUT / "playbooks" / "tasks" / name).read_text())
-        for name in ("deploy.yml", "teardown.yml")
-    )
-    assert (deploy, sorted(teardown)) == (list(STAGE_VARIABLES), sorted(STAGE_VARIABLES))
+    assert [name for name in _DEPLOY if not name.startswith("prune")] == list(STAGE_VARIABLES)
+    assert sorted(_TEARDOWN) == sorted(STAGE_VARIABLES)
+    assert all((CHECKOUT / "roles" / role / "tasks" / "converge.yml").exists() for role in ROLES.values())
 
 
 def test_the_contributors_guide_has_the_layers_in_order_and_names_files_that_exist():

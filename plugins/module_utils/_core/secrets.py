@@ -5,7 +5,6 @@ Marking such an option `no_log` would blank each value in it, "admin" too, where
 
 from __future__ import annotations
 
-import os
 import re
 from collections.abc import Iterator, Mapping
 from typing import Any
@@ -17,7 +16,6 @@ try:
 except ImportError:  # ansible-core has it from 2.22, and from then on ignores `no_log_values`
     register_secrets = None
 
-MODULE_VARIABLE = "CNF_TUNING_MODULE"  # which module `_installed` runs
 _HOLDERS = ("kubeconfig", "cloud", "admin_cloud")
 _NEVER_ECHOED = ("auth", "workloads", "rendered", "pods", "role_variables", "checked", "results", "_parsed_yaml")
 _SECRET_KEY = re.compile(r"token$|password$|passcode$|secret$|-data$|^value$")
@@ -39,8 +37,6 @@ class SecretiveModule(AnsibleModule):
     def _load_params(self) -> None:
         # Before validation, since a message about a bad option is sent with all the options.
         super()._load_params()
-        if MODULE_VARIABLE in os.environ:
-            self.params["_ansible_module_name"] = f"cnf.tuning.{os.path.basename(os.environ[MODULE_VARIABLE])}"
         self.no_log_values.update(secrets_in(self.params), secrets_in(self.params.get("auth"), inside=True))
         if register_secrets:
             register_secrets(self.no_log_values)

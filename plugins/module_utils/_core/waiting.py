@@ -13,6 +13,7 @@ from .problems import Failure, Finding, Problems
 from .words import some
 
 PROGRESS_FILE_VARIABLE = "CNF_TUNING_PROGRESS_FILE"
+DETAIL = "-v "  # starts a line that is shown only with -v
 _REMINDER_SECONDS = 45
 _SHOWN_IN_PROGRESS = 4
 _SHOWN_IN_TIMEOUT = 40
@@ -117,6 +118,6 @@ class Waiter:
                 self.say(f"waiting for {what} ({now - started:.0f} s): {line}")
                 said, said_at = line, now
             if headline and detail != detailed:
-                self.say(f"-v {detail}")
+                self.say(DETAIL + detail)
                 detailed = detail
             self.sleep(interval)

@@ -108,7 +108,7 @@ def _finding(found: Object) -> Element:
             tag("strong", ", ".join(subjects[:_SUBJECTS_SHOWN])),
             folded(f"and {len(rest)} more", ", ".join(rest)) if rest else None,
             tag("p.message", found["message"]),
-            tag("p", tag("em", "To mend: "), found["mend"]) if found["mend"] else None,
+            tag("p", tag("em", "Remediation: "), found["mend"]) if found["mend"] else None,
         ),
     )
 
@@ -152,7 +152,7 @@ def _rules(rules: Object) -> list[Element]:
                 [
                     tag("p", one["message"]),
                     tag("p", tag("em", "Waived because: "), one["waiver"]) if one["waiver"] else None,
-                    tag("p", tag("em", "To mend: "), one["mend"]) if one["mend"] else None,
+                    tag("p", tag("em", "Remediation: "), one["mend"]) if one["mend"] else None,
                 ],
                 tag("small", one["source"]),
             )

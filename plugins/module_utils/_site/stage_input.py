@@ -35,6 +35,10 @@ STAGE_VARIABLES = {
     },
     "workloads": _of("workload", "projects", "plans", "allow_disruption", "timeout", workloads="entries"),
 }
+ROLES = {
+    **{stage: variables["hosted_cluster"].removesuffix("_cluster") for stage, variables in STAGE_VARIABLES.items()},
+    "prune": "prune",
+}
 # For the verification, the audit and the report, which write nothing to a cluster.
 _ALWAYS_READ = (
     *("cfs_audit_cluster", "cfs_audit_pools", "cfs_audit_node_selector", "cfs_audit_namespaces"),

@@ -34,10 +34,6 @@
     variables: "{{ query('ansible.builtin.varnames', '(?i)^(cnf|cfn|ncf)') }}"
     release: "{{ plan_release or omit }}"
     dest: "{{ plan_manifest_dir or omit }}"
+  vars:
+    _cnf_show: [summary]
   register: plan_result
-  failed_when: plan_result is failed and not _cnf_print_errors | default(false)
-
-- name: Show the plan
-  ansible.builtin.debug:
-    msg: "{{ plan_result.summary }}"
-  when: plan_result.summary is defined

@@ -32,8 +32,6 @@
     variables: "{{ query('ansible.builtin.varnames', '(?i)^(cnf|cfn|ncf)') }}"
     purpose: "{{ preflight_purpose }}"
     allow_disruption: "{{ preflight_allow_disruption }}"
+  vars:
+    _cnf_show: [summary]
   register: preflight_result
-
-- name: Show the plan
-  ansible.builtin.debug:
-    msg: "{{ preflight_result.summary }}"

@@ -4,11 +4,5 @@
     msg: "{{ query('cnf.tuning._misspelt', 'quota_policy') | join(' ') }}"
   when: query('cnf.tuning._misspelt', 'quota_policy') | length > 0
 
-- name: Converge the projects' quota tiers
-  cnf.tuning.quota_policy:
-    hosted_cluster: "{{ quota_policy_cluster or omit }}"
-    projects: "{{ quota_policy_projects }}"
-    prove: "{{ quota_policy_prove }}"
-    state: "{{ quota_policy_state }}"
-    timeout: "{{ quota_policy_timeout }}"
-  register: quota_policy_result
+- name: Converge
+  ansible.builtin.import_tasks: converge.yml

@@ -23,8 +23,6 @@
     hypervisors: "{{ report_hypervisors }}"
     left_out: "{{ report_left_out or [] }}"
     retry_timeout: 3
+  vars:
+    _cnf_show: [summary]
   register: report_result
-
-- name: Summary
-  ansible.builtin.debug:
-    msg: "{{ report_result.summary }}"

@@ -15,8 +15,6 @@
     openstack: "{{ site_import_openstack or omit }}"
     dest: "{{ site_import_file }}"
     overwrite: "{{ site_import_overwrite }}"
+  vars:
+    _cnf_show: [summary]
   register: site_import_result
-
-- name: Show what was imported
-  ansible.builtin.debug:
-    msg: "{{ site_import_result.summary }}"

@@ -13,7 +13,6 @@
   ignore_errors: true  # no_log would hide the reason, so the task that takes the result reports it
   when:
     - workload_state == 'present'
-    - _workload_rendered is not defined  # deploy_cnf.yml hands over what its preflight has checked
     - workload_entries | select('mapping') | map('list') | flatten | intersect(['helm', 'kustomize']) | length > 0
 
 - name: Read the plans of the workloads' pools
@@ -30,22 +29,9 @@
 
 - name: Converge, and diagnose a failure
   block:
-    - name: Converge the workloads
-      cnf.tuning.workload:
-        hosted_cluster: "{{ workload_cluster or omit }}"
-        workloads: "{{ workload_entries | cnf.tuning._only(_cnf_only.pools | default(none), 'pool') }}"
-        rendered: "{{ _workload_rendered | default(_workload_render.rendered) | default(omit) }}"
-        pools: "{{ _workload_planned.pools | default(workload_plans) }}"
-        projects: "{{ workload_projects }}"
-        state: "{{ workload_state }}"
-        allow_disruption: "{{ workload_allow_disruption }}"
-        timeout: "{{ workload_timeout }}"
-      register: workload_result
+    - name: Converge
+      ansible.builtin.import_tasks: converge.yml
   always: # unlike a rescue, this leaves ansible_failed_task and ansible_failed_result as they are
     - name: Diagnose a failure that is not one of the input
       ansible.builtin.include_tasks: diagnose.yml
-      vars:
-        _workload_diagnosed:
-          cluster: "{{ workload_cluster }}"
-          namespaces: "{{ workload_entries | map(attribute='namespace') | list }}"
       when: workload_result is failed and workload_result.changes is defined and workload_result.problems is not defined

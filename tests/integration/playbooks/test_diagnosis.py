@@ -111,7 +111,7 @@ def test_a_diagnosis_that_cannot_look_says_unknown_and_bad_input_gets_none(lab, 
 def test_the_plays_defaults_for_the_management_cluster_do_not_redirect_the_diagnosis(lab, tmp_path, env):
     login = {"host": env["K8S_AUTH_HOST"], "api_key": env["K8S_AUTH_API_KEY"], "ca_cert": env["K8S_AUTH_SSL_CA_CERT"]}
     tasks = [{"include_role": {"name": "cnf.tuning.workload", "tasks_from": "diagnose.yml"}}]
-    variables = {"_workload_diagnosed": {"cluster": {"name": "demo"}, "namespaces": ["default"]}}
+    variables = {"cnf_cluster": {"name": "demo"}, "cnf_workloads": [{"namespace": "default"}]}
     defaults = {"group/cnf.tuning.k8s_auth": login, "kubernetes.core.k8s_info": login}
     content = {"hosts": "localhost", "gather_facts": False, "vars": variables, "module_defaults": defaults}
     (tmp_path / "play.yml").write_text(json.dumps([{**content, "tasks": tasks}]))

@@ -70,4 +70,5 @@ def test_the_playbook_reports_every_fault_at_once(lab, tmp_path):
     played = play("deploy", site, tmp_path)
     assert (played.code, lab.requests.writes_since(mark)) == (2, [])
     for cause in ("cnf_sriow: is not a variable", "cnf_projects[0].tier", "cnf_pools[0].image"):
-        assert cause in words(played)
+        assert words(played).count(cause) == 1, played.output
+    assert "Nothing was written" in played.output and played.output.count("fatal:") == 1

@@ -1,6 +1,7 @@
 """Runs of a part of the site."""
 
 import json
+import re
 
 import pytest
 from support.running import fail, run_playbook, succeed
@@ -74,5 +75,5 @@ def test_an_imported_playbook_follows_the_tag_of_its_import(lab, tmp_path):
     ]
     (tmp_path / "own.json").write_text(json.dumps(imports))
     played = run_playbook(tmp_path / "own.json", *site_arguments(SITE, tmp_path), "--check", "--tags", "a")
-    assert (played.code, words(played).count("TASK [Show the plan]")) == (0, 1), played.output
+    assert (played.code, len(re.findall("changes to make|nothing to change", played.output))) == (0, 1), played.output
     assert "demo-cnf: is created with 2 nodes" in words(played)

@@ -1,8 +1,7 @@
 """Which of the command line's tags are meant for a playbook."""
 
 import pytest
-from ansible import context
-from ansible_collections.cnf.tuning.plugins.lookup._tags import LookupModule
+from ansible_collections.cnf.tuning.plugins.plugin_utils._tags import choose_tags
 
 
 @pytest.mark.parametrize(
@@ -14,6 +13,10 @@ from ansible_collections.cnf.tuning.plugins.lookup._tags import LookupModule
         ("molecule/deploy_cnf/converge.yml", ["dns", "pools"], ["workload"], {"tags": ["pools"], "skip_tags": []}),
     ],
 )
-def test_other_peoples_tags_are_left_alone(monkeypatch, playbook, run, skip, chosen):
-    monkeypatch.setattr(context, "CLIARGS", {"args": (playbook,)})
-    assert LookupModule().run([False], {"ansible_run_tags": run, "ansible_skip_tags": skip}) == [chosen]
+def test_other_peoples_tags_are_left_alone(playbook, run, skip, chosen):
+    assert choose_tags([playbook], set(run), set(skip), {"always"}) == chosen
+
+
+def test_a_tag_on_the_import_chooses_the_whole_playbook():
+    assert choose_tags(["site.yml"], {"cnf"}, set(), {"always", "cnf"}) == {"skip_tags": []}
+    assert choose_tags(["site.yml"], {"dns"}, set(), {"always", "cnf"}) == {"skip_tags": [], "tags": []}

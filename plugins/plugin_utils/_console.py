@@ -1,0 +1,50 @@
+"""What a task prints for the person who watches.
+
+Two private variables steer it. `_cnf_show` names the lists of lines to print from the result. Our playbooks set
+`_cnf_print_errors`, since Ansible prints a failed task's message up to three times, as JSON on one line.
+"""
+
+from __future__ import annotations
+
+import tempfile
+from collections.abc import Mapping
+from typing import Any
+
+from ansible import constants
+from ansible.utils.display import Display
+
+from ..module_utils._core.waiting import DETAIL
+
+_KEPT_OF_A_FAILURE = ("failed", "changed", "changes", "warnings", "deprecations")
+
+
+class Console:
+    def __init__(self, task: Any, variables: Mapping[str, Any]) -> None:
+        self._task, self._variables = task, variables
+
+    def say(self, line: str, color: str | None = None) -> None:
+        if not self._task.no_log and (Display().verbosity or not line.startswith(DETAIL)):
+            Display().display(f"[{self._variables.get('inventory_hostname', '')}] {line.removeprefix(DETAIL)}", color)
+
+    def conclude(self, result: dict[str, Any]) -> dict[str, Any]:
+        """Prints what the result has to show, and returns what Ansible is to see of it."""
+        for key in self._variables.get("_cnf_show", ()):
+            for line in result.get(key, ()):
+                self.say(line)
+        if not (result.get("failed") and self._variables.get("_cnf_print_errors")):
+            return result
+        # A module that crashed has no `changes`, and its traceback is in `module_stderr`.
+        reason = "\n".join(str(result[key]) for key in ("msg", "module_stderr") if result.get(key))
+        for line in reason.splitlines():
+            self.say(line, constants.COLOR_ERROR)
+        if self._task.failed_when:  # the playbook goes on, and Ansible prints nothing
+            return result
+        # The report needs the reason, and Ansible prints all that a result holds. It removes this folder at the end.
+        with tempfile.NamedTemporaryFile("w", encoding="utf-8", dir=constants.DEFAULT_LOCAL_TMP, delete=False) as file:
+            file.write(reason)
+        return {
+            **{key: result[key] for key in _KEPT_OF_A_FAILURE if key in result},
+            **({"problems": len(result["problems"])} if "problems" in result else {}),
+            "msg": "The reason is above. Put that right, and run the playbook again.",
+            "reason_file": file.name,
+        }

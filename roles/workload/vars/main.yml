@@ -1,0 +1,4 @@
+---
+_workload_diagnosed:
+  cluster: "{{ workload_cluster }}"
+  namespaces: "{{ workload_entries | map(attribute='namespace') | list }}"
