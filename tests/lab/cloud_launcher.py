@@ -7,18 +7,16 @@ import shutil
 import sqlite3
 import subprocess
 import sys
-from pathlib import Path
 
 from cryptography.fernet import Fernet
 
 from . import cloud_config, cloud_seed, cloud_state, installing
 from .cloud_config import SERVICES
-from .installing import LabError, say
+from .installing import PACKAGE, LabError, say
 from .layout import Layout, write_json
 from .processes import free_port, listens
 
-_HERE = Path(__file__).parent
-_REQUIREMENTS = _HERE / "cloud" / "requirements.txt"
+_REQUIREMENTS = PACKAGE / "cloud" / "requirements.txt"
 
 
 def environment():
@@ -35,7 +33,7 @@ def environment():
 
 def install():
     """The folder with the databases of a fresh cloud. Each start copies them."""
-    sources = (_REQUIREMENTS, _HERE / "cloud/hardware.py", _HERE / "cloud_seed.py")
+    sources = (_REQUIREMENTS, PACKAGE / "cloud/hardware.py", PACKAGE / "cloud_seed.py")
     environment()
     return installing.once("openstack-data", [path.read_text() for path in sources], _build_data)
 
@@ -54,6 +52,9 @@ def _configure(layout, passwords):
     ports = {name: free_port() for name in SERVICES}
     endpoints = {name: f"http://127.0.0.1:{port}" for name, port in ports.items()}
     cloud_config.write(layout.run, environment(), ports, passwords["admin"])
+    # OpenStack's Python finds this in its working directory. On its path, our parent folder could be the
+    # site-packages of another Python.
+    (layout.run / "lab_cloud").symlink_to(PACKAGE / "cloud")
     clouds = {
         name: {
             "auth": cloud_config.credentials(endpoints["keystone"], user, project, passwords[user]),
@@ -69,8 +70,8 @@ def _configure(layout, passwords):
 
 def _spawn(layout, name, *arguments):
     folders = {f"OS_{service.upper()}_CONFIG_DIR": str(layout.run / "etc") for service in SERVICES}
-    variables = {**folders, "OS_NEUTRON_CONFIG_FILES": "neutron.conf", "PYTHONWARNINGS": "ignore"}
-    return layout.processes.start(name, [environment() / "bin/python", "-m", "lab.cloud", *arguments], variables)
+    variables = {**folders, "OS_NEUTRON_CONFIG_FILES": "neutron.conf", "PYTHONWARNINGS": "ignore", "PYTHONPATH": ""}
+    return layout.processes.start(name, [environment() / "bin/python", "-m", "lab_cloud", *arguments], variables)
 
 
 def _serve(layout, *names):

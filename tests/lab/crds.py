@@ -11,7 +11,7 @@ import yaml
 
 from .installing import CHECKOUT, LabError
 
-UPSTREAM = CHECKOUT.parent / "shared" / "crds"
+UPSTREAM = CHECKOUT and CHECKOUT.parent / "shared" / "crds"
 
 
 class Custom(NamedTuple):
@@ -128,6 +128,8 @@ def _upstream(source):
 
 def manifests(which):
     """The CRDs of one of SETS."""
+    if not UPSTREAM:  # an installed lab, in a user's CI too
+        return [own(custom) for custom in SETS[which]]
     lacking = [custom.name for custom in SETS[which] if custom.upstream and not _upstream(custom.source)]
     if lacking and os.environ.get("CI") == "true":
         raise LabError(f"../shared/crds lacks {', '.join(lacking)}, and CI requires upstream's CRDs")

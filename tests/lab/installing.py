@@ -1,14 +1,17 @@
-"""Installs the lab's programs into the checkout's .lab/tools, where every lab shares them."""
+"""Installs the lab's programs into the folder `tools` of its home, where every lab shares them."""
 
 import asyncio
 import fcntl
 import hashlib
+import os
 import shutil
 import sys
 from pathlib import Path
 
-CHECKOUT = Path(__file__).resolve().parents[2]
-HOME = CHECKOUT / ".lab"
+PACKAGE = Path(__file__).resolve().parent
+CHECKOUT = PACKAGE.parents[1] if __package__ == "lab" else None  # pip installs this folder as cnf_lab
+_CACHE = Path(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache"))
+HOME = Path(os.environ.get("CNF_LAB_HOME") or (CHECKOUT / ".lab" if CHECKOUT else _CACHE / "cnf-lab")).absolute()
 KUBERNETES_VERSION = "1.34.3"
 
 
@@ -21,7 +24,7 @@ def say(text):
 
 
 def once(name, recipe, build):
-    """.lab/tools/NAME, filled by `build(folder)` unless it is complete for this `recipe`. Callers may run at once."""
+    """HOME/tools/NAME, filled by `build(folder)` unless it is complete for this `recipe`. Callers may run at once."""
     folder = (HOME / "tools").resolve() / name  # several checkouts can share the tools through a link
     folder.parent.mkdir(parents=True, exist_ok=True)
     stamp = folder / ".complete"

@@ -12,7 +12,7 @@ from pathlib import Path
 from . import cloud_launcher, hosted, installing, kube, kube_state, standalone
 from .installing import HOME, LabError, say
 from .layout import DEMO, Layout, write_json
-from .processes import uninterrupted
+from .processes import free_port, listens, uninterrupted
 
 PARTS = ("kube", "openstack", "sim")
 PLATFORMS = ("hosted", "standalone")
@@ -32,28 +32,29 @@ def install(parts=PARTS):
         cloud_launcher.install()
 
 
-def up(layout, parts=PARTS, platform="hosted"):
+def up(layout, parts=PARTS, platform="hosted", confine=False):
     """A fresh lab. If it cannot start, or is interrupted, nothing stays running."""
     if platform not in PLATFORMS:
         raise LabError(f"'{platform}' is not a choice from {', '.join(PLATFORMS)}")
+    for path in (layout.run, layout.env_file, layout.description):
+        if path.exists() and not layout.processes.records.exists():
+            raise LabError(f"{path} exists and is not a lab's. Set LAB_DIR to another folder")
     install(parts)
     down(layout)
-    if layout.run.exists() and not layout.processes.records.exists():
-        raise LabError(f"{layout.run} exists and is not a lab's. Set LAB_DIR to another folder")
     shutil.rmtree(layout.run, ignore_errors=True)
     layout.run.mkdir(mode=0o700, parents=True)
     layout.processes.records.mkdir()
     forget_simulation(layout)
     started = time.monotonic()
     try:
-        _start(layout, parts, platform)
+        _start(layout, parts, platform, confine)
     except BaseException:
         down(layout)
         raise
     say(f"ready after {time.monotonic() - started:.0f} s")
 
 
-def _start(layout, parts, platform):
+def _start(layout, parts, platform, confine):
     # A Unix socket's path has about 100 bytes, which the checkout's path alone may exceed.
     with uninterrupted():
         sockets = tempfile.mkdtemp(prefix="cnf-lab-", dir=None if len(tempfile.gettempdir()) < 60 else "/tmp")
@@ -77,9 +78,18 @@ def _start(layout, parts, platform):
         say("OpenStack is ready")
     if "sim" in parts:
         say("starting the simulated operators and kubelets")
-        layout.processes.start("sim", [sys.executable, "-m", "lab.sim", layout.dir])
+        layout.processes.start("sim", [sys.executable, "-m", f"{__package__}.sim", layout.dir])
         wait_for_simulators(layout)
+    if confine:
+        _start_refusing_proxy(layout)
     layout.write_env_file()
+
+
+def _start_refusing_proxy(layout):
+    port = free_port()
+    layout.processes.start("refused", [sys.executable, "-m", f"{__package__}.refusing", port])
+    layout.processes.wait("refused", lambda: listens(port))
+    layout.update(refusing_proxy=f"http://127.0.0.1:{port}")
 
 
 def _start_kubernetes(layout):
@@ -132,6 +142,8 @@ def forget_simulation(layout):
 
 def down(layout):
     """Ends the lab's processes. The logs stay until the next start."""
+    if not layout.processes.records.exists():  # no lab has been here, so `env` would be somebody else's file
+        return
     with uninterrupted():
         layout.env_file.unlink(missing_ok=True)
         layout.processes.stop(*layout.processes.names())
@@ -142,18 +154,18 @@ def down(layout):
 
 
 @contextlib.contextmanager
-def temporary(parts=PARTS, platform="hosted"):
+def temporary(parts=PARTS, platform="hosted", confine=False):
     """A lab in a folder of its own, which ends with this process even if that is killed. A failure keeps its logs."""
     (HOME / "runs").mkdir(parents=True, exist_ok=True)
     layout = Layout(Path(tempfile.mkdtemp(prefix="", dir=HOME / "runs")))
     guard = subprocess.Popen(
-        [sys.executable, "-m", "lab", "down", "--when-input-ends"],
+        [sys.executable, "-m", __package__, "down", "--when-input-ends"],
         env=layout.processes.environment({"LAB_DIR": str(layout.dir)}),
         stdin=subprocess.PIPE,
         start_new_session=True,
     )
     try:
-        up(layout, parts, platform)
+        up(layout, parts, platform, confine)
         yield layout
     finally:
         with uninterrupted():

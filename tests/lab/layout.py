@@ -67,18 +67,30 @@ class Layout:
     def _variables(self):
         return {
             "LAB_DIR": str(self.dir),
+            "CNF_LAB_PLATFORM": self.platform,
             "ANSIBLE_REMOTE_TMP": str(self.run / "ansible"),  # the account may have no home folder
             "KUBECONFIG": str(self.kubeconfig(self.first_cluster)),
             "LAB_GUEST_KUBECONFIG": str(self.kubeconfig(DEMO)),
-            "LAB_MOLECULE_PRERUN": "false",  # see extensions/molecule/config.yml
+            "LAB_MOLECULE_PRERUN": "false",  # without it, a guarded molecule.yml is invalid
             "OS_CLIENT_CONFIG_FILE": str(self.clouds_file),
             "OS_CLIENT_SECURE_FILE": str(self.run / "secure.yaml"),  # else the user's own would be merged in
+            **self._confinement(),
         }
+
+    def _confinement(self):
+        """Overrides the user's own no_proxy, which is just where their real clusters are listed."""
+        proxy = self.description.exists() and self.read().get("refusing_proxy")
+        if not proxy:
+            return {}
+        # K8S_AUTH_PROXY alone wins over a kubeconfig's proxy-url.
+        proxies = ("http_proxy", "https_proxy", "HTTP_PROXY", "HTTPS_PROXY", "K8S_AUTH_PROXY")
+        bypasses = ("no_proxy", "NO_PROXY", "K8S_AUTH_NO_PROXY")
+        return {**dict.fromkeys(proxies, proxy), **dict.fromkeys(bypasses, "127.0.0.1")}
 
     def environment(self):
         bypass = ",".join(filter(None, ["127.0.0.1", os.environ.get("no_proxy") or os.environ.get("NO_PROXY")]))
         path = os.pathsep.join([self._programs(), os.environ.get("PATH", os.defpath)])
-        return {**self._variables(), "PATH": path, "no_proxy": bypass, "NO_PROXY": bypass}
+        return {"PATH": path, "no_proxy": bypass, "NO_PROXY": bypass, **self._variables()}
 
     def write_env_file(self):
         write_json(self.run / "secure.yaml", {"clouds": {}})

@@ -11,7 +11,7 @@ import time
 
 import psutil
 
-from .installing import CHECKOUT, LabError
+from .installing import PACKAGE, LabError
 
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 _START_SECONDS = 600  # only a ceiling: a process that dies is noticed at once
@@ -64,7 +64,7 @@ class Processes:
 
     def environment(self, extra=None):
         """Nothing of the caller's: no proxy, and no credentials for a real cloud or cluster."""
-        own = {"HOME": str(self.run_dir), "TMPDIR": str(self.run_dir), "PYTHONPATH": str(CHECKOUT / "tests")}
+        own = {"HOME": str(self.run_dir), "TMPDIR": str(self.run_dir), "PYTHONPATH": str(PACKAGE.parent)}
         return {"PATH": os.defpath, "LANG": "C.UTF-8", "GOGC": "300", **own, **(extra or {})}
 
     def start(self, name, command, env=None):

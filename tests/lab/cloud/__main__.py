@@ -1,4 +1,4 @@
-"""python -m lab.cloud serve SERVICE | manage SERVICE ARGUMENT... | neutron-schema"""
+"""python -m lab_cloud serve SERVICE | manage SERVICE ARGUMENT... | neutron-schema"""
 
 import importlib
 import json
