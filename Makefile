@@ -7,16 +7,25 @@ export PYTHONPATH := $(CURDIR)/tests
 # Container images often set this, and each task would then compile the collection anew.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: setup demo lab-install lab-up lab-down lock
-.PHONY: test lint unit integration playbooks life-cycles standalone molecule test-root test-node test-package bench
+COVERAGE := tests/output/coverage
+# slipcover removes each probe at its first hit. coverage.py's tracer would double the simulators' time.
+MEASURED = mkdir -p $(COVERAGE) && python -m slipcover --branch --immediate --dont-wrap-pytest --source plugins \
+  --json --out $(COVERAGE)/$@.json -m
+# The longest first, so that no core is left idle at the end.
+LONG_SUITES := playbooks integration life-cycles
+SHORT_SUITES := molecule standalone
+
+.PHONY: setup demo docs lab-install lab-up lab-down lock
+.PHONY: test lint unit $(LONG_SUITES) $(SHORT_SUITES) coverage test-root test-node test-package bench
 
 setup: .venv/.ready
 
 # The links make the checkout importable as cnf.tuning, for Ansible and for Python alike.
+.venv/.ready: export UV_COMPILE_BYTECODE ?= 1
 .venv/.ready: requirements-dev.txt requirements-bundle.txt
 	test -x $(BIN)/python || $(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install --quiet --constraint requirements-dev.txt uv
-	$(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python -r requirements-dev.txt
+	$(BIN)/uv pip install --quiet --python $(BIN)/python -r requirements-dev.txt
 	$(BIN)/python -m support.bundle
 	home=$$($(BIN)/python -c 'import sysconfig; print(sysconfig.get_path("purelib"))')/ansible_collections/cnf/tuning \
 	  && mkdir -p "$$home" \
@@ -25,6 +34,9 @@ setup: .venv/.ready
 
 demo: setup
 	$(LAB) run -- ansible-playbook playbooks/deploy_cnf.yml -e @docs/examples/site.yml
+
+docs: setup
+	python -m tools.reference
 
 lab-install: setup
 	$(LAB) install
@@ -35,9 +47,14 @@ lab-up: setup
 lab-down: setup
 	$(LAB) down
 
-# Much of the lab's time is spent waiting, so its suites run side by side, each on a lab of its own, the longest first.
+# Much of the lab's time is spent waiting, so its suites run side by side, each on a lab of its own.
 test: lab-install
-	$(MAKE) --jobs=$(JOBS) --output-sync=target playbooks integration life-cycles molecule standalone unit lint
+	rm -rf $(COVERAGE)
+	$(MAKE) --jobs=$(JOBS) --output-sync=target $(LONG_SUITES) unit $(SHORT_SUITES) lint
+	$(MAKE) coverage
+
+coverage: setup
+	python -m support.branches $(COVERAGE)/*.json
 
 lint: setup
 	ruff check .
@@ -46,10 +63,10 @@ lint: setup
 	ansible-lint
 
 unit: setup
-	pytest -q tests/unit
+	$(MEASURED) pytest -q tests/unit
 
 integration: setup
-	pytest -q tests/integration --ignore tests/integration/playbooks --ignore tests/integration/standalone
+	$(MEASURED) pytest -q tests/integration --ignore tests/integration/playbooks --ignore tests/integration/standalone
 
 LIFE_CYCLES := $(addprefix tests/integration/playbooks/test_,life_cycle.py chart.py stored_sites.py)
 
@@ -62,8 +79,9 @@ life-cycles: setup
 standalone: setup
 	$(LAB) run --platform standalone -- sh -c 'molecule test -s standalone && pytest -q tests/integration/standalone'
 
+# The scenario deploy_cnf is a part of what the suite `life-cycles` does.
 molecule: setup
-	$(LAB) run -- molecule test --all --exclude standalone
+	$(LAB) run -- molecule test --all --exclude standalone $(if $(CNF_ALL_EDITS),,--exclude deploy_cnf)
 
 test-root: setup
 	pytest -q tests/root

@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-import tarfile
+import subprocess
 import uuid
 from dataclasses import dataclass, field
 
@@ -164,6 +164,7 @@ def write_files(root, files):
 
 def recorded_node(folder):
     """Unpacks the tree of a real, healthy guest into `folder`. Returns its kubelet's configuration."""
-    with tarfile.open(shared("cases/nodes/cgroup-v2-containerd.tar.gz")) as archive:
-        archive.extractall(folder, filter="data")
+    archive = shared("cases/nodes/cgroup-v2-containerd.tar.gz")
+    # tarfile's safe extraction came with Python 3.11.4, and Debian 12 has 3.11.2.
+    subprocess.run(["tar", "--extract", "--no-same-owner", "--file", archive, "--directory", folder], check=True)
     return json.loads(shared("cases/nodes/configz.json").read_text())["kubeletconfig"]

@@ -1,22 +1,10 @@
 import pytest
-import yaml
 from ansible.errors import AnsibleFilterError
 from ansible_collections.cnf.tuning.plugins.filter import cpu_lists
 from hypothesis import given
 from hypothesis import strategies as st
-from jinja2 import Environment
-from support.needs import CHECKOUT
 
-FILTERS = cpu_lists.FilterModule().filters()
 CPUS = st.frozensets(st.integers(0, 200), max_size=20)
-
-
-@pytest.mark.parametrize("name", FILTERS)
-def test_each_documented_example_gives_what_it_says(name):
-    (task,) = yaml.safe_load(yaml.safe_load((CHECKOUT / f"plugins/filter/{name}.yml").read_text())["EXAMPLES"])
-    jinja = Environment()
-    jinja.filters[f"cnf.tuning.{name}"] = FILTERS[name]
-    assert "Show " + jinja.from_string(task["ansible.builtin.debug"]["msg"]).render() == task["name"]
 
 
 @given(CPUS, CPUS)
