@@ -1,4 +1,4 @@
-"""A deploy with no change: against the playbook of stock modules, and with 10 pools of 20 nodes against 1 of 2."""
+"""A deploy with no change, against stock modules and with 2, 200 and 1,000 nodes; and the offline plan."""
 
 import contextlib
 import statistics
@@ -14,7 +14,7 @@ from lab.handle import open_lab
 from lab.sim.knobs import Knobs
 from support.needs import CHECKOUT
 from support.running import Played, playbook_command
-from support.sites import example_site, playbook, site_arguments
+from support.sites import EXAMPLES, example_site, playbook, site_arguments
 
 BASELINE = Path(__file__).with_name("baseline.yml")
 _ROUNDS = 3
@@ -39,41 +39,66 @@ def measure(command, watch_memory=False):
     return seconds, peak / 1e6, played
 
 
+def in_turns(*commands, rounds=_ROUNDS):
+    """Each command's median. They take turns, since the machine's speed drifts."""
+    runs = [[measure(command) for command in commands] for _ in range(rounds)]
+    for _seconds, _memory, played in (run for turn in runs for run in turn):
+        if played.changed:
+            sys.exit(f"a rerun changed something:\n{played.output[-4000:]}")
+    return [statistics.median(seconds for seconds, _memory, _played in own) for own in zip(*runs)]
+
+
 def rerun_seconds(command):
-    """The median of the runs after the first, which makes everything."""
+    """The first run makes everything."""
     measure(command)
-    runs = [measure(command) for _ in range(_ROUNDS)]
-    if any(played.changed for _seconds, _memory, played in runs):
-        sys.exit(f"a rerun changed something:\n{runs[-1][2].output[-4000:]}")
-    return statistics.median(seconds for seconds, _memory, _played in runs)
+    return in_turns(command)[0]
+
+
+def ratio(title, seconds, target, baseline, baseline_seconds):
+    return Figure(
+        title, seconds / baseline_seconds, "times", target, f"{seconds:.2f} s; {baseline} {baseline_seconds:.2f} s"
+    )
+
+
+def offline(folder):
+    (folder / "empty.yml").write_text("- {hosts: localhost, gather_facts: false, tasks: []}")
+    plan = playbook_command(playbook("plan"), "-e", f"@{EXAMPLES / 'site.yml'}")
+    measure(plan)
+    planned, empty = in_turns(plan, playbook_command(folder / "empty.yml"), rounds=7)
+    return show([ratio("plan_cnf.yml", planned, 2.5, "an empty playbook", empty)])
+
+
+def deploy_of(pools, folder):
+    """The example site, with that many pools of 20 nodes."""
+    site = example_site(replicas=20, allow_over_quota=True)
+    first = site["cnf_pools"][0]
+    site["cnf_pools"] += [{**first, "name": f"pool-{number}"} for number in range(1, pools)]
+    return playbook_command(playbook("deploy"), *site_arguments(site, folder))
+
+
+def on_the_lab(lab, folder):
+    stock = rerun_seconds(playbook_command(BASELINE, "-e", "ansible_python_interpreter=" + sys.executable))
+    lab.reset()
+    small = rerun_seconds(playbook_command(playbook("deploy"), *site_arguments(example_site(), folder)))
+    missed = show([ratio("no change, 2 nodes", small, 0.15, "stock modules", stock)])
+    # The fake hypervisors cannot hold 200 such servers, so the simulator skips Nova for them.
+    cloud = lab.cloud()
+    project = cloud.identity.find_project("tenant")
+    cloud.compute.put(f"/os-quota-sets/{project.id}", json={"quota_set": {"cores": -1, "ram": -1, "instances": -1}})
+    cloud.network.update_quota(project.id, ports=-1)
+    Knobs(lab.dir).set(fake_cloud=True, speed=4)
+    large = rerun_seconds(deploy_of(10, folder))
+    missed |= show([ratio("no change, 200 nodes", large, 2.5, "2 nodes", small)])
+    largest = rerun_seconds(command := deploy_of(50, folder))
+    memory = Figure("memory, 1,000 nodes", measure(command, watch_memory=True)[1], "MB", 500, "all its processes")
+    return missed | show([ratio("no change, 1,000 nodes", largest, 5, "200 nodes", large), memory])
 
 
 def main():
-    with open_lab() as lab, tempfile.TemporaryDirectory() as folder:
-        stock = rerun_seconds(playbook_command(BASELINE, "-e", "ansible_python_interpreter=" + sys.executable))
-        lab.reset()
-        site = example_site()
-        small = rerun_seconds(playbook_command(playbook("deploy"), *site_arguments(site, Path(folder))))
-        missed = show(
-            [Figure("no change", small, "s", stock / 4, f"stock modules {stock:.2f} s, x{small / stock:.2f}")]
-        )
-        # The fake hypervisors cannot hold 200 such servers, so the simulator skips Nova for them.
-        cloud = lab.cloud()
-        project = cloud.identity.find_project("tenant")
-        cloud.compute.put(f"/os-quota-sets/{project.id}", json={"quota_set": {"cores": -1, "ram": -1, "instances": -1}})
-        cloud.network.update_quota(project.id, ports=-1)
-        Knobs(lab.dir).set(fake_cloud=True, speed=4)
-        pool = {**site["cnf_pools"][0], "replicas": 20, "allow_over_quota": True}
-        site["cnf_pools"] = [pool, *({**pool, "name": f"pool-{number}"} for number in range(9))]
-        command = playbook_command(playbook("deploy"), *site_arguments(site, Path(folder)))
-        large = rerun_seconds(command)
-        memory = measure(command, watch_memory=True)[1]
-    return missed | show(
-        [
-            Figure("no change, 10 pools, 200 nodes", large, "s", 2 * small + 20, f"1 pool, 2 nodes {small:.2f} s"),
-            Figure("memory, 10 pools, 200 nodes", memory, "MB", 500, "peak of the playbook's processes together"),
-        ]
-    )
+    with tempfile.TemporaryDirectory() as folder:
+        missed = offline(Path(folder))
+        with open_lab() as lab:
+            return missed | on_the_lab(lab, Path(folder))
 
 
 if __name__ == "__main__":

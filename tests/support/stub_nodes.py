@@ -54,8 +54,8 @@ class StubTransport:
         if "labelSelector" in query:
             return _list([_tuned_pod(name) for name, node in self.nodes.items() if node.tree])
         if "fieldSelector" in query:
-            name = re.search("spec.nodeName=([^,]*)", query["fieldSelector"][0])[1]
-            pods = [{**pod, "spec": {**pod["spec"], "nodeName": name}} for pod in _now(self.nodes[name].pods)]
+            names = re.findall("spec.nodeName=([^,]*)", query["fieldSelector"][0]) or self.nodes
+            pods = [{**pod, "spec": {**pod["spec"], "nodeName": n}} for n in names for pod in _now(self.nodes[n].pods)]
             return _list(
                 [pod for pod in pods if "namespaces" not in path or f"/{pod['metadata']['namespace']}/" in path]
             )

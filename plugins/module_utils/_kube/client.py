@@ -58,6 +58,7 @@ class Client:
         self.retry_timeout = retry_timeout
         self._waiter = waiter or Waiter()
         self._discovered: dict[str, list[Resource]] = {}
+        self.node_readings: dict[str, bytes] = {}  # see _node/readings.py
 
     def request(
         self,

@@ -21,17 +21,18 @@ def check_namespaces(namespaces: Sequence[str] | None, problems: Problems) -> No
 
 
 def find_nodes(client: Client, selector: str) -> list[Object]:
-    return sorted(map(brief_node, client.find(NODE, labels=selector or None)), key=name_of)
+    return sorted(map(brief_node, client.stream(NODE, labels=selector or None)), key=name_of)
 
 
 def no_node(selector: str) -> str:
     return f"no node matches '{selector}'" if selector else "the cluster has no nodes"
 
 
-def pods_on(client: Client, node_name: str, namespaces: Sequence[str] | None = None) -> list[Object]:
-    fields = f"spec.nodeName={node_name},status.phase!=Succeeded,status.phase!=Failed"
+def pods_on(client: Client, node_name: str | None, namespaces: Sequence[str] | None = None) -> list[Object]:
+    """Without a name, those on any node."""
+    fields = f"spec.nodeName{f'={node_name}' if node_name else '!='},status.phase!=Succeeded,status.phase!=Failed"
     scopes: Sequence[str | None] = namespaces or [None]
-    return [brief_pod(pod) for namespace in dict.fromkeys(scopes) for pod in client.find(POD, namespace, fields=fields)]
+    return [brief_pod(pod) for scope in dict.fromkeys(scopes) for pod in client.stream(POD, scope, fields=fields)]
 
 
 def describe_node(client: Client, host: str, namespaces: Sequence[str] | None) -> dict[str, Any]:

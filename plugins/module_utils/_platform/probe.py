@@ -16,8 +16,10 @@ from .._model.objects import Object, annotations_of, name_of
 from .._model.profile.build import Tuning, describe_tuning
 from .._model.profile.cmdline import compare_cmdline, meaning, split_args
 from .._node.checks import verify_node
-from .._node.evidence import ONLINE, Evidence, from_api
+from .._node.evidence import ONLINE, Evidence
 from .._node.expected import EXPECTATIONS, Expected, check_expectations
+from .._node.node_config import expected_config
+from .._node.readings import read_node
 from .._node.remote import read_files, tuned_pods
 from .._node.selection import PARALLEL_NODES
 from .target import Target
@@ -51,6 +53,8 @@ class NodeProbe:
     def __init__(self, guest: Client, now: Callable[[], float]) -> None:
         self._guest, self._now = guest, now
         self._heard: dict[tuple[str, str], tuple[float, Pending]] = {}
+        self._pods: dict[str, Object] = {}
+        self._asked: set[str] = set()
         self._armed: set[tuple[str, str]] = set()
         self._booted: dict[tuple[str, str], tuple[str, frozenset[int]]] = {}
 
@@ -60,14 +64,17 @@ class NodeProbe:
             return Pending()
         unheard = [node for node in nodes if self._heard.get(boot_of(node), (float("-inf"),))[0] <= self._now()]
         if unheard:
-            pods, judge = tuned_pods(self._guest), _Judge(target, previous)
-            read = in_parallel(
-                lambda node: from_api(self._guest, node, pods.get(name_of(node))), unheard, PARALLEL_NODES
-            )
-            for node, evidence in zip(unheard, read):
+            pods, judge = self._tuned_pods(unheard), _Judge(target, previous)
+            config = target.node_config and target.node_config.plan(target.delivery.tuned_profile)
+            paths = expected_config(config, "", Problems()).paths  # for the verification that may follow
+
+            def hear(node: Object) -> None:
+                evidence = read_node(self._guest, node, pods.get(name_of(node)), paths)
                 pending, valid_for = judge.judge(evidence)
                 self._heard[boot_of(node)] = self._now() + valid_for, pending
                 self._booted[boot_of(node)] = evidence.files.get("/proc/cmdline", ""), evidence.cpus(ONLINE)
+
+            in_parallel(hear, unheard, PARALLEL_NODES)
         heard = [self._heard[boot_of(node)][1] for node in nodes]
         missing = [line for pending in heard for line in pending.missing]
         return Pending(
@@ -77,6 +84,14 @@ class NodeProbe:
             + ([] if missing else self._unarmed(target, nodes)),
             [error for pending in heard for error in pending.blockers],
         )
+
+    def _tuned_pods(self, nodes: list[Object]) -> dict[str, Object]:
+        """One list serves the first reading of all pools. A node that is asked again may have a new pod."""
+        names = set(map(name_of, nodes))
+        if names & self._asked or not names <= self._pods.keys():
+            self._pods = tuned_pods(self._guest)
+        self._asked |= names
+        return self._pods
 
     def awaits_a_boot(self, nodes: list[Object]) -> bool:
         heard = [self._heard[boot_of(node)] for node in nodes if boot_of(node) in self._heard]

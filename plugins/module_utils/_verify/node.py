@@ -16,10 +16,11 @@ from .._model.objects import Object, labels_of, name_of
 from .._model.resources import TUNING_NAMESPACE
 from .._node.check import FINDINGS, Unreadable, outcome
 from .._node.checks import verify_node
-from .._node.evidence import from_api, from_files
+from .._node.evidence import from_files
 from .._node.expected import Expected, check_expectations
 from .._node.files import open_tree
 from .._node.kubelet import given_config
+from .._node.readings import last_reading, read_node
 from .._node.remote import tuned_pods
 from .._node.selection import PARALLEL_NODES, find_nodes, no_node
 from .._stages.base import Context
@@ -69,7 +70,8 @@ def _through_api(task: Context, params: Params, expectations: list[Expected]) ->
 
     def one(node: Object) -> dict[str, Any]:
         expected = by_pool.get(task.platform.pool_of(node)) or expectations[0]
-        evidence = from_api(client, node, pods.get(name_of(node), refused), expected.node_config.paths)
+        paths, pod = expected.node_config.paths, pods.get(name_of(node), refused)
+        evidence = last_reading(client, node, paths) or read_node(client, node, pod, paths)
         return verify_node(expected, evidence, ignore_irqs)
 
     reports = in_parallel(one, nodes, PARALLEL_NODES)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import time
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import Any
@@ -13,6 +14,7 @@ from ..._kube.client import Client
 from ..._model.objects import Object, name_of
 from ..._node.files import NodeFiles
 from ..._node.kubelet import LocalKubelet
+from ..._node.readings import last_reading
 from ..._node.remote import REACH_KUBELET, read_configz, read_kubelet
 from ..._node.selection import PARALLEL_NODES, kubelet_version, pods_on
 from .cadvisor import CadvisorCgroups
@@ -55,10 +57,18 @@ def scan_files(
 
 
 def scan_cluster(client: Client, nodes: list[Object], namespaces: Sequence[str] | None, sample: bool) -> list[NodeScan]:
-    return in_parallel(lambda node: _scan_node(client, node, namespaces, sample), nodes, PARALLEL_NODES)
+    """Only the nodes that run one of the pods are asked."""
+    containers: dict[str, list[Container]] = defaultdict(list)
+    for pod in pods_on(client, name_of(nodes[0]) if len(nodes) == 1 else None, namespaces):
+        containers[pod["spec"]["nodeName"]] += running_containers(pod)
+    return in_parallel(
+        lambda node: _scan_node(client, node, containers[name_of(node)], namespaces, sample), nodes, PARALLEL_NODES
+    )
 
 
-def _scan_node(client: Client, node: Object, namespaces: Sequence[str] | None, sample: bool) -> NodeScan:
+def _scan_node(
+    client: Client, node: Object, containers: list[Container], namespaces: Sequence[str] | None, sample: bool
+) -> NodeScan:
     name = name_of(node)
 
     def running() -> list[Container]:
@@ -67,11 +77,13 @@ def _scan_node(client: Client, node: Object, namespaces: Sequence[str] | None, s
     def read() -> CadvisorCgroups:
         return CadvisorCgroups(read_kubelet(client, name, "metrics/cadvisor"))
 
-    scan, containers = NodeScan(name), running()
+    scan = NodeScan(name)
     if not containers:
         return scan
     try:
-        config, cgroups = read_configz(client, name), read()
+        known = last_reading(client, node)
+        config = known.config if known and isinstance(known.config, Mapping) else read_configz(client, name)
+        cgroups = read()
     except Failure as failure:
         rows = [unknown(container, "the node's kubelet could not be read", REACH_KUBELET) for container in containers]
         return NodeScan(name, rows, unreachable=str(failure))
