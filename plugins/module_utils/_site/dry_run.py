@@ -14,7 +14,7 @@ from .._platform.base import Platform
 from .._platform.choice import platform_of
 from .._stages.base import Context, Stage, converge
 from .prune.foresight import foreseen
-from .scope import Scope
+from .scope import Scope, narrow
 from .site import SITE_VARIABLES
 from .stage_input import StageInput
 
@@ -24,8 +24,9 @@ _Result = TypeVar("_Result")
 class DryRun:
     def __init__(self, task: Context, inputs: Mapping[str, StageInput]) -> None:
         self.task, self.scope = task, Scope.of(inputs["site"].params)
+        self.only = self.scope.names(inputs["site"].site)
         self.inputs = {
-            name: given if name == "site" else replace(given, site=self.scope.narrow(given.site, inputs["site"].site))
+            name: given if name == "site" else replace(given, site=narrow(given.site, self.only))
             for name, given in inputs.items()
         }
         self.stages: dict[str, Stage[Any]] = {}

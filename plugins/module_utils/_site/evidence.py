@@ -7,7 +7,6 @@ does on a small site, so the playbooks do all three in one.
 from __future__ import annotations
 
 import os
-from collections import defaultdict
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import Any
@@ -18,8 +17,8 @@ from .._core.task import Params
 from .._platform.choice import platform_of
 from .._report.run import make_report
 from .._stages.base import Context
-from .._verify.cfs.audit import audit
-from .._verify.node import verify
+from .._verify.cfs.audit import AUDIT_OPTIONS, audit
+from .._verify.node import VERIFY_OPTIONS, verify
 from .stage_input import check_role_variables
 
 
@@ -69,19 +68,21 @@ def _has_pods(variables: Params, workloads: list[Any] | None) -> bool:
 
 
 def _verify_nodes(task: Context, params: Params, variables: Params) -> dict[str, Any]:
-    options = {"source": "api", "ignore_irqs": [], "fail_on_findings": True, **_of_role("node_verify", variables)}
+    options = {**_options("node_verify", VERIFY_OPTIONS, variables), "source": "api"}
     expected = options.get("expected")
     options.update(expected or {"pools": options["plans"]})
     return {"nodes": [], "findings": [], **_outcome(task, params, verify, options)}
 
 
 def _audit(task: Context, params: Params, variables: Params) -> dict[str, Any]:
-    options = {"sample_seconds": 0, "fail_on": ["unenforced", "too_tight"], **_of_role("cfs_audit", variables)}
+    options = _options("cfs_audit", AUDIT_OPTIONS, variables)
     return {"containers": [], "findings": [], "unreachable_nodes": [], **_outcome(task, params, audit, options)}
 
 
-def _of_role(role: str, variables: Params) -> dict[str, Any]:
-    return {name.removeprefix(f"{role}_"): value for name, value in variables.items() if name.startswith(f"{role}_")}
+def _options(role: str, rules: Params, variables: Params) -> dict[str, Any]:
+    """The module's defaults, and the role's variables without their prefix."""
+    own = {name.removeprefix(f"{role}_"): value for name, value in variables.items() if name.startswith(f"{role}_")}
+    return {**{name: rule.get("default") for name, rule in rules.items()}, **own}
 
 
 def _outcome(
@@ -92,7 +93,7 @@ def _outcome(
     if "cluster" in options:
         ctx.platform = platform_of({**params, "hosted_cluster": options["cluster"]})
     try:
-        result = dict(work(ctx, defaultdict(lambda: None, options)))
+        result = dict(work(ctx, options))
     except Failure as failure:
         result = {"passed": False, "table": [str(failure)], **failure.result, "msg": str(failure)}
     task.problems.warnings += ctx.problems.warnings

@@ -67,7 +67,7 @@ def check_site_live(task: Context, params: Params) -> dict[str, Any]:
         "differences": differences,
         "workloads": workloads,
         "left_out": list(run.scope.left_out),
-        "only": run.scope.names(run.inputs["site"].site),
+        "only": run.only,
         "role_variables": {
             name: value if "_keep" in name else given.get(name, value) for name, value in handed.items()
         },

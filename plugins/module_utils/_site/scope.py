@@ -57,9 +57,10 @@ class Scope:
         }
         return names if self.only_pools else {}
 
-    def narrow(self, site: Site, whole: Site) -> Site:
-        kept: dict[str, Any] = {
-            part: [item for item in getattr(site, part) if item.name in names]
-            for part, names in self.names(whole).items()
-        }
-        return replace(site, **kept)
+
+def narrow(site: Site, only: Mapping[str, list[str]]) -> Site:
+    """`only` is what `Scope.names` gives."""
+    kept: dict[str, Any] = {
+        part: [item for item in getattr(site, part) if item.name in names] for part, names in only.items()
+    }
+    return replace(site, **kept)
