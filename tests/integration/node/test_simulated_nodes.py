@@ -7,7 +7,7 @@ import pytest
 from ansible_collections.cnf.tuning.plugins.module_utils._core.waiting import Waiter
 from lab.faults import DROP, Fault, first_try
 from lab.sim.knobs import Knobs
-from support.needs import CHECKOUT
+from support.manual import example
 from support.running import fail, run_module, run_playbook, succeed
 from support.waiting import eventually
 
@@ -119,8 +119,7 @@ def test_node_info_finds_a_node_by_address(lab, nodes):
 
 
 def test_the_documented_plays(nodes, tmp_path):
-    pages = [(CHECKOUT / "docs" / name).read_text() for name in ("verification.md", "cfs-audit.md")]
-    plays = [re.search(r"```yaml\n(.*?)```", page, re.DOTALL)[1] for page in pages]
+    plays = [example("how-to/verify-nodes.md", "tasks").text, example("how-to/audit-cpu-limits.md", "tasks").text]
     (tmp_path / "play.yml").write_text("".join(plays))
     site = {"cnf_cluster": {"name": "demo"}, "cnf_openstack": SITE["openstack"], "cnf_pools": POOLS}
     played = run_playbook(tmp_path / "play.yml", "--check", "--diff", "-e", json.dumps(site))

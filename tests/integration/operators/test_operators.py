@@ -6,13 +6,13 @@ import pytest
 import yaml
 from lab.faults import DROP_AFTER, first_try
 from lab.sim.knobs import FOREVER, Knobs
-from support.needs import CHECKOUT
+from support.manual import example
 from support.operator_world import HOME, NEW, OLD, pool_manifest
 from support.running import fail, succeed
 
 PACKAGE = "sriov-network-operator"
 CLUSTER = {"hosted_cluster": {"name": "demo"}, "timeout": 240}
-EXAMPLE = yaml.safe_load((CHECKOUT / "docs/sriov.md").read_text().split("```yaml")[1].split("```")[0])
+EXAMPLE = yaml.safe_load(example("how-to/attach-sriov-networks.md", "site", "Attach SR-IOV networks").text)
 SITE = {
     **CLUSTER,
     "openstack": {"cloud": "tenant"},

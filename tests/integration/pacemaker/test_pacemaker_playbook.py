@@ -6,6 +6,7 @@ import sys
 
 import yaml
 from support.cibs import cib, epoch, primitive, stored, vm
+from support.manual import example, lines_not_in
 from support.needs import CHECKOUT
 from support.running import run_playbook
 
@@ -22,12 +23,18 @@ def inventory(path, hosts):
 
 def test_example_prints_the_table_of_the_manual(saved):
     path = saved(cib({"node1": {}, "node2": {}}, vm("vm1"), primitive("web")))
-    example = f"@{CHECKOUT}/docs/examples/pacemaker.yml"
-    played = run_playbook(PLAYBOOK, "-i", inventory(path, {"node1": {}, "node2": {}}), "-e", example)
+    variables = f"@{CHECKOUT}/docs/examples/pacemaker.yml"
+    played = run_playbook(PLAYBOOK, "-i", inventory(path, {"node1": {}, "node2": {}}), "-e", variables)
     assert (played.code, played.changed) == (0, 1), played.output
-    shown = (CHECKOUT / "docs/pacemaker.md").read_text().partition("```text\n")[2].partition("```")[0].splitlines()
-    assert len(shown) == 6
-    assert [line for line in shown if line not in played.output] == []
+    assert lines_not_in(played.output, example("how-to/manage-pacemaker-capacity.md", "text")) == []
+
+
+def test_the_manuals_play_takes_capacity_from_the_host(saved, tmp_path):
+    path = saved(cib({"cluster": {}}, primitive("r", {"cpu": 1})))
+    (tmp_path / "play.yml").write_text(example("how-to/manage-pacemaker-capacity.md", "tasks").text)
+    played = run_playbook(tmp_path / "play.yml", "-i", inventory(path, {"cluster": {"ansible_become": False}}))
+    assert (played.code, played.changed) == (0, 1), played.output
+    assert 'name="host_memory"' in path.read_text()
 
 
 def test_hosts_in_batches_make_one_write(saved):

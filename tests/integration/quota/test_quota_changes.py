@@ -1,6 +1,5 @@
 """Reruns, edits, changes of tier and removal."""
 
-import re
 from itertools import count
 
 import pytest
@@ -9,7 +8,7 @@ from ansible_collections.cnf.tuning.plugins.module_utils._kube.client import Res
 from ansible_collections.cnf.tuning.plugins.module_utils._kube.connection import connect
 from ansible_collections.cnf.tuning.plugins.module_utils._report.usage import quota_usage
 from lab.faults import at_random
-from support.needs import CHECKOUT
+from support.manual import example
 from support.running import fail, run_playbook, succeed
 from support.tenants import (
     COMPUTE,
@@ -258,7 +257,10 @@ def test_the_proof_fails_on_a_leak(lab, guest):
 
 
 def test_the_manuals_tasks_run(guest, tmp_path):
-    blocks = re.findall(r"```yaml\n(.*?)```", (CHECKOUT / "docs/quota-tiers.md").read_text(), re.DOTALL)
+    blocks = [
+        example("how-to/set-quota-tiers.md", "tasks").text,
+        example("how-to/overcommit-projects.md", "tasks").text,
+    ]
     (tmp_path / "tasks.yml").write_text("".join(blocks))
     (tmp_path / "play.yml").write_text("- {hosts: localhost, gather_facts: false, tasks: [import_tasks: tasks.yml]}")
     played = run_playbook(tmp_path / "play.yml")

@@ -6,6 +6,7 @@ import os
 import pytest
 import yaml
 from lab.sim.knobs import Knobs
+from support.manual import follow
 from support.running import fail
 from support.sites import EXAMPLES, example_site, lasting_differences, play, words
 
@@ -66,12 +67,21 @@ def test_the_hosted_example_needs_only_another_platform(lab, least_privileged, t
     assert "demo-x7k2p-demo-cnf" not in [group.name for group in lab.cloud("tenant").compute.server_groups()]
 
 
-def test_nodes_that_exist_need_no_cloud(lab, least_privileged, tmp_path):
-    site = yaml.safe_load((EXAMPLES / "standalone.yml").read_text())
-    env = {**least_privileged, "OS_CLIENT_CONFIG_FILE": os.devnull}
-    preview, boots, report = life_cycle(lab, site, tmp_path, env, "-e", "cnf_allow_disruption=true")
-    assert "reboots 2 nodes" in preview
-    assert (boots, report["status"], len(report["pools"][0]["nodes"])) == ([], "ok", 2)
+def test_the_tutorial_tunes_nodes_that_exist_with_no_cloud(scratch_lab, tmp_path, monkeypatch):
+    monkeypatch.setenv("OS_CLIENT_CONFIG_FILE", os.devnull)
+    lab, cpus, writes = scratch_lab, {}, {}
+    steps = follow("tutorials/standalone.md", lab, tmp_path)
+    next(steps)  # the rights, which a teardown leaves
+    before, mark = snapshot(lab), lab.requests.mark()
+    with Knobs(lab.dir).using(speed=4):
+        for heading, _played in steps:
+            nodes = lab.guest.list("Node", labels="node-role.kubernetes.io/worker-cnf")
+            cpus[heading] = [node["status"]["allocatable"]["cpu"] for node in nodes]
+            writes.setdefault(heading, []).append(bool(lab.requests.writes_since(mark)))
+            mark = lab.requests.mark()
+        assert not (left := lasting_differences(lambda: snapshot(lab), before)), left
+    assert (writes["Preview and deploy"], writes["Verify"]) == ([False, True], [False])
+    assert (cpus["Preview and deploy"], cpus["Change the tuning"]) == (["6", "6"], ["4", "4"])
 
 
 def test_a_site_that_names_no_platform_is_told_of_it(lab):

@@ -2,12 +2,11 @@
 
 import base64
 import json
-import re
 
 import pytest
 from lab.faults import DROP_AFTER, Fault, first_try
 from lab.sim.knobs import Knobs
-from support.needs import CHECKOUT
+from support.manual import example
 from support.running import run_playbook, succeed
 from support.waiting import eventually
 from support.workloads import container, controller, deployment, entry, pod, simple
@@ -211,8 +210,8 @@ def test_a_testpmd_that_lacks_a_port_ends_the_wait_and_is_replaced_without_allow
 
 
 def test_the_manuals_unsafe_text_and_its_removal_of_one_workload(lab, tenant, tmp_path):
-    blocks = re.findall(r"```yaml\n(.*?)```", (CHECKOUT / "docs/workloads.md").read_text(), re.DOTALL)
-    (alerts,), (removal,) = ([one for one in blocks if word in one] for word in ("!unsafe", "state: absent"))
+    alerts = example("how-to/run-workloads.md", "site", "Keep `{{ }}` in a manifest").text
+    removal = example("how-to/run-workloads.md", "tasks").text
     tenant.deploy(entry(pod(name="old"), name="old-upf"))
     play = [{"hosts": "localhost", "gather_facts": False, "roles": ["cnf.tuning.workload"]}]
     files = {

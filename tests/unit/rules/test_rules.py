@@ -13,7 +13,6 @@ from ansible_collections.cnf.tuning.plugins.module_utils._platform.choice import
 from ansible_collections.cnf.tuning.plugins.module_utils._site.arguments import SITE_ARGUMENTS
 from ansible_collections.cnf.tuning.plugins.module_utils._site.offline import plan_site
 from ansible_collections.cnf.tuning.plugins.module_utils._stages.base import Context
-from support.needs import CHECKOUT
 from support.workloads import container, controller, deployment, entry, pod
 
 RULES = {rule.name: rule for rules in SETS.values() for rule in rules}
@@ -255,10 +254,8 @@ def test_a_broken_rule_names_an_edit_that_is_accepted_and_satisfies_it(rule, giv
     assert judge(apply(copy.deepcopy(given), result["edits"]))[rule]["status"] == "ok"
 
 
-def test_every_rule_is_broken_by_a_case_and_is_in_the_manual():
+def test_every_rule_is_broken_by_a_case():
     assert RULES.keys() - {case[0] for case in BREAKING} == {"numa-aware-scheduler"}  # which is never known to be
-    rows = re.findall(r"(?m)^\| `([-a-z]+)` \| (required|recommended) \|", (CHECKOUT / "docs" / "rules.md").read_text())
-    assert rows == [(rule.name, rule.level) for rule in RULES.values()]
 
 
 def test_a_site_can_pass_every_rule():

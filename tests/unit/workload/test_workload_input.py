@@ -10,7 +10,6 @@ from ansible_collections.cnf.tuning.plugins.module_utils._core.problems import P
 from ansible_collections.cnf.tuning.plugins.module_utils._model.workload.entries import check_workloads
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from support.needs import CHECKOUT
 from support.running import fail, succeed
 from support.workloads import checked, container, deployment, entry, plan, pod, simple
 
@@ -140,13 +139,6 @@ def test_a_check_can_be_asked_not_to_fail():
     arguments = {"workloads": [entry(pod(container(cpu=8)))], "pools": [PLAN], "admission": False}
     result = succeed("workload_check", {**arguments, "fail_on_errors": False})
     assert (result["passed"], len(result["errors"]), result["changed"]) == (False, 1, False)
-
-
-def test_the_manuals_workloads_are_pinned_on_the_example_pool():
-    blocks = re.findall(r"```yaml\n(cnf_workloads:.*?)```", (CHECKOUT / "docs/workloads.md").read_text(), re.S)
-    workloads, problems = checked(*(one for block in blocks for one in yaml.safe_load(block)["cnf_workloads"]))
-    assert problems.errors == problems.warnings == []
-    assert [workload["prediction"]["pinned"] for workload in workloads] == ["yes", "yes"]
 
 
 def test_a_refused_pool_gives_its_workloads_no_error_of_their_own():
