@@ -26,6 +26,8 @@ from support.sites import EXAMPLES, example_site
 BLOCKS = [block for page in PAGES for block in blocks_of(page)]
 # What these examples are warned of offline. All others give no warning.
 WARNINGS = {("manage-standalone-pools.md", "Tune nodes that exist"): ["are not read here"]}
+# tests/package/test_deploys.py takes one line with each of these beginnings from that page.
+RUN_FROM_THE_PACKAGE = re.compile("pip install |cnf-lab run --platform (hosted|standalone) ")
 
 
 class SiteLoader(yaml.SafeLoader):
@@ -117,7 +119,8 @@ def test_each_block_is_exercised(block, monkeypatch):
         assert block.text.strip()
     elif block.kind == "sh":
         for line in block.text.replace("\\\n", "").splitlines():
-            check_command(shlex.split(line, comments=True))
+            if not (block.page.name == "test-your-playbook.md" and RUN_FROM_THE_PACKAGE.match(line)):
+                check_command(shlex.split(line, comments=True))
     elif block.kind == "text":
         after_a_site = any((one.kind, one.heading) == ("site", block.heading) for one in blocks_of(block.page))
         assert after_a_site or block.page.name == "design.md", "No test compares this output"  # that page has diagrams
@@ -133,7 +136,7 @@ def test_the_line_for_editors_names_the_schema():
 
 @pytest.mark.parametrize("path", sorted(EXAMPLES.iterdir()), ids=lambda path: path.name)
 def test_each_example_file_is_used_by_a_test(path):
-    used = re.compile(rf"""(EXAMPLES / "|examples/|\(\s*"){re.escape(path.name)}\b""")
+    used = re.compile(rf"""(examples/|"){re.escape(path.name)}\b""")
     tutorials = [block.text for block in taken_by_other_tests()]
     assert any(map(used.search, [*texts("tests/**/*.py", "extensions/**/*.yml"), *tutorials]))
 
