@@ -17,12 +17,13 @@ options:
   proxy:
     description:
       - The URL of an HTTP or HTTPS proxy. The default is the kubeconfig's C(proxy-url), then E(HTTPS_PROXY).
-      - SOCKS is not supported.
+      - Its login goes in the URL or in O(proxy_headers.proxy_basic_auth). SOCKS is not supported.
     type: str
   no_proxy:
     description:
       - Hosts, domains and networks in CIDR notation to reach without the proxy, separated by commas.
-      - The default is E(NO_PROXY).
+      - The default is E(K8S_AUTH_NO_PROXY), then E(NO_PROXY). A network matches only a server that is given by its
+        address. The management cluster and the guest are matched separately.
     type: str
   retry_timeout:
     description: For how many seconds a request is repeated after a 429, a 5xx or a lost connection.
@@ -40,28 +41,33 @@ requirements:
 options:
   hosted_cluster:
     description:
-      - A HostedCluster. The connection options then address its management cluster, and the guest is reached with the
+      - The cluster to work on, as in the site's C(cnf_cluster).
+      - For a hosted cluster the connection options address its management cluster. The guest is reached with the
         HostedCluster's own kubeconfig, which never leaves the module.
     type: dict
     suboptions:
       name:
-        description: The HostedCluster's name.
+        description: The name of the HostedCluster. For a standalone cluster, a name of your choice that never changes.
         type: str
         required: true
       namespace:
-        description: The HostedCluster's namespace.
+        description: The namespace of the HostedCluster. A standalone cluster ignores it.
         type: str
         default: clusters
       platform:
-        description: With V(standalone), the connection options address the cluster itself. It has no namespace.
+        description:
+          - V(hosted) is a HyperShift hosted cluster, whose pools are NodePools on its management cluster.
+          - V(standalone) is a cluster with its own control plane. The connection then addresses the cluster itself.
         type: str
         choices: [hosted, standalone]
         default: hosted
         version_added: 1.1.0
       kubeconfig:
-        description: The management cluster's kubeconfig, in place of O(kubeconfig).
+        description:
+          - The kubeconfig of the management cluster, or of a standalone cluster, as a path or as a mapping.
+          - It takes the place of the module's own O(kubeconfig).
         type: raw
       context:
-        description: The management cluster's context, in place of O(context).
+        description: The context to use in that kubeconfig. It takes the place of the module's own O(context).
         type: str
 """

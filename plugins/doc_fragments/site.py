@@ -8,11 +8,12 @@ class ModuleDocFragment:
     DOCUMENTATION = r"""
 options:
   networks:
-    description: The site's C(cnf_networks), a list. The collection's C(docs/site-file.md) describes the keys.
+    description:
+      - The site's C(cnf_networks), a list. The collection's C(docs/reference/site-file.md) describes the keys.
     type: raw
   pools:
     description:
-      - The site's C(cnf_pools), a list. The collection's C(docs/site-file.md) describes the keys.
+      - The site's C(cnf_pools), a list. The collection's C(docs/reference/site-file.md) describes the keys.
       - A pool has a C(name), a C(flavor), and C(replicas) or C(autoscaling). It may have C(networks), C(profile),
         C(labels), C(taints), C(image), C(release_image), C(availability_zone), C(upgrade_type), C(auto_repair),
         C(node_drain_timeout), C(adopt), C(allow_degraded_tuned), C(allow_over_quota), C(node_config) and C(rollout).
@@ -23,7 +24,7 @@ options:
     CLOUD = r"""
 options:
   openstack:
-    description: The site's C(cnf_openstack).
+    description: The logins to the OpenStack cloud, as in the site's C(cnf_openstack).
     type: dict
     suboptions:
       cloud:
@@ -40,13 +41,13 @@ requirements:
     REST = r"""
 options:
   sriov:
-    description: The site's C(cnf_sriov), a mapping.
+    description: The site's C(cnf_sriov), a mapping as for O(cnf.tuning.sriov_config#module:settings).
     type: raw
   projects:
     description: The site's C(cnf_projects), a list as for M(cnf.tuning.quota_policy).
     type: raw
   resource_override:
-    description: The site's C(cnf_resource_override), a mapping.
+    description: The site's C(cnf_resource_override), with options of M(cnf.tuning.cluster_resource_override).
     type: raw
   workloads:
     description: The site's C(cnf_workloads), a list as for M(cnf.tuning.workload).
@@ -56,7 +57,9 @@ options:
     type: raw
     version_added: 1.1.0
   rules:
-    description: The site's C(cnf_rules), a mapping. The collection's C(docs/rules.md) describes the keys.
+    description:
+      - The site's C(cnf_rules), a mapping with the C(sets) of design rules to apply and any C(waivers).
+        The collection's C(docs/reference/rules.md) lists the rules.
     type: raw
     version_added: 1.1.0
   rendered:

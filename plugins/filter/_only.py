@@ -7,7 +7,7 @@ DOCUMENTATION = r"""
 name: _only
 short_description: Private to the collection's roles
 version_added: 1.1.0
-author: The cnf.tuning maintainers
+author: The cnf.tuning maintainers (!UNKNOWN)
 description:
   - Narrows a role's list to what C(cnf_only_pools) chose. Do not use it elsewhere; it may change in any release.
 positional: names, key

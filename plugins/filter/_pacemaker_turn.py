@@ -7,7 +7,7 @@ DOCUMENTATION = r"""
 name: _pacemaker_turn
 short_description: Private to the role pacemaker_utilization
 version_added: 1.0.0
-author: The cnf.tuning maintainers
+author: The cnf.tuning maintainers (!UNKNOWN)
 description:
   - Tells the role which of a play's hosts acts for the cluster. Do not use it elsewhere; it may change in any release.
 options:

@@ -7,7 +7,7 @@ DOCUMENTATION = r"""
 name: _pod_diagnosis
 short_description: Private to the collection's roles
 version_added: 1.1.0
-author: The cnf.tuning maintainers
+author: The cnf.tuning maintainers (!UNKNOWN)
 description:
   - Describes troubled pods. Do not use it elsewhere; it may change in any release.
 positional: logs

@@ -3,14 +3,12 @@ DOCUMENTATION:
   name: cpu_mask
   short_description: Turn a CPU list into a hex mask
   version_added: 1.0.0
-  author: The cnf.tuning maintainers
+  author: The cnf.tuning maintainers (!UNKNOWN)
   description:
-    - Gives the mask in which bit N stands for CPU N.
+    - Returns the mask in which bit N stands for CPU N.
+  extends_documentation_fragment:
+    - cnf.tuning.cpu_list
   options:
-    _input:
-      description: A CPU list such as V(0-1,8), a number, or a list of those. CPU numbers go up to 8191.
-      type: raw
-      required: true
     grouped:
       description:
         - Whether to write groups of eight digits with commas between, as C(smp_affinity) takes them.
@@ -19,11 +17,23 @@ DOCUMENTATION:
       default: true
 
 EXAMPLES: |
-  - name: Show 00000001,00000003
+  - name: Make a mask for an interrupt's smp_affinity
     ansible.builtin.debug:
       msg: "{{ '0-1,32' | cnf.tuning.cpu_mask }}"
+    # Produces: 00000001,00000003
+
+  - name: Make a mask for taskset
+    ansible.builtin.debug:
+      msg: "{{ '0-1,32' | cnf.tuning.cpu_mask(grouped=false) }}"
+    # Produces: 100000003
+
+  - name: Make DPDK's core mask from the isolated CPUs, less the first core
+    ansible.builtin.debug:
+      msg: "{{ '0x' ~ '2-7' | cnf.tuning.cpu_difference('2-3') | cnf.tuning.cpu_mask(grouped=false) }}"
+    # Produces: 0xf0
 
 RETURN:
   _value:
     description: The mask, without C(0x).
     type: str
+    sample: "00000001,00000003"

@@ -7,7 +7,7 @@ DOCUMENTATION = r"""
 name: resource_override
 short_description: Preview what the ClusterResourceOverride webhook makes of a container
 version_added: 1.0.0
-author: The cnf.tuning maintainers
+author: The cnf.tuning maintainers (!UNKNOWN)
 description:
   - Does the webhook's arithmetic offline, with its rounding. The input is what the webhook sees, so apply a
     LimitRange's defaults first.
@@ -37,18 +37,46 @@ options:
 """
 
 EXAMPLES = r"""
-- name: Show a CPU limit of 2, and requests of 500m and 256Mi
+- name: Preview all three ratios, given as the fields of the ClusterResourceOverride
   ansible.builtin.debug:
     msg: "{{ resources | cnf.tuning.resource_override(percents) }}"
   vars:
     resources: {limits: {cpu: 1, memory: 1Gi}}
     percents: {memoryRequestToLimitPercent: 25, cpuRequestToLimitPercent: 25, limitCPUToMemoryPercent: 200}
+  # Produces: {limits: {cpu: "2", memory: 1Gi}, requests: {cpu: 500m, memory: 256Mi}}
+
+- name: Find the memory request that the site's ratios give a container
+  ansible.builtin.debug:
+    msg: "{{ (resources | cnf.tuning.resource_override(cnf_resource_override)).requests.memory }}"
+  vars:
+    resources: {limits: {memory: 4Gi}}
+    cnf_resource_override: {memory_request_to_limit_percent: 50}
+  # Produces: 2Gi
+
+- name: See how a LimitRange's minimum raises a small request
+  ansible.builtin.debug:
+    msg: "{{ (resources | cnf.tuning.resource_override(percents, floor={'cpu': '100m'})).requests.cpu }}"
+  vars:
+    resources: {limits: {cpu: 200m}}
+    percents: {cpuRequestToLimitPercent: 10}
+  # Produces: 100m
 """
 
 RETURN = r"""
 _value:
-  description: The new C(resources).
+  description: The container's C(resources) as the webhook leaves them.
   type: dict
+  contains:
+    limits:
+      description: The limit for each resource.
+      returned: when the container has a limit
+      type: dict
+      sample: {cpu: "2", memory: 1Gi}
+    requests:
+      description: The request for each resource.
+      returned: when the container has or gets a request
+      type: dict
+      sample: {cpu: 500m, memory: 256Mi}
 """
 
 from collections.abc import Callable

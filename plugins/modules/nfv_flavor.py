@@ -8,7 +8,7 @@ DOCUMENTATION = r"""
 module: nfv_flavor
 short_description: Manage Nova flavors with dedicated CPUs and huge pages
 version_added: 1.0.0
-author: The cnf.tuning maintainers
+author: The cnf.tuning maintainers (!UNKNOWN)
 description:
   - Creates flavors with their extra specs and host aggregates, and gives the cluster's project access to them.
   - Refuses, before any write, the flavors that Nova stores but cannot boot.
@@ -46,33 +46,88 @@ EXAMPLES = r"""
         threads_per_core: 2
         aggregate: {name: nfv, hosts: [nfv-0, nfv-1]}
 
-- name: Check that the project can use a flavor
+- name: Offer a flavor that spans two NUMA nodes and keeps QEMU's own threads off its CPUs
+  cnf.tuning.nfv_flavor:
+    cloud: tenant
+    admin_cloud: admin
+    cluster: {name: demo}
+    flavors:
+      - {name: m1.dual.nfv, vcpus: 32, ram: 65536, disk: 100, numa_nodes: 2, emulator_threads: share}
+
+- name: Check that the project can use a flavor, with no administrator's login
   cnf.tuning.nfv_flavor:
     cloud: tenant
     cluster: {name: demo}
     flavors: [m1.large]
+  register: checked
+
+- name: Give up all of the cluster's flavors but one
+  cnf.tuning.nfv_flavor:
+    cloud: tenant
+    admin_cloud: admin
+    cluster: {name: demo}
+    flavors: []
+    state: absent
+    purge: true
+    keep: [m1.xlarge.nfv]
 """
 
 RETURN = r"""
 flavors:
-  description:
-    - Each flavor as the project sees it, with C(id), C(name), C(vcpus), C(ram), C(disk) and C(extra_specs).
-    - In check mode, one that the project cannot see yet has no C(id). Empty for O(state=absent).
+  description: Each flavor as the cluster's project sees it. The list is empty with O(state=absent).
   returned: success
   type: list
   elements: dict
+  contains:
+    id:
+      description: The id of the flavor. In check mode it is null for a flavor that the project cannot see yet.
+      returned: always
+      type: str
+      sample: 6f1d0c52-7a3e-4b89-9d54-2c8e1f0a7b36
+    name:
+      description: The name of the flavor.
+      returned: always
+      type: str
+      sample: m1.xlarge.nfv
+    vcpus:
+      description: The number of virtual CPUs.
+      returned: always
+      type: int
+      sample: 8
+    ram:
+      description: The memory, in MiB.
+      returned: always
+      type: int
+      sample: 16384
+    disk:
+      description: The root disk, in GiB.
+      returned: always
+      type: int
+      sample: 100
+    extra_specs:
+      description: The extra specs, without the collection's own ownership records.
+      returned: always
+      type: dict
+      sample: {"hw:cpu_policy": dedicated, "hw:mem_page_size": 1GB}
+ready:
+  description:
+    - Whether the flavors are as wanted. It is false if check mode found work, or if a flavor in use had to stay.
+  returned: success
+  type: bool
+  sample: true
 changes:
-  description: The writes that were made, or in check mode would be.
+  description: The writes to flavors, their access and their aggregates. Check mode lists what it would write.
   returned: always
   type: list
   elements: str
-  sample: [create flavor m1.xlarge.nfv]
-ready:
-  description: Whether the flavors are as wanted. False if check mode found work, or if a flavor in use had to stay.
-  returned: success
-  type: bool
+  sample: [create flavor m1.xlarge.nfv, update extra specs of flavor m1.xlarge.nfv]
+problems:
+  description: The errors. Each has the keys of RV(cnf.tuning.site_check#module:problems).
+  returned: when the input is refused
+  type: list
+  elements: dict
+  sample: [{variable: "flavors[0].ram", value: 16G, reason: must be a whole number, mend: "ram is in MiB: write 16384"}]
 """
-
 
 from ..module_utils._openstack.arguments import cloud_module
 from ..module_utils._stages.base import run_stage

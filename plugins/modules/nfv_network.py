@@ -8,7 +8,7 @@ DOCUMENTATION = r"""
 module: nfv_network
 short_description: Manage Neutron provider networks for SR-IOV and OVS-DPDK
 version_added: 1.0.0
-author: The cnf.tuning maintainers
+author: The cnf.tuning maintainers (!UNKNOWN)
 description:
   - Creates provider networks with their subnets, and shares them with the cluster's project.
   - Sets port security and the MTU on the network, since the project may not set them on its ports.
@@ -36,7 +36,7 @@ seealso:
 """
 
 EXAMPLES = r"""
-- name: Offer an SR-IOV and an OVS-DPDK network
+- name: Offer an SR-IOV network on a VLAN and a flat OVS-DPDK network
   cnf.tuning.nfv_network:
     cloud: tenant
     admin_cloud: admin
@@ -44,28 +44,88 @@ EXAMPLES = r"""
     networks:
       - {name: n3, physical_network: sriov0, vlan: 103, cidr: 198.51.100.0/24}
       - {name: n6, kind: dpdk, physical_network: dpdk0, mtu: 9000, cidr: 203.0.113.0/24}
+
+- name: Offer a dual-stack network, and keep Neutron to a part of its IPv4 addresses
+  cnf.tuning.nfv_network:
+    cloud: tenant
+    admin_cloud: admin
+    cluster: {name: demo}
+    networks:
+      - name: n9
+        physical_network: sriov1
+        vlan: 109
+        cidr: 192.0.2.0/24
+        allocation_pools: [{start: 192.0.2.10, end: 192.0.2.99}]
+        ipv6: {cidr: "2001:db8:9::/64"}
+
+- name: Look up a network that somebody else made
+  cnf.tuning.nfv_network:
+    cloud: tenant
+    cluster: {name: demo}
+    networks:
+      - name: storage
+  register: found
+
+- name: Give up a network, which is deleted unless another cluster uses it
+  cnf.tuning.nfv_network:
+    cloud: tenant
+    admin_cloud: admin
+    cluster: {name: demo}
+    networks:
+      - {name: n3, physical_network: sriov0, vlan: 103, cidr: 198.51.100.0/24}
+    state: absent
 """
 
 RETURN = r"""
 networks:
-  description:
-    - Each network as the project sees it, with C(id), C(name), C(mtu) and C(port_security).
-    - In check mode, one that the project cannot see yet has no C(id). Empty for O(state=absent).
+  description: Each network as the cluster's project sees it. The list is empty with O(state=absent).
   returned: success
   type: list
   elements: dict
+  contains:
+    id:
+      description: The id of the network. In check mode it is null for a network that the project cannot see yet.
+      returned: always
+      type: str
+      sample: 3b9a6c1e-52d4-4f07-8e6b-a1c7d9e04f25
+    name:
+      description: The name of the network.
+      returned: always
+      type: str
+      sample: n3
+    mtu:
+      description: The MTU. In check mode it is null if Neutron has yet to choose it.
+      returned: always
+      type: int
+      sample: 9000
+    port_security:
+      description: Whether the network's ports have port security by default.
+      returned: always
+      type: bool
+      sample: false
+ready:
+  description:
+    - Whether the networks are as wanted. It is false if check mode found work, or if a network in use had to stay.
+  returned: success
+  type: bool
+  sample: true
 changes:
-  description: The writes that were made, or in check mode would be.
+  description: The writes to networks, their subnets and their sharing. Check mode lists what it would write.
   returned: always
   type: list
   elements: str
-  sample: [create network n3]
-ready:
-  description: Whether the networks are as wanted. False if check mode found work, or if a network in use had to stay.
-  returned: success
-  type: bool
+  sample: [create network n3, update ownership of network n3]
+problems:
+  description: The errors. Each has the keys of RV(cnf.tuning.site_check#module:problems).
+  returned: when the input is refused
+  type: list
+  elements: dict
+  sample:
+    - variable: networks[0].vlan
+      value: 5000
+      reason: must be 1 to 4094
+      mend: Leave it out for a flat network
 """
-
 
 from ..module_utils._openstack.arguments import cloud_module
 from ..module_utils._stages.base import run_stage

@@ -8,7 +8,7 @@ DOCUMENTATION = r"""
 module: node_verify
 short_description: Check that nodes run with the tuning that was planned for them
 version_added: 1.0.0
-author: The cnf.tuning maintainers
+author: The cnf.tuning maintainers (!UNKNOWN)
 description:
   - Checks the booted command line, the kubelet's settings, the huge pages on each NUMA node, the topology, the
     interrupts' affinity, the labels, the allocatable devices, and each pool's size.
@@ -19,6 +19,7 @@ extends_documentation_fragment:
   - cnf.tuning.kubernetes
   - kubernetes.core.k8s_auth_options
   - cnf.tuning.kubernetes.hosted_cluster
+  - cnf.tuning.node_source
 options:
   source:
     description:
@@ -48,35 +49,14 @@ options:
     description: In place of O(pools), the topology to find, in the shape of RV(nodes[].topology).
     type: dict
   labels:
-    description: In place of O(pools), the labels to find.
+    description: In place of O(pools), the labels that each node should have.
     type: dict
   resources:
     description: In place of O(pools), the least allocatable amount of each resource, such as C(openshift.io/n3).
     type: dict
-  node_selector:
-    description:
-      - Through the API, only nodes with these labels. A mapping, or a selector such as V(a=b,!c).
-      - The pools' sizes are then not checked.
-    type: raw
-  root:
-    description: The folder that holds the node's C(proc), C(sys) and C(var). On a node, the default is V(/).
-    type: path
   node:
     description: On a node, its Node object from M(cnf.tuning.node_info). Labels and resources need it.
     type: dict
-  pods:
-    description: On a node, its pods from M(cnf.tuning.node_info). They tell whose CPUs should be free of interrupts.
-    type: list
-    elements: dict
-  _parsed_yaml:
-    description: Private. For a node without PyYAML, the action plugin parses the kubelet's files and passes them here.
-    type: dict
-    version_added: 1.1.0
-  kubelet_config:
-    description:
-      - On a node, the KubeletConfiguration or configz's answer, as a mapping or as the path of a YAML or JSON file.
-      - By default it is put together from the running kubelet's file, drop-ins and flags.
-    type: raw
   ignore_irqs:
     description: More interrupts that cannot be moved, by number or by a glob over their names in C(/proc/interrupts).
     type: list
@@ -86,17 +66,40 @@ options:
     description: Whether a finding fails the task. The result is complete either way.
     type: bool
     default: true
+notes:
+  - With O(node_selector), the sizes of the pools are not checked.
+  - O(pods) tells whose CPUs should be free of interrupts. Without it, a node's files are not checked against the
+    pods' annotations.
+  - Through the API the module needs C(list) on nodes and pods, C(get) on C(nodes/proxy), and C(get) and C(create) on
+    C(pods/exec) in the namespace C(openshift-cluster-node-tuning-operator). On a node it needs root.
 seealso:
   - module: cnf.tuning.cfs_quota_check
 """
 
 EXAMPLES = r"""
-- name: Verify every node of the planned pools through the API
+- name: Read the plans of the site's pools
+  cnf.tuning.pool_info:
+    hosted_cluster: {name: demo}
+    openstack: {cloud: tenant}
+    networks: "{{ cnf_networks }}"
+    pools: "{{ cnf_pools }}"
+  register: planned
+
+- name: Verify every node of those pools through the API
   cnf.tuning.node_verify:
     hosted_cluster: {name: demo}
     pools: "{{ planned.pools }}"
 
-- name: Verify the play's hosts over SSH
+- name: Look at one node, pass over a driver's fixed interrupts, and go on whatever is found
+  cnf.tuning.node_verify:
+    hosted_cluster: {name: demo}
+    pools: "{{ planned.pools }}"
+    node_selector: {kubernetes.io/hostname: demo-cnf-x7k2p}
+    ignore_irqs: ["mlx5_async*"]
+    fail_on_findings: false
+  register: verified
+
+- name: Verify the play's hosts over SSH, with no API server
   cnf.tuning.node_verify:
     kernel_args: ["isolcpus=managed_irq,2-7", default_hugepagesz=1G, hugepagesz=1G, hugepages=4]
     kubelet: {cpuManagerPolicy: static, reservedSystemCPUs: 0-1}
@@ -108,68 +111,185 @@ passed:
   description: Whether there is no finding.
   returned: unless the input is refused or the API server cannot be read
   type: bool
+  sample: true
 nodes:
   description: What was found on each node.
   returned: with RV(passed)
   type: list
   elements: dict
   contains:
-    name: {description: The node's name., type: str}
-    pool: {description: The pool whose plan applied., type: str}
-    status: {description: The worst status among its checks but warnings., type: str, choices: [ok, failed, unknown]}
+    name:
+      description: The name of the node.
+      returned: always
+      type: str
+      sample: demo-cnf-x7k2p
+    pool:
+      description: The pool whose plan applied, or null if no pool was given.
+      returned: always
+      type: str
+      sample: demo-cnf
+    status:
+      description: The worst status among the node's checks. A warning does not count.
+      returned: always
+      type: str
+      choices: [ok, failed, unknown]
+      sample: ok
     checks:
-      description:
-        - The C(check), C(status), C(expected), C(found) and C(mend) of each check.
-        - The status is V(ok), V(failed), V(unknown) if the check could not look, or V(warning), as for a cordoned node.
+      description: The checks that apply to the node. One that does not apply is left out.
+      returned: always
       type: list
       elements: dict
+      contains: &check
+        check:
+          description: The name of the check. The collection's C(docs/reference/node-checks.md) lists them.
+          returned: always
+          type: str
+          sample: kubelet.reservedSystemCPUs
+        status:
+          description:
+            - V(unknown) means that the check could not look. With V(warning), as for a cordoned node, the node still
+              passes.
+          returned: always
+          type: str
+          choices: [ok, warning, failed, unknown]
+          sample: failed
+        expected:
+          description: What the plan asks for.
+          returned: always
+          type: str
+          sample: 0-1
+        found:
+          description: What the node has, or why it could not be read.
+          returned: always
+          type: str
+          sample: "0"
+        mend:
+          description: What to do about it, or null if the check holds.
+          returned: always
+          type: str
+          sample: Wait for the pool's rollout, or run deploy_cnf.yml. If it stays so, replace the node
     topology:
       description:
-        - C(cpus), each with C(cpu), C(core), C(socket), C(node) and C(online), and C(memory_mib) by NUMA node.
-        - Null if it could not be read. An offline CPU has -1 for its place.
+        - The node's CPUs and memory, or null if they could not be read. An offline CPU has -1 for its core, socket and
+          NUMA node.
+        - It has the keys of RV(cnf.tuning.perfprofile#module:topology).
+      returned: always
       type: dict
     hugepages:
-      description: The C(node), C(size), C(total) and C(free) of each page size on each NUMA node.
+      description: The huge pages of each size on each NUMA node.
+      returned: always
       type: list
       elements: dict
-    allocatable: {description: The Node's allocatable resources., type: dict}
+      contains:
+        node:
+          description: The NUMA node.
+          returned: always
+          type: int
+          sample: 0
+        size:
+          description: The size of a page.
+          returned: always
+          type: str
+          sample: 1G
+        total:
+          description: The number of pages that the kernel has allocated.
+          returned: always
+          type: int
+          sample: 4
+        free:
+          description: The number of those that are not in use.
+          returned: always
+          type: int
+          sample: 3
+    allocatable:
+      description: The allocatable amount of each resource, from the Node object.
+      returned: always
+      type: dict
+      sample: {cpu: "6", hugepages-1Gi: 4Gi, openshift.io/n3: "1"}
     assignments:
-      description: The C(namespace), C(pod), C(container) and C(cpus) of each container with exclusive CPUs.
+      description: The containers that have exclusive CPUs, from the CPU manager's state.
+      returned: always
       type: list
       elements: dict
-    assignments_known: {description: Whether the CPU manager's state could be read., type: bool}
+      contains:
+        namespace:
+          description: The namespace of the pod, or null if the pod is not known.
+          returned: always
+          type: str
+          sample: cnf
+        pod:
+          description: The name of the pod, or its UID if the pod is not known.
+          returned: always
+          type: str
+          sample: testpmd
+        container:
+          description: The name of the container.
+          returned: always
+          type: str
+          sample: testpmd
+        cpus:
+          description: The container's CPUs.
+          returned: always
+          type: str
+          sample: 2-3
+    assignments_known:
+      description: Whether the CPU manager's state could be read.
+      returned: always
+      type: bool
+      sample: true
 findings:
-  description: Each failed or unknown check, with its C(node) and C(pool). A finding on a pool's size has no node.
+  description: Each check that is V(failed) or V(unknown), on any node.
   returned: with RV(passed)
   type: list
   elements: dict
+  contains:
+    <<: *check
+    node:
+      description: The name of the node, or null for a finding on a pool's size.
+      returned: always
+      type: str
+      sample: demo-cnf-x7k2p
+    pool:
+      description: The name of the pool, or null if no pool was given.
+      returned: always
+      type: str
+      sample: demo-cnf
 table:
   description: The findings and warnings as lines to print.
   returned: with RV(passed)
   type: list
   elements: str
+  sample: ["Nodes: 2 ok. Checks made: 41"]
+changes:
+  description: The list is empty, since the module only reads.
+  returned: always
+  type: list
+  elements: str
+  sample: []
+problems:
+  description: The errors. Each has the keys of RV(cnf.tuning.site_check#module:problems).
+  returned: when the input is refused
+  type: list
+  elements: dict
+  sample: [{variable: node, value: null, reason: is not a Node object, mend: cnf.tuning.node_info returns one}]
 """
 
 from typing import Any
 
 from ..module_utils._core.task import run
 from ..module_utils._kube.connection import HOSTED_CLUSTER_OPTION, kube_module
+from ..module_utils._node.arguments import SOURCE_ARGUMENTS
 from ..module_utils._node.expected import EXPECTATIONS
-from ..module_utils._node.yaml_files import PARSED_OPTION
 from ..module_utils._stages.base import Context
 from ..module_utils._verify.node import verify
 
 OPTIONS: dict[str, dict[str, Any]] = {
     **HOSTED_CLUSTER_OPTION,
+    **SOURCE_ARGUMENTS,
     **EXPECTATIONS,
     "source": {"type": "str", "choices": ["api", "files"]},
     "pools": {"type": "list", "elements": "dict"},
-    "node_selector": {"type": "raw"},
-    "root": {"type": "path"},
     "node": {"type": "dict"},
-    "pods": {"type": "list", "elements": "dict"},
-    "kubelet_config": {"type": "raw"},
-    PARSED_OPTION: {"type": "dict"},
     "ignore_irqs": {"type": "list", "elements": "str", "default": []},
     "fail_on_findings": {"type": "bool", "default": True},
 }

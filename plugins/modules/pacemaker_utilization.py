@@ -8,12 +8,12 @@ DOCUMENTATION = r"""
 module: pacemaker_utilization
 short_description: Set node capacity, resource demand and the placement strategy of a Pacemaker cluster
 version_added: 1.0.0
+author: The cnf.tuning maintainers (!UNKNOWN)
 description:
   - Makes one atomic change of the CIB, which names only the values that differ. Whatever the options leave out stays.
   - Every change is simulated with C(crm_simulate) first. If somebody else edits the configuration meanwhile, the change
     is planned and simulated again; if they edited one of the values asked for, the module fails.
   - Run it on one node of the cluster.
-author: The cnf.tuning maintainers
 extends_documentation_fragment:
   - cnf.tuning.attributes
 requirements:
@@ -95,6 +95,15 @@ EXAMPLES = r"""
   become: true
   run_once: true
 
+- name: Take each node's capacity from its facts, and keep two CPUs for the host
+  cnf.tuning.pacemaker_utilization:
+    hosts:
+      - name: "{{ inventory_hostname }}"
+        facts: "{{ ansible_facts }}"
+        reserved: {cpu: 2}
+  become: true
+  throttle: 1
+
 - name: Take hv_memory from a virtual machine for good, which restarts it
   cnf.tuning.pacemaker_utilization:
     resources:
@@ -102,50 +111,106 @@ EXAMPLES = r"""
     allow_disruption: true
   become: true
   run_once: true
+
+- name: Try another strategy on a saved copy of the CIB
+  cnf.tuning.pacemaker_utilization:
+    cib_file: cib.xml
+    placement_strategy: minimal
+  check_mode: true
+  register: trial
 """
 
 RETURN = r"""
-changes:
-  description: The nodes, resources and properties that changed, or would.
-  returned: always
-  type: list
-  elements: str
 disruptions:
-  description: What the change does to running resources, each with C(action), C(resource), C(where) and C(reason).
+  description:
+    - What the change does to running resources. It leaves out what the cluster was about to do anyway, and includes
+      what maintenance mode only puts off.
   returned: on success, and when O(allow_disruption) is lacking
   type: list
   elements: dict
+  contains:
+    action:
+      description: What Pacemaker does, such as V(stop), V(restart), V(move), V(migrate) or V(demote).
+      returned: always
+      type: str
+      sample: stop
+    resource:
+      description: The resource.
+      returned: always
+      type: str
+      sample: web
+    where:
+      description: The node, or the two nodes of a move, in the words of C(crm_simulate).
+      returned: always
+      type: str
+      sample: node2
+    reason:
+      description: The reason that C(crm_simulate) gives. It may be empty.
+      returned: always
+      type: str
+      sample: due to node availability
 placement_strategy:
-  description: The strategy after the change.
+  description: The placement strategy after the change.
   returned: success
   type: str
+  sample: balanced
 cpu_factor:
-  description: The factor after the change.
+  description: The stored number that stands for one CPU after the change.
   returned: success
   type: int
+  sample: 10
 nodes:
-  description: As M(cnf.tuning.pacemaker_utilization_info) returns it after the change; in check mode, a prediction.
+  description:
+    - The nodes' capacity and use after the change. In check mode it is a prediction.
+    - Each has the keys of RV(cnf.tuning.pacemaker_utilization_info#module:nodes).
   returned: success
   type: list
   elements: dict
 unplaced:
-  description: As M(cnf.tuning.pacemaker_utilization_info) returns it after the change.
+  description:
+    - The resources that fit on no node after the change.
+    - Each has the keys of RV(cnf.tuning.pacemaker_utilization_info#module:unplaced).
   returned: on success, and when O(allow_disruption) is lacking
   type: list
   elements: dict
 findings:
-  description: As M(cnf.tuning.pacemaker_utilization_info) returns it after the change.
+  description:
+    - What is amiss after the change.
+    - Each has the keys of RV(cnf.tuning.pacemaker_utilization_info#module:findings).
   returned: success
   type: list
   elements: dict
 table:
-  description: The capacity table after the change, as lines of text.
+  description: The capacity table after the change, as lines to print.
   returned: success
   type: list
   elements: str
+  sample: ["placement-strategy balanced, CPU factor 10"]
+changes:
+  description: The writes to nodes, resources and cluster properties. Check mode lists what it would write.
+  returned: always
+  type: list
+  elements: str
+  sample: [update cluster properties, update parameters of resource vm1]
+missing:
+  description: What the cluster still had to do when the wait ended.
+  returned: when a wait has failed
+  type: list
+  elements: str
+  sample: [Start web (node2)]
+problems:
+  description: The errors. Each has the keys of RV(cnf.tuning.site_check#module:problems).
+  returned: when the input is refused
+  type: list
+  elements: dict
+  sample:
+    - variable: nodes[0].name
+      value: node3
+      reason: is not a node of the cluster
+      mend: Write 'node2' if that is what you meant
 """
 
-
+from ..module_utils._core.arguments import DISRUPTION_ARGUMENT
 from ..module_utils._core.secrets import SecretiveModule
 from ..module_utils._core.task import run
 from ..module_utils._pacemaker.converge import converge
@@ -162,7 +227,7 @@ def main() -> None:
         "placement_strategy": {"type": "str", "choices": list(STRATEGIES)},
         "cpu_factor": {"type": "int"},
         "manage_agents": {"type": "bool", "default": True},
-        "allow_disruption": {"type": "bool", "default": False},
+        **DISRUPTION_ARGUMENT,
         "timeout": {"type": "int", "default": DEFAULT_TIMEOUT},
     }
     run(SecretiveModule(options, supports_check_mode=True), converge)

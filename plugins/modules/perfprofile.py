@@ -7,15 +7,14 @@ from __future__ import annotations
 DOCUMENTATION = r"""
 module: perfprofile
 short_description: Plan, check and store a PerformanceProfile, before any node exists
+version_added: 1.0.0
+author: The cnf.tuning maintainers (!UNKNOWN)
 description:
   - Builds a PerformanceProfile v2 from options, from an imported profile, or from both. Options win, field by field.
     A field that is set in neither is left out, so the API's default holds.
   - With a flavor or a topology it chooses CPUs, and checks that the profile fits the hardware.
   - A stored profile that means the same is left byte for byte, since another spelling can roll a pool.
   - It does not wait for a rollout. M(cnf.tuning.nodepool) does, and takes the same options under a pool's C(profile).
-version_added: 1.0.0
-author:
-  - The cnf.tuning maintainers
 extends_documentation_fragment:
   - cnf.tuning.attributes
   - cnf.tuning.kubernetes
@@ -68,7 +67,8 @@ options:
   topology:
     description:
       - The output of C(lscpu -p) or C(lscpu -e) on a node, with its header.
-      - Together with O(flavor), this gives the CPUs and the flavor gives the memory.
+      - Together with O(flavor), this gives the CPUs and the flavor gives the memory. Use both if the image's properties
+        change the layout.
     type: str
   numa_memory:
     description: The MiB of each NUMA node, by its number. Without it, huge pages cannot be checked against O(topology).
@@ -88,13 +88,15 @@ options:
         and O(kubelet_config) go with it.
     type: bool
   reserved:
-    description: The CPUs for the system, as a CPU list such as V(0-1,8), a number, or a list of those.
+    description:
+      - The CPUs that the system keeps, as a CPU list such as V(0-1,8), a number, or a list of those. CPU numbers go up
+        to 8191.
     type: raw
   isolated:
     description: The CPUs for pinned pods. With hardware, the default is every online CPU that is in no other set.
     type: raw
   offlined:
-    description: The CPUs to switch off.
+    description: The CPUs to switch off, in the same form as O(reserved).
     type: raw
   shared:
     description: The CPUs that pinned containers may share. They need O(mixed_cpus).
@@ -108,32 +110,40 @@ options:
       - An imported profile's reserved and isolated sets are then planned anew.
     type: int
   offlined_count:
-    description: How many CPUs to switch off, in place of O(offlined). Whole sockets go first, then second threads.
+    description:
+      - How many CPUs to switch off, in place of O(offlined).
+      - Whole sockets without a reserved CPU go first, unless O(high_power_consumption) is set. Then come the second
+        threads of cores, and then any CPU but 0.
     type: int
   split_reserved_across_numa:
-    description: Take the cores for O(reserved_count) from each NUMA node in turn.
+    description: Whether to take the cores for O(reserved_count) from each NUMA node in turn.
     type: bool
   disable_smt:
-    description: Add the kernel argument C(nosmt), and plan with only the first thread of each core.
+    description:
+      - Whether to add the kernel argument C(nosmt), and to plan with only the first thread of each core. The other
+        threads are then in no set.
     type: bool
   balance_isolated:
     description: Whether the scheduler balances load over the isolated CPUs. The API's default is V(true).
     type: bool
   hugepages:
-    description: The huge pages to allocate at boot.
+    description:
+      - The huge pages to allocate at boot.
+      - They must leave what the kubelet keeps back, which is 1100 MiB by default, and 1 GiB more. On each of several
+        NUMA nodes they must leave 512 MiB and the kubelet's C(reservedMemory) there.
     type: list
     elements: dict
     suboptions:
       size:
-        description: V(2M) or V(1G) on x86. arm64 has more.
+        description: The size of a page. It is V(2M) or V(1G) on x86, and arm64 has more sizes.
         type: str
         required: true
       count:
-        description: How many.
+        description: The number of pages.
         type: int
         required: true
       node:
-        description: The NUMA node. Without it, the kernel spreads the pages.
+        description: The NUMA node that gets the pages. Without it, the kernel spreads them over all nodes.
         type: int
   default_hugepages_size:
     description: The kernel's default huge page size. The default is the imported one, then the largest in O(hugepages).
@@ -146,7 +156,7 @@ options:
     description: Whether to install the real-time kernel.
     type: bool
   additional_kernel_args:
-    description: Kernel arguments on top of the generated ones.
+    description: Kernel arguments to add to the generated ones, of at most 2,048 characters.
     type: list
     elements: str
   topology_policy:
@@ -186,7 +196,7 @@ options:
     description: The workload hint C(highPowerConsumption), which keeps CPUs out of sleep states.
     type: bool
   per_pod_power_management:
-    description: The workload hint C(perPodPowerManagement).
+    description: The workload hint C(perPodPowerManagement), which lets each pod choose its CPUs' power states.
     type: bool
   mixed_cpus:
     description: The workload hint C(mixedCpus). It needs O(shared) and the feature gate C(MixedCPUsAllocation).
@@ -220,6 +230,9 @@ options:
       - A setting that OpenShift refuses, such as C(featureGates), or with which the kubelet does not start, is an
         error. One that never reaches the kubelet gives a warning, and is left out of RV(kubelet).
     type: dict
+seealso:
+  - module: cnf.tuning.nodepool
+  - module: cnf.tuning.node_verify
 """
 
 EXAMPLES = r"""
@@ -234,12 +247,23 @@ EXAMPLES = r"""
     reserved_count: 2
     hugepages:
       - {size: 1G, count: 4, node: 0}
-  register: planned
+  register: tuning
 
 - name: Store it for a NodePool's spec.tuningConfig
   cnf.tuning.perfprofile:
     namespace: clusters
-    definition: "{{ planned.profile }}"
+    definition: "{{ tuning.profile }}"
+
+- name: Switch a standalone cluster's nodes to the real-time kernel, which reboots them
+  cnf.tuning.perfprofile:
+    name: du
+    standalone: true
+    reserved: 0-1,32-33
+    isolated: 2-31,34-63
+    realtime_kernel: true
+    power_mode: ultra-low-latency
+    node_selector: {node-role.kubernetes.io/worker-du: ""}
+    allow_disruption: true
 
 - name: Only reserve CPUs 0 and 4, for a NodePool's spec.config
   cnf.tuning.perfprofile:
@@ -257,68 +281,179 @@ EXAMPLES = r"""
 
 RETURN = r"""
 profile:
-  description: The PerformanceProfile, as stored. Null with O(kubelet_only).
+  description: The PerformanceProfile as it is stored. It is null with O(kubelet_only).
   returned: unless O(state=absent)
   type: dict
+  sample:
+    apiVersion: performance.openshift.io/v2
+    kind: PerformanceProfile
+    metadata: {name: cnf}
+    spec:
+      cpu: {reserved: 0-1, isolated: 2-7}
 config_map:
-  description: The ConfigMap, with the key C(tuning), or C(config) for a KubeletConfig. Null on a standalone cluster.
+  description:
+    - The ConfigMap, with the key C(tuning) for a profile or C(config) for a KubeletConfig. It is null on a standalone
+      cluster.
   returned: unless O(state=absent)
   type: dict
+  sample: {apiVersion: v1, kind: ConfigMap, metadata: {name: cnf, namespace: clusters}}
 kernel_args:
   description:
     - Arguments that a tuned node's command line holds. It has others too.
-    - Those that depend on a O(release), a O(cpu_vendor) or hardware that was not given are left out.
+    - Those that depend on a O(release), a O(cpu_vendor) or hardware that was not given are left out. Huge pages with
+      O(hugepages[].node) never appear on the command line.
     - On a node, C(tuned.non_isolcpus) and C(systemd.cpu_affinity) may lack the CPUs that are switched off.
   returned: unless O(state=absent)
   type: list
   elements: str
   sample: [nohz=on, rcu_nocbs=2-7, "isolcpus=managed_irq,2-7"]
 kubelet:
-  description: The KubeletConfiguration fields that a tuned node has.
+  description:
+    - The KubeletConfiguration fields that the profile gives the running kubelet. A setting that never reaches the
+      kubelet is left out.
   returned: unless O(state=absent)
   type: dict
   sample: {cpuManagerPolicy: static, reservedSystemCPUs: 0-1}
 runtime_class:
-  description: The RuntimeClass that the operator makes for the profile. Null with O(kubelet_only).
+  description: The RuntimeClass that the operator makes for the profile. It is null with O(kubelet_only).
   returned: unless O(state=absent)
   type: str
+  sample: performance-cnf
 topology:
-  description: C(memory_mib), and C(cpus) with C(cpu), C(core), C(socket), C(node) and C(online). Null if not known.
+  description: The CPUs and memory of a node, or null if neither O(flavor) nor O(topology) was given.
   returned: unless O(state=absent)
   type: dict
+  contains:
+    cpus:
+      description: The logical CPUs.
+      returned: always
+      type: list
+      elements: dict
+      contains:
+        cpu:
+          description: The number of the CPU.
+          returned: always
+          type: int
+          sample: 3
+        core:
+          description: Its core. CPUs with the same socket and core are sibling threads.
+          returned: always
+          type: int
+          sample: 1
+        socket:
+          description: Its socket.
+          returned: always
+          type: int
+          sample: 0
+        node:
+          description: Its NUMA node.
+          returned: always
+          type: int
+          sample: 0
+        online:
+          description: Whether it is online.
+          returned: always
+          type: bool
+          sample: true
+    memory_mib:
+      description: The memory of each NUMA node in MiB, by the node's number. It is empty if the memory is not known.
+      returned: always
+      type: dict
+      sample: {"0": 16384}
 cpu_map:
-  description: Lines of text with the role of each core's threads.
+  description: The role of each core's threads, as lines to print.
   returned: unless O(state=absent)
   type: list
   elements: str
+  sample: ["NUMA  SOCKET  CORE  THREAD 0    THREAD 1", "0     0       0     reserved 0  reserved 1"]
 left_for_pods:
-  description: C(cpus), C(exclusive_cpus), C(memory_mib) and C(hugepages), in all and under C(numa) for each NUMA node.
+  description: What a tuned node has left for pods. A value that the options do not tell is null.
   returned: unless O(state=absent)
   type: dict
+  contains:
+    numa:
+      description: The same figures for each NUMA node. It is empty if the hardware is not known.
+      returned: always
+      type: dict
+      contains:
+        <number>:
+          description: The figures of the NUMA node with this number.
+          returned: always
+          type: dict
+          contains: &left
+            cpus:
+              description: The number of CPUs that are online and not reserved.
+              returned: always
+              type: int
+              sample: 6
+            exclusive_cpus:
+              description: The CPUs that the CPU manager can give to pinned containers.
+              returned: always
+              type: str
+              sample: 2-7
+            memory_mib:
+              description:
+                - The memory outside huge pages, in MiB. It is an upper bound, since the kernel takes a few percent.
+              returned: always
+              type: int
+              sample: 11188
+            hugepages:
+              description:
+                - The number of huge pages, by the name of their resource. Pages from O(additional_kernel_args) count
+                  too.
+              returned: always
+              type: dict
+              sample: {hugepages-1Gi: 4}
+    <<: *left
 unchecked:
-  description: What could not be checked for want of hardware, from V(cpus), V(numa) and V(memory).
+  description: What could not be checked because the hardware was not given. It can hold V(cpus), V(numa) and V(memory).
   returned: unless O(state=absent)
   type: list
   elements: str
+  sample: [memory]
 differences:
-  description: Each C(field) whose meaning changes, with C(before), C(after), and C(live) if that needs no rollout.
+  description: The fields whose meaning differs from the stored object's.
   returned: unless O(state=absent)
   type: list
   elements: dict
+  contains:
+    field:
+      description: The path of the field.
+      returned: always
+      type: str
+      sample: spec.cpu.reserved
+    before:
+      description: The stored value, or null if the field is not set.
+      returned: always
+      type: raw
+      sample: 0-1
+    after:
+      description: The new value, or null if the field is removed.
+      returned: always
+      type: raw
+      sample: 0-3
+    live:
+      description: Whether the change applies without a rollout.
+      returned: always
+      type: bool
+      sample: false
 changes:
-  description: The writes that were made, or in check mode would be.
+  description: The write to the ConfigMap or the PerformanceProfile. Check mode lists what it would write.
   returned: always
   type: list
   elements: str
+  sample: [create ConfigMap clusters/cnf]
 problems:
-  description: Each error in the input, as C(variable), C(value), C(reason) and C(mend).
+  description: The errors. Each has the keys of RV(cnf.tuning.site_check#module:problems).
   returned: when the input is refused
   type: list
   elements: dict
+  sample: [{variable: "hugepages[0].count", value: four, reason: must be a whole number, mend: Leave out any unit}]
 """
 
 from typing import Any
 
+from ..module_utils._core.arguments import DISRUPTION_ARGUMENT
 from ..module_utils._core.task import run
 from ..module_utils._kube.connection import kube_module
 from ..module_utils._model.profile.options import PROFILE_OPTIONS
@@ -329,7 +464,7 @@ OPTIONS: dict[str, dict[str, Any]] = {
     "namespace": {"type": "str"},
     "config_map_name": {"type": "str"},
     "standalone": {"type": "bool"},
-    "allow_disruption": {"type": "bool", "default": False},
+    **DISRUPTION_ARGUMENT,
     "adopt": {"type": "bool", "default": False},
     "flavor": {"type": "dict"},
     **PROFILE_OPTIONS,

@@ -6,9 +6,9 @@ from __future__ import annotations
 
 DOCUMENTATION = r"""
 module: quota_policy
-short_description: Put projects into quota tiers that have no back door
+short_description: Put projects into quota tiers, and enforce them
 version_added: 1.0.0
-author: The cnf.tuning maintainers
+author: The cnf.tuning maintainers (!UNKNOWN)
 description:
   - Gives each project the ResourceQuotas and the LimitRange of its tier, and creates its namespace if that is missing.
   - Three ValidatingAdmissionPolicies, which all projects share, refuse what a quota cannot. On a server without that
@@ -67,13 +67,15 @@ seealso:
 """
 
 EXAMPLES = r"""
-- name: Fence in three tenants, and prove it
+- name: Give a sandbox five BestEffort pods and nothing else
   cnf.tuning.quota_policy:
-    prove: true
     projects:
-      - namespace: sandbox
-        tier: free
-        best_effort_pods: 5
+      - {namespace: sandbox, tier: free, best_effort_pods: 5}
+
+- name: Fence in a paying tenant, with an allowance of its own for short jobs
+  cnf.tuning.quota_policy:
+    hosted_cluster: {name: demo}
+    projects:
       - namespace: shop
         tier: paid
         hard: {limits.cpu: 16, limits.memory: 32Gi, requests.storage: 100Gi, services: 10}
@@ -82,61 +84,121 @@ EXAMPLES = r"""
         short_lived:
           max_deadline_seconds: 3600
           hard: {limits.cpu: 4, limits.memory: 8Gi}
+
+- name: Give a network function huge pages and VFs, prove the policy, and try a pod of your own
+  cnf.tuning.quota_policy:
+    hosted_cluster: {name: demo}
+    projects:
       - namespace: upf
         tier: cnf
         hard: {limits.cpu: 16, limits.memory: 16Gi, requests.hugepages-1Gi: 16Gi, requests.openshift.io/n3: 4}
+    prove: true
+    sample_pods:
+      user-plane: {limits: {cpu: 4, memory: 2Gi, hugepages-1Gi: 2Gi}}
+  register: fenced
+
+- name: Remove a project's policy, and its namespace if the module made it and it is empty
+  cnf.tuning.quota_policy:
+    projects:
+      - namespace: sandbox
+    state: absent
 """
 
 RETURN = r"""
 objects:
-  description: The manifests of the shared admission policies, and of each project's Namespace, quotas and LimitRange.
+  description:
+    - The manifests of the shared admission policies, and of each project's Namespace, ResourceQuotas and LimitRange.
+      The list is empty with O(state=absent).
   returned: success
   type: list
   elements: dict
-changes:
-  description: The writes that were made, or would be.
-  returned: always
-  type: list
-  elements: str
-  sample: [create ResourceQuota shop/tier-compute]
+  sample: [{apiVersion: v1, kind: ResourceQuota, metadata: {name: tier-compute, namespace: shop}}]
 ready:
   description: Whether the end state already held when the task began.
   returned: success
   type: bool
+  sample: false
 kept:
-  description: Each C(namespace) that was not deleted, with the C(reason).
+  description:
+    - The namespaces that were not deleted. One is kept if somebody else created it, if it holds anything but what every
+      namespace gets, or if an API cannot be read.
   returned: when O(state=absent)
-  type: list
-  elements: dict
-proof:
-  description: One entry for each dry-run pod.
-  returned: when O(prove=true)
   type: list
   elements: dict
   contains:
     namespace:
-      description: The project.
+      description: The name of the namespace.
+      returned: always
       type: str
+      sample: shop
+    reason:
+      description: Why it was kept.
+      returned: always
+      type: str
+      sample: it was not created by this collection
+proof:
+  description: One entry for each dry-run pod. Check mode leaves out the projects that it would change.
+  returned: with O(prove=true) or O(sample_pods), also when the policy leaks
+  type: list
+  elements: dict
+  contains:
+    namespace:
+      description: The namespace of the project.
+      returned: always
+      type: str
+      sample: shop
     pod:
-      description: The pod's shape, or the sample's name.
+      description: The shape of the pod, or its name in O(sample_pods).
+      returned: always
       type: str
       sample: cpu limit of 0
     admitted:
       description: Whether the server would store the pod.
+      returned: always
       type: bool
+      sample: false
     qos_class:
-      description: The QoS class of an admitted pod.
+      description: The QoS class of an admitted pod, or null.
+      returned: always
       type: str
+      sample: Guaranteed
     refusal:
-      description: The server's reason, or empty.
+      description: The server's reason for a refusal. It is empty for an admitted pod.
+      returned: always
       type: str
+      sample: "exceeded quota: tier-compute"
     leak:
-      description: How an admitted pod breaks the tier, or empty.
+      description: How an admitted pod breaks the tier. It is empty if the pod does not.
+      returned: always
       type: str
+      sample: ""
+changes:
+  description: The writes to the admission policies and the projects. Check mode lists what it would write.
+  returned: always
+  type: list
+  elements: str
+  sample: [create ResourceQuota shop/tier-compute]
+missing:
+  description: What the server did not yet enforce when the wait ended.
+  returned: when a wait has failed
+  type: list
+  elements: str
+  sample: [ResourceQuota shop/tier-compute is not counted yet]
+problems:
+  description: The errors. Each has the keys of RV(cnf.tuning.site_check#module:problems).
+  returned: when the input is refused
+  type: list
+  elements: dict
+  sample:
+    - variable: projects[0].tier
+      value: piad
+      reason: is not one of the choices
+      mend: Write 'paid' if that is what you meant
 """
 
 from typing import Any
 
+from ..module_utils._core.arguments import STATE_ARGUMENT
 from ..module_utils._kube.connection import HOSTED_CLUSTER_OPTION, kube_module
 from ..module_utils._stages.base import run_stage
 from ..module_utils._stages.quota.enforcement import DEFAULT_TIMEOUT
@@ -146,7 +208,7 @@ from ..module_utils._stages.quota.stage import Projects
 OPTIONS: dict[str, dict[str, Any]] = {
     **HOSTED_CLUSTER_OPTION,
     "projects": {"type": "list", "elements": "dict", "required": True},
-    "state": {"type": "str", "choices": ["present", "absent"], "default": "present"},
+    **STATE_ARGUMENT,
     "prove": {"type": "bool", "default": False},
     "sample_pods": {"type": "dict"},
     "timeout": {"type": "int", "default": DEFAULT_TIMEOUT},

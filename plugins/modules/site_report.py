@@ -6,15 +6,14 @@ from __future__ import annotations
 
 DOCUMENTATION = r"""
 module: site_report
-short_description: Write a run's evidence as JSON, JUnit XML and one HTML page
+short_description: Write a run's results as JSON, JUnit XML and one HTML page
+version_added: 1.0.0
+author: The cnf.tuning maintainers (!UNKNOWN)
 description:
   - Gathers the results of other tasks, and reads quota use and the pods' use of pages and VFs from the cluster.
   - Any result may be missing, skipped or failed. What was not looked at is never shown as passed.
-  - The report is written even if the cluster cannot be reached. It is evidence and not managed state, so the task never
+  - The report is written even if the cluster cannot be reached. It is a record and not managed state, so the task never
     reports a change, and does not fail because of what the report says.
-version_added: 1.0.0
-author:
-  - The cnf.tuning maintainers
 extends_documentation_fragment:
   - cnf.tuning.kubernetes
   - kubernetes.core.k8s_auth_options
@@ -39,7 +38,7 @@ options:
     description: Comes before the cluster's namespace and name in the files' names, for a fleet in which those recur.
     type: str
   playbook:
-    description: The kind of run.
+    description: The kind of run, which ends the files' names.
     type: str
     choices: [deploy, verify, accept]
     default: verify
@@ -106,36 +105,90 @@ options:
 """
 
 EXAMPLES = r"""
-- name: Write the report
+- name: Report on a verification and an audit
   cnf.tuning.site_report:
-    dir: /var/tmp/cnf-reports
+    dir: cnf-reports
     hosted_cluster: {name: demo}
     plans: "{{ planned.pools }}"
     nodes: "{{ verified }}"
+    cfs: "{{ audit }}"
     projects: "{{ cnf_projects }}"
+  register: report
+  failed_when: report is failed or report.status != 'ok'
+
+- name: Report on acceptance tests, under a prefix for the region
+  cnf.tuning.site_report:
+    dir: cnf-reports
+    prefix: north
+    playbook: accept
+    hosted_cluster: {name: demo}
+    acceptance: "{{ measured.tests }}"
+
+- name: Record a failed deploy from a rescue section, without waiting long for the cluster
+  cnf.tuning.site_report:
+    dir: cnf-reports
+    playbook: deploy
+    hosted_cluster: {name: demo}
+    failure:
+      task: "{{ ansible_failed_task.name }}"
+      message: "{{ ansible_failed_result.msg }}"
     retry_timeout: 5
 """
 
 RETURN = r"""
 status:
-  description: V(ok), V(failed), or V(unknown) if something could not be judged.
+  description:
+    - The verdict of the report. V(unknown) means that nothing failed, but that something could not be judged. The task
+      itself succeeds with any of them.
   returned: success
   type: str
+  choices: [ok, failed, unknown]
+  sample: ok
 unproven:
-  description: A line for each thing that should have been checked and could not be. A warning names them too.
+  description: One line for each thing that should have been checked and could not be. A warning names them too.
   returned: success
   type: list
   elements: str
+  sample: []
   version_added: 1.1.0
 paths:
-  description: The absolute paths of the C(json), C(junit) and C(html) files. In check mode they are not written.
+  description: The absolute paths of the three files. In check mode they are not written.
   returned: success
   type: dict
+  contains:
+    json:
+      description: The JSON document. The collection's C(docs/reference/report.md) describes it.
+      returned: always
+      type: str
+      sample: /var/tmp/cnf-reports/clusters_demo_verify.json
+    junit:
+      description: The JUnit XML file, for a CI system.
+      returned: always
+      type: str
+      sample: /var/tmp/cnf-reports/clusters_demo_verify.xml
+    html:
+      description: The HTML page, which needs no other file.
+      returned: always
+      type: str
+      sample: /var/tmp/cnf-reports/clusters_demo_verify.html
 summary:
-  description: A few lines on the pools, workloads and findings, and the page's path.
+  description: The verdict, the pools, the workloads, the findings and the page's path, as lines to print.
   returned: success
   type: list
   elements: str
+  sample: [Verification of clusters/demo passed]
+changes:
+  description: The list is empty, since a report is a record and not managed state.
+  returned: always
+  type: list
+  elements: str
+  sample: []
+problems:
+  description: The errors. Each has the keys of RV(cnf.tuning.site_check#module:problems).
+  returned: when the input is refused
+  type: list
+  elements: dict
+  sample: [{variable: retry_timeout, value: -1, reason: must not be negative, mend: ""}]
 """
 
 from typing import Any

@@ -6,16 +6,15 @@ from __future__ import annotations
 
 DOCUMENTATION = r"""
 module: sriov_config
-short_description: Offer the SR-IOV and DPDK ports of a hosted cluster's nodes to its pods
+short_description: Offer the SR-IOV and DPDK ports of a cluster's nodes to its pods
+version_added: 1.0.0
+author: The cnf.tuning maintainers (!UNKNOWN)
 description:
   - Installs and configures the SR-IOV operator, and writes a policy for each network that a pool attaches, with that
     network's attachments.
   - Ends when the VFs are allocatable on every node of those pools.
   - The nodes must have their ports and labels already, from M(cnf.tuning.nodepool). For a network whose pools have no
     nodes, the policy is postponed.
-version_added: 1.0.0
-author:
-  - The cnf.tuning maintainers
 extends_documentation_fragment:
   - cnf.tuning.attributes
   - cnf.tuning.kubernetes
@@ -26,7 +25,7 @@ extends_documentation_fragment:
 options:
   settings:
     description:
-      - The site's C(cnf_sriov), a mapping. The collection's C(docs/sriov.md) describes the keys.
+      - The site's C(cnf_sriov), a mapping. The collection's C(docs/reference/site-file.md) describes the keys.
       - C(namespace), C(catalog), C(catalog_namespace), C(catalog_image), C(channel), C(starting_csv), C(approval),
         C(node_selector) and C(tolerations) are as for M(cnf.tuning.olm_operator).
       - C(disable_drain), C(enable_injector), C(enable_webhook), C(injector_match_condition) and C(log_level) go into
@@ -64,7 +63,7 @@ seealso:
 """
 
 EXAMPLES = r"""
-- name: Offer each node's port on n3 as openshift.io/n3
+- name: Offer each node's port on n3 as openshift.io/n3, with an attachment for one namespace
   cnf.tuning.sriov_config:
     hosted_cluster: {name: demo}
     openstack: {cloud: tenant}
@@ -73,54 +72,151 @@ EXAMPLES = r"""
         attachments: [{namespace: upf}]
     pools:
       - {name: demo-cnf, replicas: 2, flavor: m1.xlarge.nfv, networks: [n3]}
+
+- name: Offer Mellanox VFs with addresses, with no login to the cloud and no automatic upgrades
+  cnf.tuning.sriov_config:
+    hosted_cluster: {name: demo}
+    networks:
+      - name: n6
+        id: 3b9a6c1e-52d4-4f07-8e6b-a1c7d9e04f25
+        nic: mellanox
+        attachments:
+          - namespace: upf
+            ipam: {type: whereabouts, range: 203.0.113.0/25}
+    pools:
+      - {name: user-plane, replicas: 2, flavor: m1.xlarge.nfv, networks: [n6]}
     settings: {approval: Manual}
+
+- name: Remove the site's policies and attachments, those of earlier networks, and the operator
+  cnf.tuning.sriov_config:
+    hosted_cluster: {name: demo}
+    networks: "{{ cnf_networks }}"
+    pools: "{{ cnf_pools }}"
+    state: absent
+    purge: true
 """
 
 RETURN = r"""
-ready:
-  description: Whether the cluster is in the wanted state. It can be false only in check mode.
-  returned: success
-  type: bool
-changes:
-  description: The writes that were made, or would be.
-  returned: always
-  type: list
-  elements: str
-missing:
-  description: What keeps VFs from being allocatable, node by node.
-  returned: on success, or when a wait failed
-  type: list
-  elements: str
-postponed:
-  description: What cannot be made until there are nodes.
-  returned: success
-  type: list
-  elements: str
-disruptions:
-  description: The changes that drain nodes or take VFs from pods.
-  returned: success
-  type: list
-  elements: str
 networks:
-  description: For each network its C(name), C(id), C(resource) and C(policy), and under C(nodes) each node's
-    C(allocatable) count and C(pci_addresses).
+  description: The networks that the pools attach. The list is empty with O(state=absent).
   returned: success
   type: list
   elements: dict
+  contains:
+    name:
+      description: The name of the network.
+      returned: always
+      type: str
+      sample: n3
+    id:
+      description:
+        - The id by which the policy selects the devices. In check mode it is null for a network that does not exist
+          yet.
+      returned: always
+      type: str
+      sample: 3b9a6c1e-52d4-4f07-8e6b-a1c7d9e04f25
+    resource:
+      description: The resource that a pod requests.
+      returned: always
+      type: str
+      sample: openshift.io/n3
+    policy:
+      description: The name of the SriovNetworkNodePolicy.
+      returned: always
+      type: str
+      sample: cnf-n3
+    nodes:
+      description: The devices of each node that has a port on the network.
+      returned: always
+      type: dict
+      contains:
+        <name>:
+          description: The devices of the node with this name.
+          returned: always
+          type: dict
+          contains:
+            allocatable:
+              description: How many devices the node offers to pods.
+              returned: always
+              type: int
+              sample: 1
+            pci_addresses:
+              description: The PCI addresses of the node's ports on the network.
+              returned: always
+              type: list
+              elements: str
+              sample: ["0000:04:00.0"]
 operator:
-  description: The C(csv), C(version) and C(upgrade), as from M(cnf.tuning.olm_operator). Null with O(state=absent),
-    or if no pool attaches a network.
+  description: The SR-IOV operator. It is null with O(state=absent), or if no pool attaches a network.
   returned: success
   type: dict
+  contains:
+    csv:
+      description: The name of the installed ClusterServiceVersion, or null.
+      returned: always
+      type: str
+      sample: sriov-network-operator.v4.20.0-202603010000
+    version:
+      description: The version that is installed, or null.
+      returned: always
+      type: str
+      sample: 4.20.0-202603010000
+    upgrade:
+      description: An upgrade that awaits approval, or null. Set C(starting_csv) in O(settings) to this name to take it.
+      returned: always
+      type: str
+      sample: sriov-network-operator.v4.20.0-202604150000
+missing:
+  description: What keeps the VFs from being allocatable, node by node.
+  returned: on success, and when a wait has failed
+  type: list
+  elements: str
+  sample: [OLM has not installed sriov-network-operator]
+postponed:
+  description: What cannot be made until a pool has nodes.
+  returned: success
+  type: list
+  elements: str
+  sample: []
+disruptions:
+  description: The changes that drain nodes or take VFs from pods, and so need O(allow_disruption).
+  returned: success
+  type: list
+  elements: str
+  sample: []
 kept_for:
-  description: The objects for whose sake the operator was not removed.
+  description: The objects of other people for whose sake the operator stays.
   returned: when O(state=absent)
   type: list
   elements: str
+  sample: []
+ready:
+  description: Whether the VFs are offered or withdrawn as wanted. It can be false only in check mode.
+  returned: success
+  type: bool
+  sample: true
+changes:
+  description:
+    - The writes to the operator, its config, the policies and the attachments. Check mode lists what it would write.
+  returned: always
+  type: list
+  elements: str
+  sample: [create SriovNetworkNodePolicy openshift-sriov-network-operator/cnf-n3]
+problems:
+  description: The errors. Each has the keys of RV(cnf.tuning.site_check#module:problems).
+  returned: when the input is refused
+  type: list
+  elements: dict
+  sample:
+    - variable: networks[0].id
+      value: null
+      reason: is not known
+      mend: Give it, or give openstack so that it can be looked up
 """
 
 from typing import Any
 
+from ..module_utils._core.arguments import DISRUPTION_ARGUMENT, STATE_ARGUMENT
 from ..module_utils._core.grace import DEFAULT_TIMEOUT
 from ..module_utils._kube.connection import HOSTED_CLUSTER_OPTION, kube_module
 from ..module_utils._site.arguments import OPENSTACK_ARGUMENT, POOLS_ARGUMENTS
@@ -133,9 +229,9 @@ OPTIONS: dict[str, dict[str, Any]] = {
     **OPENSTACK_ARGUMENT,
     **POOLS_ARGUMENTS,
     "settings": {"type": "raw"},
-    "state": {"type": "str", "choices": ["present", "absent"], "default": "present"},
+    **STATE_ARGUMENT,
     "purge": {"type": "bool", "default": False},
-    "allow_disruption": {"type": "bool", "default": False},
+    **DISRUPTION_ARGUMENT,
     "timeout": {"type": "int", "default": DEFAULT_TIMEOUT},
 }
 

@@ -7,15 +7,14 @@ from __future__ import annotations
 DOCUMENTATION = r"""
 module: workload_render
 short_description: Render the workloads' Helm charts and kustomizations
+version_added: 1.1.0
+author: The cnf.tuning maintainers (!UNKNOWN)
 description:
   - Renders each workload that has C(helm) with M(kubernetes.core.helm_template), for the cluster's Kubernetes version
     and APIs, and each that has C(kustomize) with the lookup P(kubernetes.core.kustomize#lookup), in check mode too.
   - The collection's roles and playbooks run it by themselves. Use it before a module that takes the option C(rendered).
   - The task must have C(no_log), since its result holds Secrets. That would hide an error too, so the module that is
     given the result reports what could not be rendered.
-version_added: 1.1.0
-author:
-  - The cnf.tuning maintainers
 extends_documentation_fragment:
   - cnf.tuning.attributes.read_only
   - cnf.tuning.kubernetes
@@ -39,26 +38,51 @@ requirements:
 """
 
 EXAMPLES = r"""
-- name: Render the charts
+- name: Render the site's charts and kustomizations for the cluster's version and APIs
   cnf.tuning.workload_render:
     hosted_cluster: {name: demo}
     workloads: "{{ cnf_workloads }}"
   register: charts
   no_log: true
 
-- name: Will they be pinned?
+- name: Check the rendered workloads
   cnf.tuning.workload_check:
     hosted_cluster: {name: demo}
     pools: "{{ planned.pools }}"
     workloads: "{{ cnf_workloads }}"
     rendered: "{{ charts.rendered }}"
+
+- name: Render a chart from a registry for an OpenShift release, with no cluster
+  cnf.tuning.workload_render:
+    offline: true
+    release: "4.20"
+    workloads:
+      - name: amf
+        namespace: core
+        pool: demo-cnf
+        helm:
+          chart: oci://registry.example.com/charts/amf
+          version: 2.1.0
+          values: {replicas: 2}
+  register: amf
+  no_log: true
+
+- name: Render a kustomize overlay
+  cnf.tuning.workload_render:
+    workloads:
+      - {name: smf, namespace: core, pool: demo-cnf, kustomize: overlays/production}
+  register: smf
+  no_log: true
 """
 
 RETURN = r"""
 rendered:
-  description: What to pass as the option C(rendered). Its content may change in any release.
+  description:
+    - The rendered manifests, or the reason why there are none, by the name of each workload. Pass it unchanged as the
+      option O(cnf.tuning.workload#module:rendered). The form of this value may change in any release.
   returned: success
   type: dict
+  sample: {amf: {error: values must be a mapping. Give a file's path as values_files}}
 """
 
 from ..module_utils._core.task import run
