@@ -28,6 +28,11 @@ class Cell(NamedTuple):
     memory_mib: int
 
 
+def selected_metadata(specs: Mapping[str, str]) -> dict[str, str]:
+    """What a flavor's extra specs ask of its hosts' aggregates."""
+    return {key.removeprefix(SELECTOR): value for key, value in specs.items() if key.startswith(SELECTOR)}
+
+
 def as_text(values: Mapping[Any, Any] | None) -> dict[str, str]:
     """Nova takes only text, and compares `true` by its spelling."""
     return {

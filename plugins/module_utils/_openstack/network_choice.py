@@ -32,7 +32,7 @@ def foreseen(cloud: Cloud, network: NetworkSpec, owner: str) -> Object:
 
 
 def is_own(found: Object, holder: str) -> bool:
-    return bool(tags_of(found, holder).own) or found.get("description") == ownership.description(holder)
+    return bool(tags_of(found, holder).own) or ownership.is_created_for(found, holder)
 
 
 def on_segment(found: Object, network: NetworkSpec) -> bool:
@@ -90,7 +90,7 @@ def _under_another_name(
 
 
 def _is_spare(stored: StoredNetwork, holder: str) -> bool:
-    made_for_us = stored.found.get("description") == ownership.description(holder)
+    made_for_us = ownership.is_created_for(stored.found, holder)
     return made_for_us and not (stored.tags.others or stored.ports or stored.additions)
 
 

@@ -51,6 +51,10 @@ def description(holder: str) -> str:
     return _DESCRIPTION + holder
 
 
+def is_created_for(resource: Mapping[str, object], holder: str) -> bool:
+    return resource.get("description") == description(holder)
+
+
 def is_created(resource: Mapping[str, object]) -> bool:
     return str(resource.get("description") or "").startswith(_DESCRIPTION)
 

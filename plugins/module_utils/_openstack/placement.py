@@ -14,7 +14,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from .._core.plan import Change, in_parallel
-from .._model.flavor_layout import SELECTOR
+from .._model.flavor_layout import selected_metadata
 from .._model.flavors import AggregateSpec
 from .._model.objects import Object
 from .login import Login
@@ -130,5 +130,5 @@ def _metadata_by_host(
 
 def _selects(specs: Mapping[str, str], metadata: Mapping[str, set[str]]) -> bool:
     """As AggregateInstanceExtraSpecsFilter does, for the keys with its scope."""
-    wanted = {key.removeprefix(SELECTOR): value for key, value in specs.items() if key.startswith(SELECTOR)}
+    wanted = selected_metadata(specs)
     return all(metadata[key] and (value in metadata[key] or _OPERATOR.match(value)) for key, value in wanted.items())

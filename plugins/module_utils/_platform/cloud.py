@@ -61,7 +61,7 @@ def check_cloud(
 ) -> None:
     """Looks up the networks' ids and port rules too. With `made_later`, what the site defines need not exist yet."""
     if targets:
-        _check_project(cloud, owner, nodes)
+        check_project(cloud, owner, nodes)
     networks = {network.name: network for target in targets for network in target.pool.networks}
     found = {name: _look_up(cloud, network, owner, made_later, problems) for name, network in networks.items()}
     with_ids = {name: replace(networks[name], id=stored["id"]) for name, stored in found.items() if stored}
@@ -90,7 +90,7 @@ def check_cloud(
                 )
 
 
-def _check_project(cloud: Cloud, owner: str, nodes: list[Object]) -> None:
+def check_project(cloud: Cloud, owner: str, nodes: list[Object]) -> None:
     """With another project's login every network would look new, and the plan would replace every node."""
     servers = {server_id(node) for node in nodes if is_ready(node)} - {None}
     if servers and servers.isdisjoint(server["id"] for server in cloud.servers()):

@@ -1,6 +1,6 @@
 """The annotations that record what is ours in a pool, and what an unfinished run still has to wait for.
 
-They are a stored format: docs/ownership.md describes them, and later releases must read them.
+They are a stored format: docs/reference/ownership.md describes them, and later releases must read them.
 """
 
 from __future__ import annotations

@@ -45,7 +45,7 @@ def plan_manifests(task: Context, params: Params, targets: list[Target]) -> list
     for path, text in texts.items():
         _plan_file(task, path, text)
     for path in sorted(set(folder.glob("*.yaml")) - texts.keys()):
-        if (_read(path) or "").startswith(_HEADER):
+        if (read_file(path) or "").startswith(_HEADER):
             reason = "is no longer in the site. It stays, since GitOps would delete its object"
             task.problems.warn("cnf_manifest_dir", str(path), reason, "Remove the file if that is what you want")
     return sorted(map(str, texts))
@@ -65,7 +65,7 @@ def manifests_of(
     return objects
 
 
-def _read(path: Path) -> str | None:
+def read_file(path: Path) -> str | None:
     try:
         return path.read_text(encoding="utf-8-sig", errors="replace")
     except FileNotFoundError:
@@ -75,17 +75,17 @@ def _read(path: Path) -> str | None:
 
 
 def _plan_file(task: Task, path: Path, text: str) -> None:
-    present = _read(path)
+    present = read_file(path)
     if present is not None and not present.startswith(_HEADER):
         task.problems.error("cnf_manifest_dir", str(path), "was not written by cnf.tuning", "Move it away first")
     elif present != text:
         if present and present.count(POLICY) != text.count(POLICY):
             task.problems.warn("cnf_manifest_dir", str(path), f"changes a {POLICY}, so applying it replaces the nodes")
         before = None if present is None else {"text": present}
-        task.plan.add(str(path), before, {"text": text}, lambda: _write(path, text))
+        task.plan.add(str(path), before, {"text": text}, lambda: write_file(path, text))
 
 
-def _write(path: Path, text: str) -> None:
+def write_file(path: Path, text: str) -> None:
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=path.parent, prefix=".cnf-tuning-") as folder:

@@ -12,7 +12,7 @@ from urllib.parse import quote, unquote_to_bytes
 from ..._core.documents import MAX_BYTES
 from ..objects import Object
 from ..profile.cmdline import key_of, split_args
-from ..profile.fields import written
+from ..profile.fields import listed, written
 from .spec import MODULE_NAME, module_name, sysctl_name
 
 MACHINE_CONFIG_KIND = "MachineConfig"
@@ -39,11 +39,6 @@ def modules_spec(modules: list[str]) -> Object:
 def kdump_spec(with_argument: bool) -> Object:
     config = {"ignition": dict(_IGNITION), "systemd": {"units": [dict(_KDUMP_UNIT)]}}
     return {"config": config, **({"kernelArguments": [CRASH_KERNEL]} if with_argument else {})}
-
-
-def listed(item: Object, path: str) -> list[Object]:
-    entries = written(item, path)
-    return [entry for entry in entries if isinstance(entry, dict)] if isinstance(entries, list) else []
 
 
 def files_of(item: Object) -> dict[str, bytes | None]:

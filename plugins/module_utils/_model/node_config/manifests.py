@@ -14,9 +14,9 @@ from ..._core.options import check_options
 from ..._core.problems import Problems, ValidationError, closest, suggest
 from ..names import check_name
 from ..objects import Object, name_of
-from ..profile.fields import written
+from ..profile.fields import listed, written
 from ..profile.kernel_args import Release
-from .machine_config import MACHINE_CONFIG_KIND, MCO_VERSION, content_of, listed
+from .machine_config import MACHINE_CONFIG_KIND, MCO_VERSION, content_of
 from .patch import TUNED_KIND
 from .runtime import RUNTIME_CONFIG
 from .spec import NodeConfigSpec

@@ -7,9 +7,9 @@ from collections.abc import Mapping
 from ..._core.problems import Problems
 from ..._core.words import some
 from ..objects import Object, annotations_of
-from ..profile.fields import written
+from ..profile.fields import listed, written
 from .manifests import ROLE, Source
-from .patch import PROFILE_PREFIX, STOCK_PROFILES, Patch, Settings, entries_of, read_patch, texts_of
+from .patch import PROFILE_PREFIX, STOCK_PROFILES, Patch, Settings, read_patch, texts_of
 from .spec import NodeConfigSpec
 
 # What openshift/machine-config-operator puts in /etc/sysctl.d (templates/common/_base/files).
@@ -35,7 +35,7 @@ def merge_patches(
             if texts.setdefault(name, text) != text:
                 problems.error(source.where, name, "is the name of another TuneD profile too", "Rename one of them")
     parts = [(one.where, patch) for one in tuneds if (patch := _recommended(one, texts, base, pool, problems))]
-    if tuneds and not any(entries_of(one.item, "recommend") for one in tuneds):
+    if tuneds and not any(listed(one.item, "spec.recommend") for one in tuneds):
         problems.error(tuneds[0].where, None, "recommends no profile, so it would do nothing", "Add spec.recommend")
     includes = list(dict.fromkeys(name for _where, patch in parts for name in patch.includes))
     if not parts or (base.startswith(PROFILE_PREFIX) and base not in includes):
@@ -66,7 +66,7 @@ def operand_for(sysctls: Mapping[str, str]) -> Object:
 
 
 def _recommended(source: Source, texts: Mapping[str, str], base: str, pool: str, problems: Problems) -> Patch | None:
-    where, entries = f"{source.where}.spec.recommend", entries_of(source.item, "recommend")
+    where, entries = f"{source.where}.spec.recommend", listed(source.item, "spec.recommend")
     if "tuned.openshift.io/deferred" in annotations_of(source.item):
         reason = "is deferred until a reboot, but a patch is applied at once, and HyperShift ignores that annotation"
         problems.error(source.where, None, reason, "Take the annotation off")

@@ -13,7 +13,7 @@ from typing import Any
 
 from ..objects import Object
 from ..profile.cmdline import split_args
-from ..profile.fields import written
+from ..profile.fields import listed, written
 from .spec import is_literal, sysctl_name
 
 TUNED_KIND = "Tuned"
@@ -86,15 +86,9 @@ def base_profile(profile: Object | None, pool: str) -> str:
     return STOCK_PROFILES[pool in ("master", "infra")]
 
 
-def entries_of(tuned: Object, part: str) -> list[Object]:
-    """Of `profile` or of `recommend`."""
-    entries = written(tuned, f"spec.{part}")
-    return [entry for entry in entries if isinstance(entry, dict)] if isinstance(entries, list) else []
-
-
 def texts_of(tuned: Object) -> dict[str, str]:
     """The TuneD profiles of a Tuned, or of a node's Profile, by name."""
-    return {str(entry.get("name")): str(entry.get("data") or "") for entry in entries_of(tuned, "profile")}
+    return {str(entry.get("name")): str(entry.get("data") or "") for entry in listed(tuned, "spec.profile")}
 
 
 def read_patch(texts: Mapping[str, str], entry: Object) -> Patch:

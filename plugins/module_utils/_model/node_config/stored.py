@@ -14,14 +14,14 @@ from ..._core.problems import Problems
 from ..._core.words import some
 from ..objects import Object, name_of
 from ..profile.compare import Difference
-from ..profile.fields import written
+from ..profile.fields import listed, written
 from ..resources import TUNING_NAMESPACE
 from . import machine_config
 from .build import NodeConfig
 from .machine_config import MACHINE_CONFIG_KIND, kdump_spec, meaning, modules_spec
 from .manifests import API_VERSIONS, ROLE
 from .merging import operand_for
-from .patch import PRIORITY, TUNED_KIND, Patch, entries_of, read_patch, texts_of
+from .patch import PRIORITY, TUNED_KIND, Patch, read_patch, texts_of
 from .runtime import RUNTIME_CONFIG, runtime_meaning, runtime_settings
 from .spec import is_plain_sysctl
 
@@ -135,7 +135,7 @@ def settings_of(held: Held, base: str) -> Object | None:
 def winning_entry(tuned: Object, selects: Callable[[Object], bool], has_profile: bool) -> Object | None:
     """The entry of `recommend` that the pool's nodes follow, unless the profile's Tuned or the default outranks it."""
     limit = 20 if has_profile else 40
-    ranked = [one for one in entries_of(tuned, "recommend") if isinstance(one.get("priority"), int) and selects(one)]
+    ranked = [one for one in listed(tuned, "spec.recommend") if isinstance(one.get("priority"), int) and selects(one)]
     return min((one for one in ranked if one["priority"] <= limit), key=lambda one: one["priority"], default=None)
 
 

@@ -17,7 +17,7 @@ from .options import FIELD_OF, POWER_MODES, variable
 from .pages import PAGE_KIB, page_totals, pages_of
 from .schema import remediation
 
-_DEVICE_KEYS = {"interface_name": "interfaceName", "vendor_id": "vendorID", "device_id": "deviceID"}
+DEVICE_KEYS = {"interface_name": "interfaceName", "vendor_id": "vendorID", "device_id": "deviceID"}
 _OLD_VERSIONS = ("performance.openshift.io/v1", "performance.openshift.io/v1alpha1")
 
 
@@ -61,7 +61,7 @@ def _fields(draft: Draft, options: Mapping[str, Any]) -> dict[str, tuple[str, An
     values = dict(options)
     if values.get("net_devices"):
         values["net_devices"] = [
-            {key: device.get(option) for option, key in _DEVICE_KEYS.items()} for device in values["net_devices"]
+            {key: device.get(option) for option, key in DEVICE_KEYS.items()} for device in values["net_devices"]
         ]
     fields = {path: (option, values[option]) for option, path in FIELD_OF.items() if values.get(option) is not None}
     mode = options.get("power_mode")

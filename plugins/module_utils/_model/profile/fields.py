@@ -38,6 +38,12 @@ def written(manifest: Any, path: str) -> Any:
     return manifest
 
 
+def listed(manifest: Any, path: str) -> list[Manifest]:
+    """The mappings in the list at a dotted path. Whoever checks the manifest reports a list of another shape."""
+    entries = written(manifest, path)
+    return [entry for entry in entries if isinstance(entry, dict)] if isinstance(entries, list) else []
+
+
 def value_of(manifest: Any, path: str) -> Any:
     value = written(manifest, path)
     return DEFAULTS.get(path) if value is None else value

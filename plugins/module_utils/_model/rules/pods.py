@@ -10,10 +10,9 @@ from typing import Any
 from ..._core.words import counted, some
 from ..objects import Object
 from ..pods import COMPUTE, amounts, format_amount
-from ..profile.fields import value_of
+from ..profile.fields import listed, value_of
 from ..workload.node import NodeShape
 from ..workload.pinning import exclusive_cpus
-from ..workload.references import each
 from ..workload.spec import WorkloadSpec
 from ..workload.templates import Template, dig, title_of
 from .pools import Pool, known_hardware, pinned_to_host, sees_threads, unplanned
@@ -168,7 +167,7 @@ def _exec_probes(template: Template) -> list[tuple[Object, str]]:
 
 
 def _without_exec(workload: Workload, template: Template, container: Object, probe: str) -> Edit:
-    ports = [one.get("containerPort") for one in each(container, "ports") if one.get("protocol", "TCP") == "TCP"]
+    ports = [one.get("containerPort") for one in listed(container, "ports") if one.get("protocol", "TCP") == "TCP"]
     other = {"exec": None, "tcpSocket": {"port": ports[0]}} if ports else None
     return workload.edit_container(template, container, {probe: other}, startup_probe=False)
 

@@ -8,8 +8,8 @@ from typing import Any
 from ..._core.libraries import library
 from ..._core.problems import Problems, suggest
 from ..objects import Object, name_of
+from ..profile.fields import listed
 from ..resources import ATTACHMENT, Resource
-from .references import each
 from .spec import ReadyWhen, WorkloadSpec
 from .templates import dig, pod_of, title_of
 
@@ -29,7 +29,7 @@ def defined_by(manifest: Object) -> list[Resource]:
     kind, plural = (str(dig(spec, "names", key)) for key in ("kind", "plural"))
     return [
         Resource(f"{dig(spec, 'group')}/{version.get('name')}", kind, plural, dig(spec, "scope") != "Cluster")
-        for version in each(spec, "versions")
+        for version in listed(spec, "versions")
         if version.get("served")
     ]
 
@@ -101,7 +101,7 @@ def unmet(condition: ReadyWhen, live: Object) -> str | None:
 
 def own_condition(live: Object, kind: str) -> Object:
     """An operator's status can have any shape."""
-    return next((one for one in each(live.get("status"), "conditions") if one.get("type") == kind), {})
+    return next((one for one in listed(live.get("status"), "conditions") if one.get("type") == kind), {})
 
 
 def stale(live: Object, condition: Object) -> Iterator[str]:

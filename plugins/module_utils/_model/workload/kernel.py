@@ -8,9 +8,9 @@ from collections.abc import Sequence
 from ..node_config.spec import sysctl_name
 from ..objects import Object
 from ..pods import all_containers
+from ..profile.fields import listed
 from .answers import Answers
 from .node import NodeShape
-from .references import each
 from .spec import WorkloadSpec
 from .templates import Template, dig, is_core, pod_of, title_of
 from .unmanaged import FOUND_NODES
@@ -39,7 +39,7 @@ _HOST_WIDE = re.compile(
 
 
 def sysctls_of(spec: Object) -> list[str]:
-    return [sysctl_name(str(one.get("name"))) for one in each(spec.get("securityContext"), "sysctls")]
+    return [sysctl_name(str(one.get("name"))) for one in listed(spec.get("securityContext"), "sysctls")]
 
 
 def check_sysctls(template: Template, shape: NodeShape, kubelets: Sequence[str], findings: Answers) -> None:
@@ -87,7 +87,7 @@ def check_sctp(workload: WorkloadSpec, findings: Answers) -> None:
 def _uses_sctp(manifest: Object) -> bool:
     spec = dig(pod_of(manifest), "spec") or {}
     holders = [manifest.get("spec")] if is_core(manifest, "Service") else all_containers(spec) if spec else []
-    ports = (port for holder in holders for port in each(holder, "ports"))
+    ports = (port for holder in holders for port in listed(holder, "ports"))
     return any(port.get("protocol") == "SCTP" for port in ports) or any(
         name.startswith("net.sctp.") for name in sysctls_of(spec)
     )

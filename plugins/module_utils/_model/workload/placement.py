@@ -6,10 +6,10 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from ..objects import Object
+from ..profile.fields import listed
 from ..selectors import holds, requirements
 from .answers import Answers
 from .node import NodeShape
-from .references import each
 from .templates import Template, dig
 
 REQUIRED = "requiredDuringSchedulingIgnoredDuringExecution"
@@ -102,7 +102,7 @@ def check_placement(template: Template, rules: Object, plan: Object, shape: Node
     elif runtime_class and not template.admitted:
         reason = f"the node selector and overhead of its runtime class, {runtime_class}, are not known"
         findings.add("unknown", "scheduled", "runtime_class", template.title, reason)
-    claimed = any("persistentVolumeClaim" in one or "ephemeral" in one for one in each(template.spec, "volumes"))
+    claimed = any("persistentVolumeClaim" in one or "ephemeral" in one for one in listed(template.spec, "volumes"))
     if claimed or dig(template.owner, "spec", "volumeClaimTemplates"):
         reason = "whether its volume claims can be bound on these nodes is not predicted"
         findings.add("unknown", "scheduled", "volumes", template.title, reason)

@@ -9,12 +9,12 @@ from fractions import Fraction
 from ..._core.quantity import parse_quantity
 from ..objects import Object, name_of
 from ..pods import COMPUTE, PAGES_PREFIX, all_containers, amounts, format_amount, has_ended, pod_total, qos_class
+from ..profile.fields import listed
 from ..quota.amounts import granted
 from ..quota.manifests import limit_range_for, quotas_for
 from ..quota.projects import ProjectSpec
 from .answers import Answers
 from .placement import PREFERRED, REQUIRED
-from .references import each
 from .surge import REMEDIATION, needs_a_spare_place
 from .templates import Template, dig
 
@@ -190,6 +190,6 @@ def _matches(quota: Object, spec: Object) -> bool:
 
 def _looks_at_other_namespaces(spec: Object) -> bool:
     kinds = [dig(spec, "affinity", kind) for kind in ("podAffinity", "podAntiAffinity")]
-    terms = [term for kind in kinds for when in (REQUIRED, PREFERRED) for term in each(kind, when)]
+    terms = [term for kind in kinds for when in (REQUIRED, PREFERRED) for term in listed(kind, when)]
     terms = [term.get("podAffinityTerm", term) for term in terms]
     return any(dig(term, "namespaces") or dig(term, "namespaceSelector") is not None for term in terms)

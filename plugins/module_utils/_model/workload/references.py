@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from ..objects import Object
 from ..pods import all_containers
+from ..profile.fields import listed
 from ..resources import ATTACHMENT, CONFIG_MAP, RUNTIME_CLASS, SECRET, SERVICE_ACCOUNT, Resource
 from .templates import Template, account_of, dig
 
@@ -35,27 +35,27 @@ class Reference:
 def mounted_and_read(template: Template, namespace: str) -> Iterator[Reference]:
     """The volumes, variables and pull secrets, less those that are marked optional."""
     containers = all_containers(template.spec)
-    mounted = {mount.get("name") for container in containers for mount in each(container, "volumeMounts")}
-    claims = [dig(claim, "metadata", "name") for claim in each(template.owner.get("spec"), "volumeClaimTemplates")]
+    mounted = {mount.get("name") for container in containers for mount in listed(container, "volumeMounts")}
+    claims = [dig(claim, "metadata", "name") for claim in listed(template.owner.get("spec"), "volumeClaimTemplates")]
 
     def named(resource: Resource, source: Any, required: bool = True) -> Iterator[Reference]:
         name = dig(source, "name") or dig(source, "secretName") or dig(source, "claimName")
         if isinstance(name, str) and not source.get("optional"):
-            for key in [item.get("key") for item in each(source, "items")] or [source.get("key")]:
+            for key in [item.get("key") for item in listed(source, "items")] or [source.get("key")]:
                 yield Reference(resource, namespace, name, key and str(key), required)
 
     # A StatefulSet puts its own claim in place of a volume of the same name.
-    for volume in (volume for volume in each(template.spec, "volumes") if volume.get("name") not in claims):
+    for volume in (volume for volume in listed(template.spec, "volumes") if volume.get("name") not in claims):
         yield from named(_CLAIM, volume.get("persistentVolumeClaim"))
-        for source in (volume, *each(volume.get("projected"), "sources")):
+        for source in (volume, *listed(volume.get("projected"), "sources")):
             # The kubelet sets up only the volumes that a container mounts.
             yield from named(CONFIG_MAP, source.get("configMap"), volume.get("name") in mounted)
             yield from named(SECRET, source.get("secret"), volume.get("name") in mounted)
     for container in containers:
-        for source in (*each(container, "envFrom"), *(one.get("valueFrom", {}) for one in each(container, "env"))):
+        for source in (*listed(container, "envFrom"), *(one.get("valueFrom", {}) for one in listed(container, "env"))):
             yield from named(CONFIG_MAP, dig(source, "configMapRef") or dig(source, "configMapKeyRef"))
             yield from named(SECRET, dig(source, "secretRef") or dig(source, "secretKeyRef"))
-    for source in each(template.spec, "imagePullSecrets"):
+    for source in listed(template.spec, "imagePullSecrets"):
         yield from named(SECRET, source, required=False)
 
 
@@ -81,9 +81,3 @@ def attachments(template: Template, namespace: str) -> list[Reference]:
     if not all(name.strip() for _home, name in names):
         raise ValueError("an entry has no name")
     return [Reference(ATTACHMENT, home.strip() or namespace, name.strip()) for home, name in names]
-
-
-def each(holder: Any, key: str) -> list[Object]:
-    """The dry run reports a list of the wrong shape."""
-    value = dig(holder, key)
-    return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []

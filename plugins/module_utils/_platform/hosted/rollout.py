@@ -18,11 +18,11 @@ from ..._model.objects import Object, is_terminating, merge_patch
 from ..._model.profile.compare import differences
 from ..._model.profile.fields import written
 from ..._model.resources import NODE_POOL
-from ..grace import Grace
 from ..impact import Impact
 from ..ownership import PauseAnnotation
 from ..pools import DEFAULT_TIMEOUT
 from ..probe import DOUBT_SECONDS, NodeProbe, Pending
+from ..rollout import PoolRollout
 from ..target import Target
 from .node_config import reference_of
 from .progress import Progress
@@ -42,15 +42,14 @@ _NODES_AGE = 60
 _ONE_NODE = {"replicas": 1}
 
 
-class Rollout:
+class Rollout(PoolRollout):
     def __init__(
         self, task: Task, target: Target, storage: Storage, impact: Impact, view: View, probe: NodeProbe
     ) -> None:
-        self.target, self.storage, self.impact, self.done, self.headline = target, storage, impact, False, ""
+        super().__init__(task, target)
+        self.storage, self.impact, self._view = storage, impact, view
         self.size: Object = {"replicas": 0}  # as this run has left it
-        self._task, self._view = task, view
         self._readiness, self._progress = Readiness(target, view, probe), Progress(target, impact)
-        self._grace = Grace(view.now)
         self._seen_version = ""
 
     def expect_repair(self) -> None:
@@ -61,7 +60,7 @@ class Rollout:
     def is_finished(self) -> bool:
         pool = self._readiness.read_pool()
         finished = pool is not None and self._readiness.to_finish(pool) == Pending()
-        self._warn_of_tolerated()
+        self._warn_of(self._readiness.tolerated)
         return finished
 
     def advance(self) -> list[str]:
@@ -72,24 +71,18 @@ class Rollout:
         self._stop_if_overwritten(pool, _CONFIG_MAP_AGE)
         step, check, edit = self._next_step(pool)
         pending = Pending() if self._pause_is_over(pool) else check(pool)
-        failures = pending.blockers + self._readiness.failures(pool)
-        doubting = bool(pending.doubts) and not pending.missing
-        ages = self._grace.ages([error.code for error in failures] + ([step] if doubting else []))
-        if failure := self._grace.expired(failures, ages):
-            self._stop_if_overwritten(pool, 0)
-            raise Failure(f"The pool {self.target.name} cannot go on: {failure.message}")
-        if pending.missing or (doubting and ages[step] < _DOUBT_SECONDS[step]):
+        failures = self._readiness.failures(pool)
+        try:
+            missing = self._awaited(step, pending, failures, _DOUBT_SECONDS[step])
+        except Failure:
+            self._stop_if_overwritten(pool, 0)  # which would be the failure's cause
+            raise
+        if missing:
             self._note_progress(step, pool)
-            return [error.message for error in failures if error.message not in pending.missing] + (
-                pending.missing or pending.doubts
-            )
+            return missing
         self._stop_if_overwritten(pool, 0)
-        if doubting and step == "finish":
-            reason = f"the nodes show the wanted tuning, but after {ages[step]:.0f} s {'; '.join(pending.doubts)}"
-            self._task.problems.warn(self.target.where, self.target.name, reason, "Look at the operators' logs")
         if edit is None:
-            self.done = True
-            self._warn_of_tolerated()
+            self._finish(pending, self._readiness.tolerated)
             return []
         change = plan_edit(self._task.plan, self._view.cluster.management, NODE_POOL, pool, edit)
         if change and change.after:
@@ -131,9 +124,9 @@ class Rollout:
             if written(self._view.config_map(name, age), f"data.{key}") != dump_document(placed.item):
                 changed.append(f"the ConfigMap {name}")
         if changed:
-            raise Failure(
-                f"The pool {self.target.name} cannot go on: what this run wrote has been overwritten, by another run "
-                f"or by hand ({'; '.join(changed)}). Run again when nothing else is changing the pool."
+            raise self._cannot_go_on(
+                f"what this run wrote has been overwritten, by another run or by hand ({'; '.join(changed)}). "
+                "Run again when nothing else is changing the pool."
             )
 
     def _note_progress(self, step: str, pool: Object) -> None:
@@ -141,10 +134,6 @@ class Rollout:
         version = pool["metadata"]["resourceVersion"]
         nodes = self._view.nodes(self.target.name, _NODES_AGE if version == self._seen_version else 0)
         self._seen_version, self.headline = version, self._progress.describe(step, pool, nodes)
-
-    def _warn_of_tolerated(self) -> None:
-        if self._readiness.tolerated:
-            self._task.problems.warn(self.target.where, self.target.name, some(self._readiness.tolerated, 1, "; "))
 
 
 def timestamp(seconds: float) -> str:

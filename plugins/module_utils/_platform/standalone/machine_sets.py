@@ -22,7 +22,7 @@ from .cluster import MACHINE_NAMESPACE, MACHINE_SET, MAPI, ROLE_PREFIX
 SET_LABEL = MAPI + "cluster-api-machineset"
 DELETE_ANNOTATION = MAPI + "delete-machine"
 # What a MachineAutoscaler sets, and the cluster autoscaler reads.
-_BOUNDS = {end: f"{MAPI}cluster-api-autoscaler-node-group-{end}-size" for end in ("min", "max")}
+BOUND_ANNOTATIONS = {end: f"{MAPI}cluster-api-autoscaler-node-group-{end}-size" for end in ("min", "max")}
 
 
 def provider_of(holder: Object) -> Object:
@@ -84,7 +84,7 @@ def edit_machine_set(item: Object, target: Target, ours: PoolAnnotation) -> None
     set_or_drop(provider, "ports", _ports(provider, target, ours))
     edit_node_settings(template, pool.labels, pool.taints, ours)
     claim(item, TuningAnnotation.read(item) or TuningAnnotation(pool.name))
-    for end, key in _BOUNDS.items():
+    for end, key in BOUND_ANNOTATIONS.items():
         set_or_drop(item["metadata"]["annotations"], key, pool.autoscaling and str(pool.autoscaling[end]))
 
 

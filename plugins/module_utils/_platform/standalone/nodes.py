@@ -111,7 +111,7 @@ def blocked_drains(state: ClusterState, nodes: list[Object]) -> list[Finding]:
             f"drain of {name_of(covered[0])}",
         )
         for budget, covered in blocking_budgets(
-            state.client.find(DISRUPTION_BUDGET) if pods else [], [pod for pod in pods if not is_terminating(pod)]
+            state.budgets if pods else [], [pod for pod in pods if not is_terminating(pod)]
         )
     ]
 

@@ -14,17 +14,17 @@ from typing import Optional
 from ..._core.plan import Change
 from ..._core.problems import Failure, Finding
 from ..._core.task import Task
-from ..._core.words import counted, some
+from ..._core.words import counted
 from ..._kube.client import ApiError
 from ..._kube.edits import plan_edit
 from ..._model.objects import Object, annotations_of, is_ready, is_terminating, name_of
 from ..._model.profile.fields import written
 from ..._openstack.session import Cloud
-from ..grace import Grace
 from ..ownership import NodeConfigAnnotation, PatchAnnotation, PauseAnnotation, RolloutAnnotation
 from ..patches import gone_arguments
 from ..pools import DEFAULT_TIMEOUT
-from ..probe import DOUBT_SECONDS, NodeProbe, Pending
+from ..probe import NodeProbe, Pending
+from ..rollout import PoolRollout
 from ..rounds import present_nodes_can_compute
 from ..target import Target
 from ..tuned import check_tuned, has_tuned_work
@@ -54,12 +54,12 @@ def outdated(machine_set: Object, machines: list[Object]) -> list[Object]:
     return [one for one in machines if not is_terminating(one) and differing(one, machine_set["spec"]["template"])]
 
 
-class Rollout:
+class Rollout(PoolRollout):
     """`size` is the number of machines, or None for a pool of existing nodes."""
 
     def __init__(self, task: Task, target: Target, size: int | None, probe: NodeProbe, cloud: Cloud | None) -> None:
-        self.target, self.size, self.done, self.headline = target, size, False, ""
-        self._task, self._probe, self._cloud, self._grace = task, probe, cloud, Grace(task.waiter.now)
+        super().__init__(task, target)
+        self.size, self._probe, self._cloud = size, probe, cloud
         self._surge = (target.pool.rollout or {}).get("max_surge", 1)
         self._computable = present_nodes_can_compute(target)
         self._one_node_first = bool(target.tuning or target.computes_arguments)
@@ -73,30 +73,22 @@ class Rollout:
     def is_finished(self, state: ClusterState) -> bool:
         self._look(state)
         step, pending, _write = self._next_step()
-        self._warn_of_tolerated()
+        self._warn_of(self._tolerated)
         return step == "finish" and pending == Pending()
 
     def advance(self, state: ClusterState) -> list[str]:
         """Takes the next step if the pool is ready for it, and returns what is still missing."""
         self._look(state)
         step, pending, write = self._next_step()
-        failures, doubting = pending.blockers + self._failures(), bool(pending.doubts) and not pending.missing
-        ages = self._grace.ages([failure.code for failure in failures] + ([step] if doubting else []))
-        if failure := self._grace.expired(failures, ages):
-            raise Failure(f"The pool {self.target.name} cannot go on: {failure.message}")
         self.headline = self._progress(step)
-        if pending.missing or (doubting and ages[step] < DOUBT_SECONDS):
-            return [failure.message for failure in failures] + (pending.missing or pending.doubts)
-        if write:
-            if change := write():
-                change.apply()
-            return [f"the operators have yet to see the next step ({step})"]
-        if doubting:
-            reason = f"the nodes show the wanted tuning, but after {ages[step]:.0f} s {'; '.join(pending.doubts)}"
-            self._task.problems.warn(self.target.where, self.target.name, reason, "Look at the operators' logs")
-        self.done = True
-        self._warn_of_tolerated()
-        return []
+        if missing := self._awaited(step, pending, self._failures()):
+            return missing
+        if write is None:
+            self._finish(pending, self._tolerated)
+            return []
+        if change := write():
+            change.apply()
+        return [f"the operators have yet to see the next step ({step})"]
 
     def _look(self, state: ClusterState) -> None:
         name = self.target.name
@@ -297,9 +289,9 @@ class Rollout:
         if tuning and (not stored or tuning_differences(as_manifest(stored), tuning)):
             changed.append(tuning.manifest["kind"])
         if changed:
-            raise Failure(
-                f"The pool {self.target.name} cannot go on: its {changed[-1]} has been overwritten, "
-                "by another run or by hand. Run again when nothing else is changing the pool."
+            raise self._cannot_go_on(
+                f"its {changed[-1]} has been overwritten, by another run or by hand. "
+                "Run again when nothing else is changing the pool."
             )
 
     def _progress(self, step: str) -> str:
@@ -310,10 +302,6 @@ class Rollout:
         config = written(self._pool, "spec.configuration.name")
         done = sum(not behind(node, config) for node in self._nodes)
         return f"{done} of {counted(max(len(self._nodes), self.size or 0), 'node')} on the pool's config"
-
-    def _warn_of_tolerated(self) -> None:
-        if self._tolerated:
-            self._task.problems.warn(self.target.where, self.target.name, some(self._tolerated, 1, "; "))
 
 
 def wait_unpaused(

@@ -29,6 +29,7 @@ from ..._model.profile.compare import Difference, differences
 from ..._model.profile.fields import written
 from ..._model.resources import NODE, PERFORMANCE_PROFILE, TUNING_NAMESPACE, WORKER_LABEL, Resource
 from ..._model.selectors import selects
+from ..evictions import DISRUPTION_BUDGET
 from ..ownership import NodeConfigAnnotation, TuningAnnotation, release
 from ..profiles import StoredTuning
 from ..target import Target
@@ -115,6 +116,10 @@ class ClusterState:
     @cached_property
     def tuned_states(self) -> dict[str, Object]:
         return self._by_name(TUNED_PROFILE, TUNING_NAMESPACE)
+
+    @cached_property
+    def budgets(self) -> list[Object]:
+        return self.client.find(DISRUPTION_BUDGET)
 
     @cached_property
     def tuneds(self) -> dict[str, Object]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from ..._core.problems import Problems
-from ..._model.flavor_layout import SELECTOR, SIZES
+from ..._model.flavor_layout import SELECTOR, SIZES, selected_metadata
 from ..._model.flavors import _SPEC_OF, check_flavor_entry
 from ..._model.objects import Object
 from ..._openstack.ownership import Tags, spelt, without_tags
@@ -62,7 +62,7 @@ def _definition(cloud: Cloud, stored: Object, tags: Tags, left: LeftOut) -> Obje
 
 def _aggregate(cloud: Cloud, specs: dict[str, str], tags: Tags) -> Object | None:
     """The one that we put the flavor on, or else the only one that a flavor which is not yet ours selects."""
-    wanted = {key.removeprefix(SELECTOR): value for key, value in specs.items() if key.startswith(SELECTOR)}
+    wanted = selected_metadata(specs)
     found = []
     for one in cloud.admin.find("compute", "/os-aggregates", "aggregates") if wanted else ():
         offered = {key: (text, *map(str.strip, text.split(","))) for key, text in one["metadata"].items()}

@@ -9,7 +9,7 @@ from ..._core.cpuset import parse_cpus
 from ..._core.options import check_options
 from ..._core.problems import Problems
 from ..._model.objects import Object
-from ..._model.profile.assembly import _DEVICE_KEYS
+from ..._model.profile.assembly import DEVICE_KEYS
 from ..._model.profile.build import KUBELET_CONFIG, build_tuning
 from ..._model.profile.compare import differences
 from ..._model.profile.fields import DEFAULTS, KUBELET_ANNOTATION, SERVER_METADATA, written
@@ -82,7 +82,7 @@ def _of_profile(stored: Object) -> Object:
         for page in options.get("hugepages") or []
     ]
     options["net_devices"] = [
-        unless_default({option: device.get(key) for option, key in _DEVICE_KEYS.items()})
+        unless_default({option: device.get(key) for option, key in DEVICE_KEYS.items()})
         for device in options.get("net_devices") or []
     ]
     return {**options, **_metadata(stored), "kubelet_config": annotated_settings(stored)}

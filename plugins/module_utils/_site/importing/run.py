@@ -12,7 +12,7 @@ from ..._model.objects import Object
 from ..._model.pools import POOL_OPTIONS
 from ..._model.resources import NAMESPACE
 from ..._openstack.ownership import holder_of
-from ..._platform.cloud import _check_project
+from ..._platform.cloud import check_project
 from ..._platform.hosted.cluster import Hosted
 from ..._platform.standalone.cluster import Standalone
 from ..._stages.base import Context
@@ -83,7 +83,7 @@ def _read_site(ctx: Context, site: Object, left: LeftOut) -> list[FoundPool]:
         pools = standalone_pools(platform, cloud, left)
     holder = holder_of(cloud.project.project_id, platform.owner) if cloud else ""
     if cloud:
-        _check_project(cloud, platform.owner, [node for pool in pools for node in pool.nodes])
+        check_project(cloud, platform.owner, [node for pool in pools for node in pool.nodes])
     for pool in pools:
         flavor = cloud.flavor(pool.entry["flavor"]) if cloud and "flavor" in pool.entry else None
         import_profile(pool, flavor, platform.release, isinstance(platform, Standalone), left)

@@ -15,7 +15,7 @@ from ..._core.libraries import library
 from ..._core.problems import ValidationError
 from ..._core.task import Task
 from ..._model.objects import Object
-from ..manifests import _read, _write
+from ..manifests import read_file, write_file
 from .found import looks_secret
 
 _TEMPLATE = re.compile(r"\{[{%#]")
@@ -78,7 +78,7 @@ def _dump(value: Object) -> str:
 
 def plan_file(task: Task, dest: str, text: str, overwrite: bool) -> None:
     path = Path(os.path.realpath(dest))
-    present = _read(path)
+    present = read_file(path)
     if present == text:
         return
     if present is not None and not overwrite:
@@ -86,7 +86,7 @@ def plan_file(task: Task, dest: str, text: str, overwrite: bool) -> None:
         task.refuse_at_write(dest, "exists, and differs from what was imported", remediation)
     after = _parsed(text)
     before = None if present is None else _without_secrets(_parsed(present), after, top=True)
-    task.plan.add(str(path), before, after, _write, path, text)
+    task.plan.add(str(path), before, after, write_file, path, text)
 
 
 def _parsed(text: str) -> Object:

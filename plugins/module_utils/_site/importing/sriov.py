@@ -8,11 +8,11 @@ from ..._model.profile.fields import written
 from ..._model.resources import ATTACHMENT, RESOURCE_ANNOTATION
 from ..._model.sriov import PACKAGE, SRIOV_OPTIONS
 from ..._platform.base import Platform
-from ..._stages.sriov.attachments import _config_of
-from ..._stages.sriov.operator_config import _DEFAULTS, _FIELDS, _originals
+from ..._stages.sriov.attachments import config_of
+from ..._stages.sriov.operator_config import CONFIG_DEFAULTS, FIELD_OF, replaced_values
 from ..._stages.sriov.policies import filter_of
-from ..._stages.sriov.state import CONFIG_NAME, OPERATOR_CONFIG, POLICY, Node, meaning, read_nodes
-from ..._stages.sriov.status import _MELLANOX, _VIRTIO
+from ..._stages.sriov.state import CONFIG_NAME, OPERATOR_CONFIG, POLICY, Node, meaning, policies_on, read_nodes
+from ..._stages.sriov.status import MELLANOX, VIRTIO
 from .found import FoundPool, LeftOut, Port, looks_secret, unless_default
 from .operators import operator_settings
 
@@ -27,7 +27,7 @@ _POLICY_FIELDS = (
     "priority",
     "linkType",
 )
-_CONFIG_FIELDS = (*_FIELDS.values(), "configurationMode", "featureGates")
+_CONFIG_FIELDS = (*FIELD_OF.values(), "configurationMode", "featureGates")
 
 
 class Devices:
@@ -56,7 +56,7 @@ class Devices:
     def ports_of(self, pool: FoundPool) -> list[Port]:
         """Of nodes that exist: the ports that a policy has taken, as the operator's daemon sees them."""
         return [
-            Port(nic["netFilter"].removeprefix(_FILTER), "normal" if nic.get("vendor") == _VIRTIO else "direct", None)
+            Port(nic["netFilter"].removeprefix(_FILTER), "normal" if nic.get("vendor") == VIRTIO else "direct", None)
             for node in self._nodes_of(pool)[:1]
             for nic in node.nics
             if nic.get("netFilter", "").startswith(_FILTER) and node.groups(nic)
@@ -65,9 +65,7 @@ class Devices:
     def policy_for(self, pool: FoundPool, network_id: str | None) -> Object | None:
         """The policy that offers this network's NICs on all of the pool's nodes. Ours comes first."""
         selector, nodes = f"{_FILTER}{network_id}", self._nodes_of(pool)
-        holders = {
-            group.get("policyName") for node in nodes for nic in node.nics_on(selector) for group in node.groups(nic)
-        }
+        holders = policies_on(nodes, selector)
         labelled = [labels_of(node.node) for node in nodes] or [{**pool.selector, **pool.entry.get("labels", {})}]
         for policy in sorted(self._policies, key=lambda one: not is_ours(one)):
             wanted = (policy["spec"].get("nodeSelector") or {}).items()
@@ -101,7 +99,7 @@ class Devices:
             return {}
         resource, device, rdma = meaning(policy["spec"])
         vendors = {nic.get("vendor") for node in self._nodes for nic in node.nics_on(filter_of(policy) or "none")}
-        mellanox = kind == "sriov" and device == "netdevice" and (rdma or _MELLANOX in vendors)
+        mellanox = kind == "sriov" and device == "netdevice" and (rdma or MELLANOX in vendors)
         entry = {
             "nic": "mellanox" if mellanox else None,
             "device_type": device,
@@ -113,7 +111,7 @@ class Devices:
     def attachments(self, resource: str) -> list[Object]:
         entries = []
         for item in self._attachments:
-            config, subject = _config_of(item), describe(ATTACHMENT, item)
+            config, subject = config_of(item), describe(ATTACHMENT, item)
             if annotations_of(item).get(RESOURCE_ANNOTATION) != f"openshift.io/{resource}":
                 continue
             self._used.add(subject)
@@ -132,7 +130,7 @@ class Devices:
             reason = "a site has a policy only for a Neutron network on all nodes of one of its pools"
             self._left.add(describe(POLICY, policy), reason)
         for item in (one for one in self._attachments if describe(ATTACHMENT, one) not in self._used):
-            if RESOURCE_ANNOTATION in annotations_of(item) or _config_of(item).get("type") == "host-device":
+            if RESOURCE_ANNOTATION in annotations_of(item) or config_of(item).get("type") == "host-device":
                 self._left.add(
                     describe(ATTACHMENT, item), "it is not for the resource of a network of the site's pools"
                 )
@@ -140,11 +138,11 @@ class Devices:
 
 def _config(config: Object, left: LeftOut) -> Object:
     """The operator drops false and 0. What we set in somebody else's config stays only while a site asks for it."""
-    spec, borrowed, entry = config.get("spec") or {}, _originals(config), {}
+    spec, borrowed, entry = config.get("spec") or {}, replaced_values(config), {}
     gates = {f"featureGates.{name}": on for name, on in (spec.get("featureGates") or {}).items()}
     left.fields(describe(OPERATOR_CONFIG, config), {**spec, **gates}, _CONFIG_FIELDS, "spec.")
-    for key, field in _FIELDS.items():
-        usual = _DEFAULTS.get(field, False)
+    for key, field in FIELD_OF.items():
+        usual = CONFIG_DEFAULTS.get(field, False)
         if (value := type(usual)(written(spec, field) or 0)) != usual or field in borrowed:
             entry[key] = value
     return entry

@@ -11,7 +11,7 @@ from ..._openstack.session import Cloud
 from ..._platform.labels import taint_id
 from ..._platform.ownership import PoolAnnotation
 from ..._platform.standalone.cluster import ROLE_PREFIX, Standalone
-from ..._platform.standalone.machine_sets import _BOUNDS, node_labels, provider_of, worker_model
+from ..._platform.standalone.machine_sets import BOUND_ANNOTATIONS, node_labels, provider_of, worker_model
 from ..._platform.standalone.state import ClusterState, as_manifest
 from .found import FoundPool, LeftOut, Port, taints_of, unless_default
 
@@ -80,7 +80,7 @@ def _rollout(pool: Object, left: LeftOut) -> Object:
 
 
 def _autoscaling(machine_set: Object) -> dict[str, str]:
-    return unless_default({end: annotations_of(machine_set).get(key) for end, key in _BOUNDS.items()})
+    return unless_default({end: annotations_of(machine_set).get(key) for end, key in BOUND_ANNOTATIONS.items()})
 
 
 def _machine_set(state: ClusterState, pool: str, left: LeftOut) -> Object | None:

@@ -174,7 +174,7 @@ def _held(ctx: Context, cloud: Cloud, kind: str, items: list[Object]) -> list[Le
 
     def is_held(one: Leftover) -> bool:
         tags = tags_on(one, holder)
-        return bool(tags.own) or (one.item.get("description") == ownership.description(holder) and not tags.others)
+        return bool(tags.own) or (ownership.is_created_for(one.item, holder) and not tags.others)
 
     return list(filter(is_held, (Leftover(kind, item["name"], item) for item in items)))
 

@@ -26,9 +26,7 @@ class FlavorRemoval(Flavors):
         listed = {flavor.name: flavor.defined for flavor in flavors}
         chosen = {}
         for found in self.not_kept(all_flavors(cloud.admin) if cloud.has_admin else cloud.flavors()):
-            own = Tags(found.get("extra_specs", {}), holder).own or found.get("description") == ownership.description(
-                holder
-            )
+            own = Tags(found.get("extra_specs", {}), holder).own or ownership.is_created_for(found, holder)
             if (own and (purge or found["name"] in listed)) or (cloud.has_admin and listed.get(found["name"])):
                 chosen[found["name"]] = found
         if not cloud.has_admin:

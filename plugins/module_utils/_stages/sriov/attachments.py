@@ -49,7 +49,7 @@ def _plan_attachment(task: Task, client: Client, resource: str, attachment: Atta
 
     def edit(item: Object) -> None:
         item["metadata"]["annotations"] = {**annotations_of(item), RESOURCE_ANNOTATION: resource}
-        if _config_of(item) != config:
+        if config_of(item) != config:
             item["spec"] = {"config": json.dumps(config)}
 
     live = client.get(ATTACHMENT, name, namespace)
@@ -62,12 +62,12 @@ def _plan_attachment(task: Task, client: Client, resource: str, attachment: Atta
     elif annotations_of(live).get(RESOURCE_ANNOTATION) != resource:
         reason = f"is somebody else's attachment in '{namespace}', and not for {resource}"
         task.problems.error(f"{where}.name", name, reason, "Choose another name")
-    elif any(_config_of(live).get(key) != config.get(key) for key in ("type", "ipam")):
+    elif any(config_of(live).get(key) != config.get(key) for key in ("type", "ipam")):
         reason = f"is somebody else's attachment in '{namespace}', with another type or ipam, and is used as it is"
         task.problems.warn(f"{where}.name", name, reason)
 
 
-def _config_of(attachment: Object) -> Object:
+def config_of(attachment: Object) -> Object:
     try:
         return dict(json.loads(attachment["spec"]["config"]))
     except (KeyError, TypeError, ValueError):

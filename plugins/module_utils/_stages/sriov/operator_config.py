@@ -19,21 +19,21 @@ REPLACED = ANNOTATION_PREFIX + "replaced"
 
 _GATES = "featureGates."
 INJECTOR_GATE = "resourceInjectorMatchCondition"
-_FIELDS = {
+FIELD_OF = {
     "disable_drain": "disableDrain",
     "enable_injector": "enableInjector",
     "enable_webhook": "enableOperatorWebhook",
     "injector_match_condition": _GATES + INJECTOR_GATE,
     "log_level": "logLevel",
 }
-_DEFAULTS = {"disableDrain": False, "enableInjector": True, "enableOperatorWebhook": True, "logLevel": 2}
+CONFIG_DEFAULTS = {"disableDrain": False, "enableInjector": True, "enableOperatorWebhook": True, "logLevel": 2}
 
 
 def plan_config(plan: Plan, client: Client, settings: SriovSettings, live: Object | None) -> Change | None:
-    asked = {field: getattr(settings, key) for key, field in _FIELDS.items() if getattr(settings, key) is not None}
+    asked = {field: getattr(settings, key) for key, field in FIELD_OF.items() if getattr(settings, key) is not None}
     # People set gates by hand on our config too, so there as well a gate is only borrowed.
     gates = {field: value for field, value in asked.items() if field.startswith(_GATES)}
-    own = {**_DEFAULTS, **{field: value for field, value in asked.items() if field not in gates}}
+    own = {**CONFIG_DEFAULTS, **{field: value for field, value in asked.items() if field not in gates}}
     if live is None:
         spec = {**own, "configurationMode": "daemon"}
         manifest = new_object(OPERATOR_CONFIG, CONFIG_NAME, settings.operator.namespace, spec=spec)
@@ -77,7 +77,7 @@ def _put(config: Object, field: str, value: Any) -> None:
 def _borrow(config: Object, asked: Object) -> None:
     """Sets what is asked for, and gives back each value that no longer is."""
     annotations = annotations_of(config)
-    originals = _originals(config)
+    originals = replaced_values(config)
     for field in originals.keys() - asked.keys():
         _put(config, field, originals.pop(field))
     originals = {**_set(config, asked), **originals}
@@ -87,7 +87,7 @@ def _borrow(config: Object, asked: Object) -> None:
         annotations.pop(REPLACED, None)
 
 
-def _originals(config: Object) -> Object:
+def replaced_values(config: Object) -> Object:
     try:
         return {**json.loads(annotations_of(config).get(REPLACED, "{}"))}
     except (ValueError, TypeError):

@@ -15,7 +15,7 @@ from ..._model.objects import Object, is_ours, name_of, new_object
 from ..._model.pods import all_containers, amounts
 from ..._model.resources import POD
 from ..._model.sriov import AttachedNetwork
-from .state import POLICY, Node, meaning, net_filter, wanted_meaning
+from .state import POLICY, Node, meaning, net_filter, policies_on, wanted_meaning
 
 _RUNNING = "status.phase!=Succeeded,status.phase!=Failed"
 
@@ -111,9 +111,7 @@ class Policies:
     def _foreign_equals(self, network: AttachedNetwork, serving: list[Node]) -> list[Object]:
         """Other people's policies that do the same on these nodes. One that does something else is a problem."""
         equals, selector = [], net_filter(network)
-        holders = {
-            group.get("policyName") for node in serving for nic in node.nics_on(selector) for group in node.groups(nic)
-        }
+        holders = policies_on(serving, selector)
         for policy in self._foreign:
             if not any(_selected(node, [policy]) for node in serving):
                 continue

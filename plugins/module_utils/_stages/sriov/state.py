@@ -79,6 +79,11 @@ def read_nodes(platform: Platform, namespace: str) -> list[Node]:
     ]
 
 
+def policies_on(nodes: list[Node], selector: str | None) -> set[str | None]:
+    """The names of the policies that have taken the NICs with this filter, as the operator's daemons report them."""
+    return {group.get("policyName") for node in nodes for nic in node.nics_on(selector) for group in node.groups(nic)}
+
+
 def has_nodes(network: AttachedNetwork, nodes: list[Node]) -> bool:
     """Whether the network has nodes, or is going to."""
     return any(pool.nodes for pool in network.pools.values()) or any(node.serves(network) for node in nodes)

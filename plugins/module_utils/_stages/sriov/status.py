@@ -13,7 +13,7 @@ from ..._model.sriov import AttachedNetwork
 from ..._olm.state import status_of
 from .state import Node, meaning, net_filter, wanted_meaning
 
-_MELLANOX, _VIRTIO = "15b3", "1af4"
+MELLANOX, VIRTIO = "15b3", "1af4"
 _DRAIN_STATE = "sriovnetwork.openshift.io/current-state"
 
 
@@ -22,13 +22,13 @@ def check_nics(networks: list[AttachedNetwork], nodes: list[Node], problems: Pro
     for network in networks:
         serving = [node for node in nodes if node.serves(network)]
         vendors = {nic.get("vendor") for node in serving for nic in node.nics_on(net_filter(network))}
-        if _MELLANOX in vendors and network.device_type == "vfio-pci":
+        if MELLANOX in vendors and network.device_type == "vfio-pci":
             reason = "is wrong: the nodes have Mellanox VFs, and DPDK cannot use those through vfio-pci"
             problems.error(f"{network.where}.nic", network.nic, reason, "Set nic: mellanox")
     for node in nodes:
         taken = {net_filter(network): network for network in networks if node.serves(network)}
         # The primary NIC is virtio, so one of those has to stay with the kernel, whatever VFs the node has besides.
-        virtio = [nic for nic in node.nics if nic.get("vendor") == _VIRTIO]
+        virtio = [nic for nic in node.nics if nic.get("vendor") == VIRTIO]
         if virtio and all(nic.get("netFilter") in taken for nic in virtio):
             network = taken[virtio[0]["netFilter"]]
             reason = f"is the machine network: a policy for it would take the primary NIC of {node.name}"

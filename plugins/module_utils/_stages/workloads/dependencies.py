@@ -13,13 +13,13 @@ from ..._core.task import Task
 from ..._kube.client import ApiError, Client
 from ..._kube.contents import is_content
 from ..._model.objects import Object, annotations_of, describe, is_terminating, name_of
+from ..._model.profile.fields import listed
 from ..._model.resources import ATTACHMENT
 from ..._model.workload.custom import is_custom
 from ..._model.workload.references import (
     NETWORKS,
     Reference,
     attachments,
-    each,
     looked_up_at_admission,
     mounted_and_read,
 )
@@ -157,7 +157,7 @@ def _may_create(manifest: Object, reference: Reference) -> bool:
         wanted = {"verbs": "create", "resources": reference.resource.plural}
         return any(
             all(re.search(f'"({word}|[*])"', json.dumps(rule.get(key))) for key, word in wanted.items())
-            for rule in each(manifest, "rules")
+            for rule in listed(manifest, "rules")
         )
     if not is_custom(manifest) or templates_of([manifest]):
         return False

@@ -179,7 +179,7 @@ class ObjectPlanner:
 
     def _validate(self, resource: Resource, manifest: Object) -> None:
         """Has the server check a new object. Pods are checked as their account, and quotas may be about to change."""
-        if self.found.namespace and not is_core(manifest, "Pod") and not self._awaits_role(manifest):
+        if self.found.namespace and not is_core(manifest, "Pod"):
             try:
                 dry_run(self.guest, resource, manifest)
             except ApiError as error:
@@ -188,18 +188,18 @@ class ObjectPlanner:
                 if error.reason != "AlreadyExists" and not (self.task.check_mode and error.status == 403):
                     self._refuse(manifest, f"the server refuses it: {refusal_text(error)}", "Correct the manifest")
 
-    def _awaits_role(self, manifest: Object) -> bool:
-        """Unless the user may `bind` it, the server reads a binding's role, and answers 404 for a missing one."""
-        role = manifest.get("roleRef")
-        return isinstance(role, dict) and any(
-            item.live is None
-            and (item.manifest["kind"], name_of(item.manifest)) == (role.get("kind"), role.get("name"))
-            for item in self.found.items
-        )
+    def _awaits_another(self, item: Item) -> bool:
+        """Whether the server can judge a new object only after another write of this run: of its CRD, or of its role.
+
+        Unless the user may `bind` it, the server reads a binding's role, and answers 404 for a missing one.
+        """
+        role = (dig(item.manifest, "roleRef", "kind"), dig(item.manifest, "roleRef", "name"))
+        new = ((one.manifest["kind"], name_of(one.manifest)) for one in self.found.items if one.live is None)
+        return item.awaits_crd or (all(role) and role in new)
 
     def _create(self, resource: Resource, item: Item, manifest: Object) -> Change:
         """After the object of that name has gone, if there is one."""
-        if not item.awaits_crd:
+        if not self._awaits_another(item):
             self._validate(resource, manifest)
         replaces, item.rolls, item.after = bool(item.live), True, manifest
 
