@@ -94,11 +94,11 @@ class Waiter:
         observe: Callable[[], Sequence[str]],
         timeout: float,
         interval: float = 1.0,
-        headline: Callable[[], str] | None = None,
+        headline: Callable[[], Sequence[str]] | None = None,
     ) -> None:
         """Polls `observe` until it lists nothing as missing. It raises Failure for what needs a person.
 
-        With `headline`, that is the progress line, and what is missing goes on lines that only `-v` shows.
+        With `headline`, that gives the progress line, and what is missing goes on lines that only `-v` shows.
         """
         started = self.now()
         said, detailed, said_at = "", "", started
@@ -113,7 +113,7 @@ class Waiter:
                     missing=list(missing),
                 )
             detail = some(missing, _SHOWN_IN_PROGRESS, "; ")
-            line = headline() if headline else detail
+            line = some(headline(), _SHOWN_IN_PROGRESS, "; ") if headline else detail
             if line != said or now - said_at >= _REMINDER_SECONDS:
                 self.say(f"waiting for {what} ({now - started:.0f} s): {line}")
                 said, said_at = line, now

@@ -152,7 +152,7 @@ def wait_for(task: Task, view: View, rollouts: list[Rollout]) -> None:
         view.next_round()
         return [f"{each.target.name}: {missing}" for each in rollouts if not each.done for missing in each.advance()]
 
-    def headline() -> str:
-        return "; ".join(f"{each.target.name}: {each.headline}" for each in rollouts if not each.done)
+    def headline() -> list[str]:
+        return [f"{each.target.name}: {each.headline}" for each in rollouts if not each.done]
 
     task.waiter.until("tuned nodes", observe, task.timeout(DEFAULT_TIMEOUT), POLL_SECONDS, headline)

@@ -90,8 +90,8 @@ class StandalonePools(PoolManager):
                 f"{one.target.name}: {line}" for one in self._rollouts if not one.done for line in one.advance(state)
             ]
 
-        def headline() -> str:
-            return "; ".join(f"{one.target.name}: {one.headline}" for one in self._rollouts if not one.done)
+        def headline() -> list[str]:
+            return [f"{one.target.name}: {one.headline}" for one in self._rollouts if not one.done]
 
         wait_unpaused(
             self._task, self._state, "tuned nodes", [one.target.name for one in self._rollouts], observe, headline

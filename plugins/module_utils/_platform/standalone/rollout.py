@@ -310,7 +310,7 @@ def wait_unpaused(
     what: str,
     pools: Collection[str],
     observe: Callable[[ClusterState], list[str]],
-    headline: Callable[[], str] | None = None,
+    headline: Callable[[], list[str]] | None = None,
 ) -> None:
     """Outlasts the reboot of a cluster's only API server. A pause never expires, so a failure takes ours back."""
 
