@@ -16,6 +16,9 @@ from ansible.module_utils import basic
 from ansible.module_utils.testing import patch_module_args
 from support.needs import CHECKOUT
 
+# Ansible would take the home folder from /etc/passwd, where an account may have none.
+_HOME = {"ANSIBLE_REMOTE_TMP": str(Path.home() / ".ansible" / "tmp")}
+
 
 def run_module(name, args, check=False, diff=False, env=None):
     """The module's result, failed or not. It always has `failed`, and `warnings` as a list of strings."""
@@ -63,7 +66,7 @@ def run_playbook(playbook, *arguments, env=None, cwd=CHECKOUT):
     done = subprocess.run(
         playbook_command(playbook, *arguments),
         cwd=cwd,
-        env={**os.environ, "ANSIBLE_NOCOLOR": "1", **(env or {})},
+        env={**_HOME, **os.environ, "ANSIBLE_NOCOLOR": "1", **(env or {})},
         stdin=subprocess.DEVNULL,
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
