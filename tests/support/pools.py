@@ -2,10 +2,12 @@
 
 import copy
 import json
+import os
 from dataclasses import replace
 from unittest import mock
 from urllib.parse import parse_qs, urlsplit
 
+import pytest
 from ansible_collections.cnf.tuning.plugins.module_utils._core.waiting import Waiter
 from ansible_collections.cnf.tuning.plugins.module_utils._kube.client import Client, Response
 from ansible_collections.cnf.tuning.plugins.module_utils._model.resources import HOSTED_CLUSTER
@@ -191,6 +193,24 @@ class Site:
                 content = [item["spec"].get("taints") or []] if kind is NODE else [item.get("spec"), item.get("data")]
                 found.append(json.dumps([kind.kind, labels, ours, content], sort_keys=True))
         return sorted(found)
+
+
+def finished_after_kills(prepared, action, entry, step=1):
+    """Yields a site whose deploy or teardown was killed and run again, one that ran whole, and the last write's number.
+
+    It kills after one write in `step`, or after each with CNF_ALL_KILLS=1.
+    """
+    whole = prepared()
+    getattr(whole, action)(entry, allow=True)
+    assert len(whole.writes) >= 3
+    for write in range(1, len(whole.writes) + 1, 1 if os.environ.get("CNF_ALL_KILLS") else step):
+        site = prepared()
+        site.kill_after = write
+        with pytest.raises(Killed):
+            getattr(site, action)(entry, allow=True)
+        site.kill_after = None
+        getattr(site, action)(entry, allow=True)
+        yield site, whole, write
 
 
 def deployed(*pools, **settings):

@@ -2,7 +2,7 @@ import pytest
 from ansible_collections.cnf.tuning.plugins.module_utils._core.problems import Failure
 from lab.sim import samples
 from lab.sim.kinds import CONFIG_MAP, HOSTED_CLUSTER, NODE, NODE_POOL, RUNTIME_CLASS
-from support.pools import FLAVOR, N3, Killed, Site, deployed, pool
+from support.pools import FLAVOR, N3, Site, deployed, finished_after_kills, pool
 
 MORE_RESERVED = {"reserved_count": 4}
 OTHER_FLAVOR = {**FLAVOR, "name": "other"}
@@ -276,16 +276,7 @@ def test_a_rerun_after_a_kill_at_any_write_ends_as_a_clean_run_does(before, acti
     def fresh():
         return deployed(before) if before else Site()
 
-    clean = fresh()
-    getattr(clean, action)(after, allow=True)
-    assert len(clean.writes) >= 3
-    for count in range(1, len(clean.writes) + 1):
-        site = fresh()
-        site.kill_after = count
-        with pytest.raises(Killed):
-            getattr(site, action)(after, allow=True)
-        site.kill_after = None
-        getattr(site, action)(after, allow=True)
+    for site, clean, count in finished_after_kills(fresh, action, after):
         assert (site.state(), site.world.boots("a")) == (clean.state(), clean.world.boots("a")), count
 
 

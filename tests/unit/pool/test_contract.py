@@ -1,12 +1,9 @@
 """What a pool promises on every platform, on the simulated controllers."""
 
-import itertools
-import os
-
 import pytest
 from ansible_collections.cnf.tuning.plugins.module_utils._core.problems import ValidationError
 from lab.sim.kinds import NODE
-from support.pools import FLAVOR, Killed, Site, pool
+from support.pools import FLAVOR, Site, finished_after_kills, pool
 from support.standalone import StandaloneSite
 
 TAINT = {"key": "cnf", "effect": "NoSchedule"}
@@ -129,13 +126,5 @@ def test_a_run_that_is_killed_after_any_write_is_finished_by_the_next(new_site, 
             site.deploy(pool(replicas=1))
         return site
 
-    wanted, whole = pool(replicas=1, **(edit or {})), prepared()
-    whole.deploy(wanted, allow=True)
-    for write in itertools.islice(range(1, len(whole.writes)), 0, None, 1 if os.environ.get("CNF_ALL_KILLS") else 3):
-        site = prepared()
-        site.kill_after = write
-        with pytest.raises(Killed):
-            site.deploy(wanted, allow=True)
-        site.kill_after = None
-        site.deploy(wanted, allow=True)
+    for site, whole, write in finished_after_kills(prepared, "deploy", pool(replicas=1, **(edit or {})), 3):
         assert (site.world.shortfall("a", live=False), site.state()) == (None, whole.state()), write

@@ -10,7 +10,7 @@ import yaml
 from ansible_collections.cnf.tuning.plugins.module_utils._core.problems import Failure, ValidationError
 from lab.sim import kinds
 from support.node_configs import ALL, CHRONY, FROM_DOCS, PAGES, by_hand, machine_config, stored, tuned
-from support.pools import FLAVOR, Killed, Site, pool
+from support.pools import FLAVOR, Site, finished_after_kills, pool
 from support.standalone import StandaloneSite, existing
 
 MANY = bool(os.environ.get("CNF_ALL_EDITS"))
@@ -280,15 +280,8 @@ def test_a_run_that_is_killed_after_any_write_is_finished_by_the_next(new_site, 
         return new_site() if first is None else new_site(pool(replicas=1, node_config=first))
 
     config = {"sysctls": {SOMAXCONN: 1}, "kernel_modules": ["ip_gre"]} if first else ALL
-    wanted, whole = pool(replicas=1, node_config=config), prepared()
-    whole.deploy(wanted, allow=True)
-    for write in range(1, len(whole.writes), 1 if MANY else 4):
-        site = prepared()
-        site.kill_after = write
-        with pytest.raises(Killed):
-            site.deploy(wanted, allow=True)
-        site.kill_after = None
-        site.deploy(wanted, allow=True)
+    wanted = pool(replicas=1, node_config=config)
+    for site, whole, write in finished_after_kills(prepared, "deploy", wanted, 1 if MANY else 4):
         assert (facts(site), site.state()) == (facts(whole), whole.state()), write
 
 

@@ -5,7 +5,7 @@ from ansible_collections.cnf.tuning.plugins.module_utils._core.problems import F
 from lab.sim import kinds, samples
 from lab.sim.cloud import NFV_SPECS
 from lab.sim.standalone.install import WORKER_SET, machine_config_pool, machine_set
-from support.pools import FLAVOR, N3, Killed, pool
+from support.pools import FLAVOR, N3, Killed, finished_after_kills, pool
 from support.standalone import MACHINE_NAMESPACE, ROLE, StandaloneSite, existing
 from support.standalone_schedules import reboots_of_a_new_pool
 
@@ -322,16 +322,8 @@ def test_no_pool_stays_paused_after_a_time_out_or_a_kill():
 )
 def test_a_teardown_that_is_killed_after_any_write_is_finished_by_the_next(entry):
     settings = {"machine_api": bool(entry["flavor"]), "topology": "single" if entry["name"] == "master" else "ha"}
-    whole = deployed(entry, **settings)
-    whole.teardown(entry)
-    whole.world.settle()
-    for write in range(1, len(whole.writes)):
-        site = deployed(entry, **settings)
-        site.kill_after = write
-        with pytest.raises(Killed):
-            site.teardown(entry)
-        site.kill_after = None
-        site.teardown(entry)
+    for site, whole, write in finished_after_kills(lambda: deployed(entry, **settings), "teardown", entry):
+        whole.world.settle()
         site.world.settle()
         assert site.state() == whole.state(), write
 
