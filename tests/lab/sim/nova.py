@@ -13,7 +13,7 @@ from concurrent.futures import ThreadPoolExecutor
 from .cloud import BootError, Flavor, Port, PortRefused, Server, ServerFault, ServerRefused, port_request, refusal
 
 _WORKERS = 6
-_POLL_SECONDS = 0.3
+_POLL_SECONDS = 1  # a look costs Nova and Neutron time that the boot itself needs
 _PATIENCE_SECONDS = 300
 _COMPUTE_VERSION = "2.61"
 # pkg/cloud/services/networking/securitygroups.go makes one for each cluster. The lab's clusters share an empty one.
@@ -85,6 +85,7 @@ class NovaCloud:
             raise BootError(f"{len(networks)} networks match the filter {given['filter']}")
         return networks[0]["id"]
 
+    @functools.cache  # noqa: B019
     def _machine_network(self):
         """The project's oldest network of its own."""
         project = self._config().get_session().get_project_id()
