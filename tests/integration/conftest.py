@@ -14,3 +14,12 @@ def scratch_lab(lab):
     """The lab, reset after the test."""
     yield lab
     lab.reset()
+
+
+@pytest.fixture
+def restored_lab(lab, request):
+    """The lab, for a test that ends by proving that it is as it was. Only a failure is followed by a reset."""
+    failures = request.session.testsfailed
+    yield lab
+    if request.session.testsfailed > failures:
+        lab.reset()

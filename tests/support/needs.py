@@ -1,4 +1,4 @@
-"""Skips a test whose tool or shared data is missing; under CI=true, fails it instead."""
+"""Skips a test whose tool or shared data is missing; under CI=true, fails it instead. Says how much to run."""
 
 import os
 import shutil
@@ -8,6 +8,14 @@ import pytest
 
 CHECKOUT = Path(__file__).resolve().parents[2]
 SHARED = CHECKOUT.parent / "shared"
+ALL_EDITS = bool(os.environ.get("CNF_ALL_EDITS"))
+
+slow = pytest.mark.skipif(not ALL_EDITS, reason="is slow; CNF_ALL_EDITS=1 runs it")
+
+
+def sample(cases, step):
+    """One case in `step`, or all of them with CNF_ALL_EDITS=1."""
+    return list(cases)[:: 1 if ALL_EDITS else step]
 
 
 def missing(what):

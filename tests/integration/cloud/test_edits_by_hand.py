@@ -1,10 +1,8 @@
 """After any one edit by hand in the cloud, one run restores the site or refuses before its first write."""
 
-import os
-import random
-
 import pytest
 from support.clouds import AGGREGATE, flavors, networks
+from support.needs import ALL_EDITS
 from support.running import run_module, succeed
 
 RUNS = {"flavor": ("nfv_flavor", flavors({"aggregate": AGGREGATE})), "network": ("nfv_network", networks())}
@@ -40,7 +38,7 @@ EDITS = {
 }
 
 
-@pytest.mark.parametrize("edit", EDITS if os.environ.get("CNF_ALL_EDITS") else random.Random(3).sample(list(EDITS), 5))
+@pytest.mark.parametrize("edit", EDITS if ALL_EDITS else ["flavor loses its selector", "network loses its subnet"])
 def test_one_run_restores_the_site_or_refuses_before_its_first_write(lab, cloud, quiet, edit):
     module, arguments = RUNS[edit.split()[0]]
     succeed(module, arguments)

@@ -14,6 +14,7 @@ from lab.sim.knobs import Knobs
 from lab.sim.objects import condition, dig, name_of
 from lab.sim.samples import config_map, node_pool, profile
 from support import waiting
+from support.needs import slow
 
 SPECS = {"hw:cpu_policy": "dedicated", "hw:cpu_threads": "2", "hw:numa_nodes": "2", "hw:mem_page_size": "1GB"}
 eventually = functools.partial(waiting.eventually, seconds=180, interval=0.2)
@@ -69,6 +70,7 @@ def ports(lab):
     lab.cloud().network.delete_network(network)
 
 
+@slow  # every deploy on the lab goes through the same steps
 def test_a_pool_ends_on_tuned_nodes_whose_kubelets_answer(lab, ports):
     platform = {"openstack": {"imageName": "rhcos", "additionalPorts": ports}}
     mark = lab.requests.mark()

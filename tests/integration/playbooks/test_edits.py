@@ -1,12 +1,11 @@
 """Both example sites through a site's whole life: deploy, rerun, live and rolling edits, verify and teardown."""
 
 import json
-import os
-import random
 import re
 
 import pytest
 import yaml
+from support.needs import ALL_EDITS
 from support.sites import EXAMPLES, comparable, lasting_differences, play, words
 
 OURS = "cnf.tuning/managed=true"
@@ -37,12 +36,12 @@ def listed(output):
 
 
 def delete_by_hand(life):
-    """With CNF_ALL_EDITS=1 each of our objects is deleted in turn; otherwise a sample."""
+    """Deletes each of our objects in turn. Each stage's own tests do the like with its module."""
     lab = life.lab
     wanted = comparable(lab.snapshot())
     objects = [(lab.guest, kind, item) for kind in GUEST_KINDS for item in lab.guest.list(kind, labels=OURS)]
     objects += [(lab.management, "ConfigMap", item) for item in lab.management.list("ConfigMap", "clusters", OURS)]
-    for api, kind, item in objects if os.environ.get("CNF_ALL_EDITS") else random.Random(1).sample(objects, 2):
+    for api, kind, item in objects:
         api.delete(kind, item["metadata"]["name"], item["metadata"].get("namespace"))
         life.run("deploy")
         differences = lasting_differences(lambda: comparable(lab.snapshot()), wanted)
@@ -50,9 +49,9 @@ def delete_by_hand(life):
 
 
 # test_life_cycle.py has most of the small site's life.
-@pytest.mark.parametrize("example", ["5g-core.yml", *(["site.yml"] if os.environ.get("CNF_ALL_EDITS") else [])])
-def test_a_site_is_deployed_edited_verified_and_torn_down(scratch_lab, tmp_path, example):
-    lab, before = scratch_lab, scratch_lab.snapshot()
+@pytest.mark.parametrize("example", ["5g-core.yml", *(["site.yml"] if ALL_EDITS else [])])
+def test_a_site_is_deployed_edited_verified_and_torn_down(restored_lab, tmp_path, example):
+    lab, before = restored_lab, restored_lab.snapshot()
     life = Life(lab, yaml.safe_load((EXAMPLES / example).read_text()), tmp_path)
     pool = life.site["cnf_pools"][0]
     life.run("deploy")
@@ -70,7 +69,7 @@ def test_a_site_is_deployed_edited_verified_and_torn_down(scratch_lab, tmp_path,
     assert "replaces 2 nodes" in words(life.run("deploy", "-e", "cnf_allow_disruption=true"))
     assert (len(first_nodes - life.nodes()), len(life.boots)) == (2, 2)
 
-    if example == "5g-core.yml":
+    if example == "5g-core.yml" and ALL_EDITS:
         delete_by_hand(life)
     life.run("verify")
     report = json.loads((tmp_path / "reports" / "clusters_demo_verify.json").read_text())

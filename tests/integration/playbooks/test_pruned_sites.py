@@ -2,8 +2,8 @@
 
 import json
 
-import pytest
 from support import pruning
+from support.needs import slow
 from support.running import succeed
 from support.sites import lasting_differences
 
@@ -51,6 +51,6 @@ def test_one_run_renames_everything_and_keeps_the_data(scratch_lab, tmp_path):
     assert removed == ["apps/a", "tenant-a", "pool-a", "a", "nfv.a"]
 
 
-@pytest.mark.skipif(not pruning.EVERY_PAIR, reason="takes minutes; CNF_ALL_EDITS=1 runs it")
+@slow
 def test_sites_in_service(scratch_lab, tmp_path):
     pruning.there_and_back(scratch_lab, pruning.base_site("hosted"), tmp_path)

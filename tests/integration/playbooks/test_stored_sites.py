@@ -7,9 +7,9 @@ Its ids are placeholders.
 import json
 from pathlib import Path
 
-import pytest
 from lab.api import ApiError
 from support import pruning
+from support.needs import slow
 from support.sites import example_site, lasting_differences, play, words
 from support.waiting import eventually
 
@@ -59,8 +59,8 @@ def run(lab, name, folder):
     return played, lab.requests.writes_since(mark)
 
 
-def test_a_site_in_service_is_left_alone_and_its_teardown_removes_all(scratch_lab, tmp_path):
-    lab, before = scratch_lab, scratch_lab.snapshot()
+def test_a_site_in_service_is_left_alone_and_its_teardown_removes_all(restored_lab, tmp_path):
+    lab, before = restored_lab, restored_lab.snapshot()
     stored, network = put_in_the_cloud(lab)
     neutron = lab.cloud("admin").network
     # The nodes got their ports from a cloud that took them, which this one does only with port security on.
@@ -93,8 +93,8 @@ def test_a_site_in_service_is_left_alone_and_its_teardown_removes_all(scratch_la
     assert not lasting_differences(lab.snapshot, before)
 
 
-def test_a_pool_that_never_got_a_node_is_repaired_with_its_network(scratch_lab, tmp_path):
-    lab, before = scratch_lab, scratch_lab.snapshot()
+def test_a_pool_that_never_got_a_node_is_repaired_with_its_network(restored_lab, tmp_path):
+    lab, before = restored_lab, restored_lab.snapshot()
     stored, network = put_in_the_cloud(lab)
     put_in(lab.management, stored["management_without_nodes"])
     eventually(lambda: "PortSecurityAndIPRequired" in str(lab.management.list("Event", "clusters-demo")), 120)
@@ -110,7 +110,7 @@ def test_a_pool_that_never_got_a_node_is_repaired_with_its_network(scratch_lab, 
     assert not lasting_differences(lab.snapshot, before)
 
 
-@pytest.mark.skipif(not pruning.EVERY_PAIR, reason="takes minutes; CNF_ALL_EDITS=1 runs it")
+@slow
 def test_what_that_release_made_is_pruned(scratch_lab, tmp_path):
     lab, before = scratch_lab, pruning.end_state(scratch_lab, ["cnf"])
     stored, _network = put_in_the_cloud(lab)

@@ -5,15 +5,21 @@ from lab.sim.names import MCO, NODE_ROLE
 from lab.sim.objects import annotations_of, dig, name_of
 from lab.sim.samples import profile
 from lab.sim.standalone.install import machine_config_pool, machine_set
+from support.needs import slow
 from support.waiting import eventually
 
 SPECS = {"hw:cpu_policy": "dedicated", "hw:cpu_threads": "2", "hw:mem_page_size": "1GB"}
 
 
+def test_the_lab_has_one_cluster_with_two_workers(lab):
+    assert lab.env["KUBECONFIG"] == lab.env["LAB_GUEST_KUBECONFIG"]
+    workers = lab.guest.list("Node", labels=NODE_ROLE + "worker")
+    assert [each["status"]["capacity"]["cpu"] for each in workers] == ["8", "8"]
+
+
+@slow  # the deploy of the hosted example on this lab goes through the same steps
 def test_a_pool_a_profile_and_a_machine_set_give_a_tuned_node_with_a_vf(scratch_lab):
     api, admin, tenant = scratch_lab.guest, scratch_lab.cloud(), scratch_lab.cloud("tenant")
-    assert scratch_lab.env["KUBECONFIG"] == scratch_lab.env["LAB_GUEST_KUBECONFIG"]
-    assert [each["status"]["capacity"]["cpu"] for each in api.list("Node", labels=NODE_ROLE + "worker")] == ["8", "8"]
     flavor = admin.compute.create_flavor(name="nfv", vcpus=8, ram=16384, disk=10)
     admin.compute.create_flavor_extra_specs(flavor, SPECS)
     physical = {"provider_network_type": "vlan", "provider_physical_network": "sriov0", "provider_segmentation_id": 103}

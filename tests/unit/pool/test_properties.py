@@ -5,6 +5,7 @@ import random
 import pytest
 from ansible_collections.cnf.tuning.plugins.module_utils._core.problems import ValidationError
 from lab.sim.kinds import CONFIG_MAP, NODE, NODE_POOL, RUNTIME_CLASS
+from support.needs import ALL_EDITS, sample
 from support.pools import FLAVOR, Site, pool
 
 FLAVORS = [FLAVOR, {**FLAVOR, "name": "other"}, {**FLAVOR, "name": "large", "vcpus": 12}]
@@ -48,7 +49,7 @@ def boots_of(site):
     return {node.boot_id for node in site.world.cluster.nodes.values() if node.pool == "a"}
 
 
-@pytest.mark.parametrize("seed", range(30))
+@pytest.mark.parametrize("seed", sample(range(30), 3))
 def test_the_nodes_that_the_preview_counts_are_the_nodes_that_are_replaced(seed):
     dice = random.Random(seed)
     site, entry = random_site(dice), pool(upgrade_type=dice.choice(["Replace", "Replace", "InPlace"]))
@@ -133,7 +134,8 @@ _REFUSED = {
 }
 
 
-@pytest.mark.parametrize("seed", range(2 * len(BY_HAND)))
+# Each edit has two seeds, with and without time for the controllers. The sample has one of them, in turns.
+@pytest.mark.parametrize("seed", [seed for seed in range(2 * len(BY_HAND)) if ALL_EDITS or seed % 4 in (0, 3)])
 def test_after_an_edit_by_hand_one_deploy_restores_the_site_or_refuses_before_its_first_write(seed):
     dice, name = random.Random(seed), list(BY_HAND)[seed // 2]
     entry = pool(image="one", networks=["n3"], labels={"x": "1"}, taints=[{"key": "k"}])
