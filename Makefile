@@ -68,7 +68,7 @@ unit: setup
 integration: setup
 	$(MEASURED) pytest -q tests/integration --ignore tests/integration/playbooks --ignore tests/integration/standalone
 
-LIFE_CYCLES := $(addprefix tests/integration/playbooks/test_,life_cycle.py chart.py stored_sites.py)
+LIFE_CYCLES := $(addprefix tests/integration/playbooks/test_,life_cycle.py tutorial.py chart.py stored_sites.py)
 
 playbooks: setup
 	pytest -q tests/integration/playbooks $(addprefix --ignore=,$(LIFE_CYCLES))

@@ -14,6 +14,7 @@ from lab.sim import olm, samples, sriov
 from lab.sim.kinds import NAMESPACE
 from lab.sim.standalone import install
 from support.clouds import AGGREGATE, FLAVOR, NETWORK, SPECS, ByHand
+from support.returns import as_documented
 from support.running import run_module, run_playbook, succeed
 from support.sites import playbook, site_arguments
 from support.standalone import StandaloneSite
@@ -224,6 +225,7 @@ def import_from(site, dest=None, overwrite=False, cluster=None, **how):
 
     def work(ctx, _params):
         result = import_site(ctx, {**params, "overwrite": overwrite})
+        as_documented("site_import", {"changes": [], **result})
         return {**result, "diff": [change.diff() for change in ctx.plan.changes]}
 
     result = site._run(work, [], **how)

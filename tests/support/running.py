@@ -15,6 +15,7 @@ from unittest import mock
 from ansible.module_utils import basic
 from ansible.module_utils.testing import patch_module_args
 from support.needs import CHECKOUT
+from support.returns import as_documented
 
 # Ansible would take the home folder from /etc/passwd, where an account may have none.
 _HOME = {"ANSIBLE_REMOTE_TMP": str(Path.home() / ".ansible" / "tmp")}
@@ -33,7 +34,7 @@ def run_module(name, args, check=False, diff=False, env=None):
         contextlib.suppress(SystemExit),
     ):
         module.main()
-    return {"failed": False, **json.loads(output.getvalue()), "warnings": warnings}
+    return as_documented(name, {"failed": False, **json.loads(output.getvalue()), "warnings": warnings})
 
 
 def succeed(name, args, **how):

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 from ansible_collections.cnf.tuning.plugins.module_utils._acceptance.stage import accept
 from ansible_collections.cnf.tuning.plugins.module_utils._core.waiting import Waiter
+from support.returns import as_documented
 from support.stages import context
 from support.workloads import plan
 
@@ -47,7 +48,8 @@ class Cluster:
         self.ctx = context(self, check=check, waiter=Waiter(lambda: self.time, sleep, self.said.append))
         entries = [{"name": f"t{index}", "pool": "demo-cnf", **test} for index, test in enumerate(tests)]
         usual = {"tests": entries, "pools": [self.plan], "baseline": None, "fail_on_findings": False}
-        return json.loads(json.dumps(accept(self.ctx, {**usual, **options})))
+        result = json.loads(json.dumps(accept(self.ctx, {**usual, **options})))
+        return as_documented("acceptance", {"changes": [], **result})
 
     def create(self, resource, manifest):
         if resource.kind in self.refusals:
