@@ -14,6 +14,11 @@ options:
       - Unlike in kubernetes.core, a kubeconfig or context named in the task wins over E(K8S_AUTH_HOST) and
         E(K8S_AUTH_API_KEY), so a request cannot go to another cluster than the one named.
     type: raw
+  username:
+    description:
+      - The user name for HTTP basic authentication, with O(password). The default is E(K8S_AUTH_USERNAME).
+      - OpenShift's API server does not take it. Use O(api_key) or O(kubeconfig) there.
+    type: str
   proxy:
     description:
       - The URL of an HTTP or HTTPS proxy. The default is the kubeconfig's C(proxy-url), then E(HTTPS_PROXY).

@@ -417,11 +417,11 @@ changes:
   elements: str
   sample: [delete Namespace cnf-acceptance]
 missing:
-  description: What the pods or their namespace still lacked when the wait ended.
+  description: What kept the namespace C(cnf-acceptance) from going.
   returned: when a wait has failed
   type: list
   elements: str
-  sample: [the namespace cnf-acceptance is still there]
+  sample: [it is being deleted]
 problems:
   description: The errors. Each has the keys of RV(cnf.tuning.site_check#module:problems).
   returned: when the input is refused

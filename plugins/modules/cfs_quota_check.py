@@ -210,7 +210,7 @@ containers:
       description: What to do about it.
       returned: always
       type: str
-      sample: Turn it on and recreate the pods
+      sample: "Set cpuCFSQuota to true, then recreate the pod"
     notes:
       description: The levels of the cgroup tree that are wrong while another level still holds the limit.
       returned: always
@@ -290,34 +290,14 @@ problems:
   sample: [{variable: sample_seconds, value: 900.0, reason: must be from 0 to 600, mend: ""}]
 """
 
-from typing import Any
-
 from ..module_utils._core.task import run
-from ..module_utils._kube.connection import HOSTED_CLUSTER_OPTION, kube_module
-from ..module_utils._node.arguments import SOURCE_ARGUMENTS
+from ..module_utils._kube.connection import kube_module
 from ..module_utils._stages.base import Context
-from ..module_utils._verify.cfs.audit import audit
-from ..module_utils._verify.cfs.rules import VERDICTS
-
-OPTIONS: dict[str, dict[str, Any]] = {
-    **HOSTED_CLUSTER_OPTION,
-    **SOURCE_ARGUMENTS,
-    "kubelet_version": {"type": "str"},
-    "containers_elsewhere": {"type": "int", "default": 0},
-    "pools": {"type": "list", "elements": "str"},
-    "namespaces": {"type": "list", "elements": "str"},
-    "sample_seconds": {"type": "float", "default": 0},
-    "fail_on": {
-        "type": "list",
-        "elements": "str",
-        "choices": [verdict for verdict in VERDICTS if verdict != "ok"],
-        "default": ["unenforced", "too_tight"],
-    },
-}
+from ..module_utils._verify.cfs.audit import AUDIT_OPTIONS, audit
 
 
 def main() -> None:
-    run(kube_module(OPTIONS), audit, Context)
+    run(kube_module(AUDIT_OPTIONS), audit, Context)
 
 
 if __name__ == "__main__":

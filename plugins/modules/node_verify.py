@@ -274,29 +274,14 @@ problems:
   sample: [{variable: node, value: null, reason: is not a Node object, mend: cnf.tuning.node_info returns one}]
 """
 
-from typing import Any
-
 from ..module_utils._core.task import run
-from ..module_utils._kube.connection import HOSTED_CLUSTER_OPTION, kube_module
-from ..module_utils._node.arguments import SOURCE_ARGUMENTS
-from ..module_utils._node.expected import EXPECTATIONS
+from ..module_utils._kube.connection import kube_module
 from ..module_utils._stages.base import Context
-from ..module_utils._verify.node import verify
-
-OPTIONS: dict[str, dict[str, Any]] = {
-    **HOSTED_CLUSTER_OPTION,
-    **SOURCE_ARGUMENTS,
-    **EXPECTATIONS,
-    "source": {"type": "str", "choices": ["api", "files"]},
-    "pools": {"type": "list", "elements": "dict"},
-    "node": {"type": "dict"},
-    "ignore_irqs": {"type": "list", "elements": "str", "default": []},
-    "fail_on_findings": {"type": "bool", "default": True},
-}
+from ..module_utils._verify.node import VERIFY_OPTIONS, verify
 
 
 def main() -> None:
-    run(kube_module(OPTIONS), verify, Context)
+    run(kube_module(VERIFY_OPTIONS), verify, Context)
 
 
 if __name__ == "__main__":

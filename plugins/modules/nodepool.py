@@ -264,7 +264,7 @@ missing:
   returned: when a wait has failed
   type: list
   elements: str
-  sample: ["demo-cnf: 1 of 2 nodes ready"]
+  sample: [demo-cnf is being deleted]
 problems:
   description: The errors. Each has the keys of RV(cnf.tuning.site_check#module:problems).
   returned: when the input is refused

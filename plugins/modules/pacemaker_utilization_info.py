@@ -222,12 +222,6 @@ changes:
   type: list
   elements: str
   sample: []
-problems:
-  description: The errors. Each has the keys of RV(cnf.tuning.site_check#module:problems).
-  returned: when the input is refused
-  type: list
-  elements: dict
-  sample: [{variable: cib_file, value: cib.xml, reason: is not the XML of a CIB, mend: ""}]
 """
 
 from ansible.module_utils.basic import AnsibleModule

@@ -388,7 +388,7 @@ pools:
           description: The TuneD profile that sets the sysctls, or null if there is none.
           returned: always
           type: str
-          sample: demo-cnf-patch
+          sample: cnf-tuning-demo-cnf
 changes:
   description: The list is empty, since the module only reads.
   returned: always

@@ -179,11 +179,11 @@ changes:
   elements: str
   sample: [create ResourceQuota shop/tier-compute]
 missing:
-  description: What the server did not yet enforce when the wait ended.
+  description: What the projects still lacked when the wait ended.
   returned: when a wait has failed
   type: list
   elements: str
-  sample: [ResourceQuota shop/tier-compute is not counted yet]
+  sample: [shop has no default ServiceAccount]
 problems:
   description: The errors. Each has the keys of RV(cnf.tuning.site_check#module:problems).
   returned: when the input is refused

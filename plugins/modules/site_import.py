@@ -111,12 +111,12 @@ left_out:
       description: What was left out.
       returned: always
       type: str
-      sample: pool storage
+      sample: The pool storage
     reason:
       description: Why the site does not have it.
       returned: always
       type: str
-      sample: It could not be adopted without a disruption
+      sample: it is being deleted
 pending:
   description: What a deploy of the site would refuse or change, other than by adopting. The list is usually empty.
   returned: success

@@ -188,7 +188,11 @@ problems:
   returned: when the input is refused
   type: list
   elements: dict
-  sample: [{variable: retry_timeout, value: -1, reason: must not be negative, mend: ""}]
+  sample:
+    - variable: retry_timeout
+      value: -1
+      reason: is negative
+      mend: Give seconds, or 0 to look once without waiting
 """
 
 from typing import Any
