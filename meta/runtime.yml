@@ -38,7 +38,6 @@ action_groups:
 plugin_routing:
   # The sanity test action-plugin-docs refuses an action plugin that is not named after a module.
   modules:
-    _site_finish: {action_plugin: cnf.tuning.nodepool}
     acceptance: {action_plugin: cnf.tuning.nodepool}
     cfs_quota_check: {action_plugin: cnf.tuning.node_verify}
     cluster_resource_override: {action_plugin: cnf.tuning.nodepool}

@@ -22,8 +22,9 @@
 - name: Keep the results
   ansible.builtin.set_fact:
     _cnf_failure: "{{ _cnf_finish.failure | default({}) }}"
-    node_verify_result: "{{ _cnf_evidence.node_verify_result | default({}) }}"
-    cfs_audit_result: "{{ _cnf_evidence.cfs_audit_result | default({}) }}"
-    report_result: "{{ _cnf_evidence.report_result | default({}) }}"
+    node_verify_result: "{{ lookup('ansible.builtin.file', _cnf_files.node_verify_result) | from_json if _cnf_files else {} }}"
+    cfs_audit_result: "{{ lookup('ansible.builtin.file', _cnf_files.cfs_audit_result) | from_json if _cnf_files else {} }}"
+    report_result: "{{ lookup('ansible.builtin.file', _cnf_files.report_result) | from_json if _cnf_files else {} }}"
   vars:
-    _cnf_evidence: "{{ preflight_result.evidence | default(_cnf_finish.evidence) | default({}) }}"
+    _cnf_files: "{{ preflight_result.evidence_files | default(_cnf_finish.evidence_files) | default({}) }}"
+  no_log: true # they are long, and the report has them

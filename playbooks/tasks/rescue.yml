@@ -4,6 +4,6 @@
     _cnf_failure:
       task: "{{ ansible_failed_task.name }}"
       message: >-
-        {{ lookup('ansible.builtin.file', ansible_failed_result.reason_file) if ansible_failed_result.reason_file is defined
+        {{ lookup('ansible.builtin.file', ansible_failed_result.reason_file) | from_json if ansible_failed_result.reason_file is defined
            else ansible_failed_result.msg | default('') }}
       printed: true

@@ -1,5 +1,5 @@
 ---
-- name: Name the parts for --list-tags
+- name: Offer a tag for each part
   ansible.builtin.meta: noop
   tags: [flavors, networks, pools, sriov, projects, workloads, verify]
 

@@ -7,12 +7,12 @@ from typing import Any
 
 from ansible import context
 
-from ..plugin_utils._progress import ProgressAction
 from ..plugin_utils._tags import choose_tags
+from ._site_finish import ActionModule as FinishAction
 
 
-class ActionModule(ProgressAction):
-    """Tells the module which parts the command line's tags choose."""
+class ActionModule(FinishAction):
+    """Tells the module which parts the command line's tags choose. The module may also finish the run."""
 
     def run(self, tmp: Any = None, task_vars: dict[str, Any] | None = None) -> dict[str, Any]:
         run, skip = (set((task_vars or {})[f"ansible_{kind}_tags"]) for kind in ("run", "skip"))

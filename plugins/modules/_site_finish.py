@@ -50,8 +50,8 @@ failure:
   description: What ended the run, be it a refusal or a role.
   returned: success
   type: dict
-evidence:
-  description: The results of the verification, the audit and the report, by their variables' names.
+evidence_files:
+  description: The JSON files with the results of the verification, the audit and the report, by their variables' names.
   returned: unless the run is a teardown
   type: dict
 """

@@ -53,8 +53,8 @@ closing:
   returned: when the run has no work to do
   type: list
   elements: str
-evidence:
-  description: The results of the verification, the audit and the report, by their variables' names.
+evidence_files:
+  description: The JSON files with the results of the verification, the audit and the report, by their variables' names.
   returned: when the run has no work to do
   type: dict
 """

@@ -6,13 +6,13 @@ Two private variables steer it. `_cnf_show` names the lists of lines to print fr
 
 from __future__ import annotations
 
-import tempfile
 from collections.abc import Mapping
 from typing import Any
 
 from ansible import constants
 from ansible.utils.display import Display
 
+from ..module_utils._core.handover import hand_over
 from ..module_utils._core.waiting import DETAIL
 
 _KEPT_OF_A_FAILURE = ("failed", "changed", "changes", "warnings", "deprecations")
@@ -39,12 +39,9 @@ class Console:
             self.say(line, constants.COLOR_ERROR)
         if self._task.failed_when:  # the playbook goes on, and Ansible prints nothing
             return result
-        # The report needs the reason, and Ansible prints all that a result holds. It removes this folder at the end.
-        with tempfile.NamedTemporaryFile("w", encoding="utf-8", dir=constants.DEFAULT_LOCAL_TMP, delete=False) as file:
-            file.write(reason)
         return {
             **{key: result[key] for key in _KEPT_OF_A_FAILURE if key in result},
             **({"problems": len(result["problems"])} if "problems" in result else {}),
             "msg": "The reason is above. Put that right, and run the playbook again.",
-            "reason_file": file.name,
+            "reason_file": hand_over(reason, constants.DEFAULT_LOCAL_TMP),  # for the report
         }

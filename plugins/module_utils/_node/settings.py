@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Iterator, Mapping
+from functools import lru_cache
 from typing import Any
 
 from .._core.cpuset import parse_cpus
@@ -51,7 +52,11 @@ def _satisfies(field: str, wanted: Any, found: Any) -> bool:
 def _meaning(field: str, value: Any) -> Any:
     if value is None:
         return None
-    text = str(value).lower() if isinstance(value, bool) else str(value)
+    return _meaning_of_text(field, str(value).lower() if isinstance(value, bool) else str(value))
+
+
+@lru_cache(1024)  # the nodes of a pool have the same settings
+def _meaning_of_text(field: str, text: str) -> Any:
     if field in POLICY_OPTIONS:
         return plain_switch(text)
     try:

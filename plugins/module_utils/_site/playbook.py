@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
+from .._core.handover import with_evidence_in_files
 from .._core.options import check_options
 from .._core.plan import Plan
 from .._core.preview import change_list
@@ -82,7 +83,8 @@ def _close(task: Context, params: Params, checked: Params, results: Params, fail
     tables = [evidence[name].get("table", []) for name in ("cfs_audit_result", "node_verify_result")]
     # A table's last line has its counts, and the summary repeats its findings.
     lines = [line for table in tables for line in (*(DETAIL + row for row in table[:-1]), *table[-1:])]
-    return {"evidence": evidence, "closing": [*lines, *evidence["report_result"]["summary"], *advice]}
+    closing = [*lines, *evidence["report_result"]["summary"], *advice]
+    return with_evidence_in_files({"evidence": evidence, "closing": closing}, params["report"].get("evidence_dir"))
 
 
 def _check_and_lock(task: Context, params: Params) -> dict[str, Any]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Hashable, Iterable
+from functools import lru_cache
 
 from ..._core.cpuset import parse_cpus, parse_mask
 from .pages import size_kib
@@ -78,11 +79,17 @@ def compare_cmdline(
     that only a profile would have put there, such as the previous profile's. `online` has the CPUs that
     the node runs, which no complement may leave out.
     """
-    expected, found = _entries(" ".join(expected_args)), _entries(cmdline)
+    missing, stale = _compare(" ".join(expected_args), cmdline, " ".join(extra_known), online)
+    return list(missing), list(stale)
+
+
+@lru_cache(256)  # the nodes of a pool boot alike
+def _compare(expected_args: str, cmdline: str, extra_known: str, online: frozenset[int]) -> tuple[list[str], list[str]]:
+    expected, found = _entries(expected_args), _entries(cmdline)
     missing = [
         text for wanted, text in expected.items() if not any(_satisfies(entry, wanted, online) for entry in found)
     ]
-    known = split_args(" ".join(extra_known))
+    known = split_args(extra_known)
     stale = [
         text
         for entry, text in found.items()
