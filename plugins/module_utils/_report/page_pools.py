@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
+from functools import lru_cache
 from typing import Any
 from xml.etree.ElementTree import Element
 
@@ -143,5 +144,11 @@ def _pages(node: Object) -> Element | None:
 
 
 def _checks(checks: list[Object]) -> Element:
-    rows = [(badge(one["status"]), one["check"], as_text(one["expected"]), as_text(one["found"])) for one in checks]
-    return grid(("Result", "Check", "Expected", "Found"), rows)
+    return _check_grid(
+        tuple((one["status"], one["check"], as_text(one["expected"]), as_text(one["found"])) for one in checks)
+    )
+
+
+@lru_cache(64)  # most nodes of a pool give the same rows
+def _check_grid(rows: tuple[tuple[str, ...], ...]) -> Element:
+    return grid(("Result", "Check", "Expected", "Found"), [(badge(status), *cells) for status, *cells in rows])

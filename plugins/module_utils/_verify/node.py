@@ -15,6 +15,7 @@ from .._kube.client import ApiError
 from .._kube.connection import HOSTED_CLUSTER_OPTION
 from .._model.objects import Object, labels_of, name_of
 from .._model.resources import TUNING_NAMESPACE
+from .._node.arguments import SOURCE_ARGUMENTS
 from .._node.check import FINDINGS, Unreadable, outcome
 from .._node.checks import verify_node
 from .._node.evidence import from_files
@@ -24,21 +25,16 @@ from .._node.kubelet import given_config
 from .._node.readings import last_reading, read_node
 from .._node.remote import tuned_pods
 from .._node.selection import PARALLEL_NODES, find_nodes, no_node
-from .._node.yaml_files import PARSED_OPTION
 from .._stages.base import Context
 from .selection import node_selector, of_pools
 
 VERIFY_OPTIONS: dict[str, dict[str, Any]] = {
     **HOSTED_CLUSTER_OPTION,
+    **SOURCE_ARGUMENTS,
     **EXPECTATIONS,
     "source": {"type": "str", "choices": ["api", "files"]},
     "pools": {"type": "list", "elements": "dict"},
-    "node_selector": {"type": "raw"},
-    "root": {"type": "path"},
     "node": {"type": "dict"},
-    "pods": {"type": "list", "elements": "dict"},
-    "kubelet_config": {"type": "raw"},
-    PARSED_OPTION: {"type": "dict"},
     "ignore_irqs": {"type": "list", "elements": "str", "default": []},
     "fail_on_findings": {"type": "bool", "default": True},
 }

@@ -11,10 +11,10 @@ from ..._core.table import table
 from ..._core.task import Params
 from ..._core.words import some
 from ..._kube.connection import HOSTED_CLUSTER_OPTION
+from ..._node.arguments import SOURCE_ARGUMENTS
 from ..._node.files import open_tree
 from ..._node.kubelet import given_config
 from ..._node.selection import check_namespaces, find_nodes, no_node
-from ..._node.yaml_files import PARSED_OPTION
 from ..._stages.base import Context
 from ..selection import node_selector, of_pools
 from .containers import check_pods
@@ -25,13 +25,9 @@ from .sources import scan_cluster, scan_files
 
 AUDIT_OPTIONS: dict[str, dict[str, Any]] = {
     **HOSTED_CLUSTER_OPTION,
-    "pods": {"type": "list", "elements": "dict"},
-    "kubelet_config": {"type": "raw"},
-    PARSED_OPTION: {"type": "dict"},
+    **SOURCE_ARGUMENTS,
     "kubelet_version": {"type": "str"},
-    "root": {"type": "path"},
     "containers_elsewhere": {"type": "int", "default": 0},
-    "node_selector": {"type": "raw"},
     "pools": {"type": "list", "elements": "str"},
     "namespaces": {"type": "list", "elements": "str"},
     "sample_seconds": {"type": "float", "default": 0},
