@@ -11,4 +11,3 @@
     - name: Plan
       ansible.builtin.import_role:
         name: cnf.tuning.plan
-        rolespec_validate: false

@@ -37,6 +37,4 @@
           cnf.tuning.nodepool: nodepool_tuning
           cnf.tuning.sriov_config: sriov_operator
           cnf.tuning.workload: workload
-      when:
-        - ansible_failed_task.action in _cnf_diagnosing
-        - ansible_failed_result.changes is defined and ansible_failed_result.problems is not defined
+      when: ansible_failed_task.action in _cnf_diagnosing and _cnf_failure.diagnose | default(false)

@@ -7,7 +7,7 @@ DOCUMENTATION = r"""
 name: _misspelt
 short_description: Private to the collection's roles
 version_added: 1.1.0
-author: The cnf.tuning maintainers
+author: The cnf.tuning maintainers (!UNKNOWN)
 description:
   - Names the near misses of a role's variables. Do not use it elsewhere; it may change in any release.
 options:

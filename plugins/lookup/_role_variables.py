@@ -7,7 +7,7 @@ DOCUMENTATION = r"""
 name: _role_variables
 short_description: Private to the collection's playbooks
 version_added: 1.1.0
-author: The cnf.tuning maintainers
+author: The cnf.tuning maintainers (!UNKNOWN)
 description:
   - Gathers the roles' variables that are set beside a playbook. Do not use it elsewhere; it may change in any release.
 options:

@@ -8,7 +8,7 @@ DOCUMENTATION = r"""
 module: _guest_login
 short_description: Private to the collection's roles
 version_added: 1.1.0
-author: The cnf.tuning maintainers
+author: The cnf.tuning maintainers (!UNKNOWN)
 description:
   - Gives the options with which a module of kubernetes.core reaches the guest, whatever C(K8S_AUTH_*) holds.
   - The guest's key goes into a new folder that only the user can read, and the caller removes that folder.

@@ -8,7 +8,7 @@ DOCUMENTATION = r"""
 module: _installed
 short_description: Private to the collection's action plugin
 version_added: 1.1.0
-author: The cnf.tuning maintainers
+author: The cnf.tuning maintainers (!UNKNOWN)
 description:
   - Runs one of the collection's modules on the controller, from the folders in which it and Ansible are installed.
   - Do not use it elsewhere; it may change in any release.

@@ -8,7 +8,7 @@ DOCUMENTATION = r"""
 module: _site_finish
 short_description: Private to the collection's playbooks
 version_added: 1.1.0
-author: The cnf.tuning maintainers
+author: The cnf.tuning maintainers (!UNKNOWN)
 description:
   - Verifies the nodes, audits the CPU limits, writes the report, and gives the cluster's lock back.
   - Do not use it elsewhere; it may change in any release.

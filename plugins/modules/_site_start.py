@@ -8,7 +8,7 @@ DOCUMENTATION = r"""
 module: _site_start
 short_description: Private to the collection's playbooks
 version_added: 1.1.0
-author: The cnf.tuning maintainers
+author: The cnf.tuning maintainers (!UNKNOWN)
 description:
   - Does what M(cnf.tuning.site_check) does. A run with work to do then takes the cluster's lock, and one without
     verifies the nodes and writes the report.

@@ -15,7 +15,8 @@ from ansible.utils.display import Display
 from ..module_utils._core.handover import hand_over
 from ..module_utils._core.waiting import DETAIL
 
-_KEPT_OF_A_FAILURE = ("failed", "changed", "changes", "warnings", "deprecations")
+_KEPT_OF_A_FAILURE = ("failed", "changed", "warnings", "deprecations")
+_LONGEST_LINE = 200
 
 
 class Console:
@@ -33,15 +34,18 @@ class Console:
                 self.say(line)
         if not (result.get("failed") and self._variables.get("_cnf_print_errors")):
             return result
-        # A module that crashed has no `changes`, and its traceback is in `module_stderr`.
+        # The traceback of a module that crashed is in `module_stderr`.
         reason = "\n".join(str(result[key]) for key in ("msg", "module_stderr") if result.get(key))
         for line in reason.splitlines():
-            self.say(line, constants.COLOR_ERROR)
+            # A timeout lists all that is missing, with semicolons.
+            for part in (line.replace("; ", ";\n  ") if len(line) > _LONGEST_LINE else line).splitlines():
+                self.say(part, constants.COLOR_ERROR)
         if self._task.failed_when:  # the playbook goes on, and Ansible prints nothing
             return result
+        of_input = "problems" in result or "changes" not in result
+        kept = {"message": reason, "changes": result.get("changes", []), "diagnose": not of_input}
         return {
             **{key: result[key] for key in _KEPT_OF_A_FAILURE if key in result},
-            **({"problems": len(result["problems"])} if "problems" in result else {}),
             "msg": "The reason is above. Put that right, and run the playbook again.",
-            "reason_file": hand_over(reason, constants.DEFAULT_LOCAL_TMP),  # for the report
+            "reason_file": hand_over(kept, constants.DEFAULT_LOCAL_TMP),  # for tasks/rescue.yml
         }

@@ -65,7 +65,7 @@ class NodeProbe:
         unheard = [node for node in nodes if self._heard.get(boot_of(node), (float("-inf"),))[0] <= self._now()]
         if unheard:
             pods, judge = self._tuned_pods(unheard), _Judge(target, previous)
-            config = target.node_config and target.node_config.plan(target.delivery.tuned_profile)
+            config = target.node_config.plan(target.delivery.tuned_profile) if target.node_config else None
             paths = expected_config(config, "", Problems()).paths  # for the verification that may follow
 
             def hear(node: Object) -> None:
