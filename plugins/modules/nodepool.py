@@ -118,6 +118,7 @@ impacts:
         - V(live) means that the change applies without disruption. V(replace), V(reboot) and V(evict) need
           O(allow_disruption).
         - With O(state=absent), a pool that this collection made has V(delete), and one that it adopted has V(release).
+          On a standalone cluster, nodes that exist and return to the worker pool give V(reboot) or V(live).
       returned: always
       type: str
       choices: [none, create, live, replace, reboot, evict, delete, release]

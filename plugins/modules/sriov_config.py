@@ -177,7 +177,7 @@ postponed:
   returned: success
   type: list
   elements: str
-  sample: []
+  sample: [the policy for n3]
 disruptions:
   description: The changes that drain nodes or take VFs from pods, and so need O(allow_disruption).
   returned: success

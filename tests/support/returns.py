@@ -13,7 +13,10 @@ import yaml
 _REFERENCE = re.compile(r"has the keys of RV\(cnf\.tuning\.(\w+)#module:([\w.\[\]]+)\)")
 _TYPES = {"bool": bool, "dict": dict, "float": (int, float), "int": int, "list": list, "raw": object, "str": str}
 # Ansible's own, and the files that a node without PyYAML hands to the action plugin, which takes them out.
-_NOT_RETURNED_BY_US = {"changed", "diff", "exception", "failed", "invocation", "msg", "warnings", "unparsed_yaml"}
+_NOT_RETURNED_BY_US = {
+    *("changed", "deprecations", "diff", "exception", "failed", "invocation", "msg", "warnings"),
+    "unparsed_yaml",
+}
 _MASKED = re.compile(r"\*{8}|VALUE_SPECIFIED_IN_NO_LOG_PARAMETER|\$REDACTED\$")
 
 
