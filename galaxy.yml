@@ -25,5 +25,6 @@ build_ignore:
   - pyproject.toml
   - requirements-bundle.txt
   - requirements-dev.*
+  - site.yml
   - tests
   - tools

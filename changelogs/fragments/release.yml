@@ -2,7 +2,8 @@
 release_summary: |
   This release adds standalone OpenShift as a second platform. It deploys Helm charts, configures the nodes' operating
   system, checks a site against the telco core reference design, and measures latency and packet forwarding. It can import
-  a cluster that you have, and prune what has left a site. The manual has been rewritten, and starts at ``docs/README.md``.
+  a cluster that you have, and prune what has left a site. A deploy prints less and is faster, and you can test your own
+  playbooks on the collection's lab. The manual has been rewritten, and starts at ``docs/README.md``.
 
   Site files, reports and ownership records of 1.0.0 are read as they are. No module, option, return value or role has gone,
   and the upgrade rolls no pool. To upgrade, install the collection with its new dependencies, install its
@@ -44,6 +45,9 @@ major_changes:
   - >-
     Standalone clusters - ``platform: standalone`` in ``cnf_cluster`` deploys a site to a standalone OpenShift cluster. A
     pool is then a MachineConfigPool, with a MachineSet on OpenStack or with ``nodes`` that exist on any infrastructure.
+  - >-
+    The lab for your own playbooks - the lab installs with pip as ``cnf-lab``, so ``cnf-lab run -- molecule test`` tests a
+    playbook of yours on either platform. See ``docs/how-to/test-your-playbook.md``.
 
 breaking_changes:
   - >-
@@ -95,7 +99,8 @@ breaking_changes:
     ``report``. They all still work in a playbook of your own. A deploy refuses any ``<role>_state: absent``, which deleted
     what the site still listed.
   - >-
-    Scripts that read the output - task names and messages have changed. Read the JSON report or the registered results,
+    Scripts that read the output - task names and messages have changed, and a failed task of the playbooks no
+    longer has the reason in its ``msg``. Read the JSON report or the registered results,
     whose keys have stayed.
   - >-
     Variables of your own - rename any that is called ``cnf_acceptance``, ``cnf_acceptance_baseline``,
@@ -108,6 +113,21 @@ breaking_changes:
     ``Ready=False`` or a ``Ready`` from an earlier generation, and for testpmd to have a port for each VF.
 
 minor_changes:
+  - >-
+    Console - the playbooks print the plan, the progress and a summary as plain lines. The reason for a failure is printed
+    once, with what to do next. ``-v`` adds the tables of findings.
+  - >-
+    Documentation - the manual has a tutorial for each platform, how-to pages by task, generated reference pages and a
+    glossary. The old pages' paths have changed. Every module and filter has at least three examples, and nested return
+    values are described.
+  - Editors - ``docs/site.schema.json`` is a JSON Schema of the site file, with which an editor completes and checks a site.
+  - >-
+    Execution environments - ``meta/execution-environment.yml`` and ``bindep.txt`` tell ansible-builder what the collection
+    needs. On RHEL, UBI and CentOS Stream, copy ``helm`` and ``kubectl`` into the image yourself if you deploy charts or
+    kustomizations.
+  - >-
+    Speed - the playbooks have fewer tasks, modules start faster on the controller, and a run with no change reads each node
+    once. ``docs/measurements.md`` has the figures.
   - >-
     Action groups - ``cnf.tuning.k8s_auth`` and ``cnf.tuning.openstack_auth`` give one login to this collection's modules
     and to those of kubernetes.core or openstack.cloud.
