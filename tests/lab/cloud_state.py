@@ -79,6 +79,11 @@ def with_names_for_ids(value, state):
     return json.loads(_ID.sub(lambda match: json.dumps(names.get(match[0], match[0]))[1:-1], json.dumps(value)))
 
 
+def _server_ids(admin):
+    """Without the details, for which Nova would ask Neutron."""
+    return {each["id"] for each in _send(admin, "compute", "GET", "/servers?all_tenants=1")["servers"]}
+
+
 def _delete(admin, kind, items):
     service, path, _query = _KINDS[kind]
     for id, item in items.items():
@@ -86,8 +91,10 @@ def _delete(admin, kind, items):
             _send(admin, service, "POST", f"{path}/{id}/action", {"remove_host": {"host": host}})
         _send(admin, service, "DELETE", f"{path}/{id}")
     deadline = time.monotonic() + 300
-    while kind == "server" and items and items.keys() & _list(admin, kind).keys() and time.monotonic() < deadline:
-        time.sleep(0.2)
+    while kind == "server" and items and items.keys() & _server_ids(admin):
+        if time.monotonic() > deadline:
+            raise LabError("Nova does not delete its servers. Start a fresh lab")
+        time.sleep(0.3)
 
 
 def delete_machines(admin, names):
@@ -117,6 +124,7 @@ def restore(admin, fresh):
         _delete(admin, kind, {id: item for id, item in present[kind].items() if id not in fresh[kind]})
     _restore_settings(admin, fresh, present)
     wanted = normalised(fresh)
-    if normalised(present) != wanted and (found := normalised(read(admin))) != wanted:
+    kept = {kind: {id: item for id, item in present[kind].items() if id in fresh[kind]} for kind in _KINDS}
+    if normalised(kept) != wanted and (found := normalised(read(admin))) != wanted:
         changed = sorted(key for key in {*wanted, *found} if wanted.get(key) != found.get(key))
         raise LabError(f"cannot put back {', '.join(changed)}. Start a fresh lab")

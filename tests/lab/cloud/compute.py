@@ -1,12 +1,16 @@
 """Nova's conductor, scheduler and computes. They share the API's process, since their message bus is in memory."""
 
 import json
+import threading
+import time
+import types
 import uuid
 
 from nova import context, objects, service
 from nova.compute import manager, rpcapi
 from nova.pci import utils as pci_utils
 from nova.virt import fake
+from oslo_messaging._drivers import impl_fake
 
 from . import hardware
 
@@ -84,8 +88,27 @@ class LabDriver(fake.FakeDriver):
             provider_tree.add_traits(nodename, "HW_CPU_HYPERTHREADING")
 
 
+def _wake_listeners_on_delivery():
+    """Each listener of the bus in memory would otherwise look at its queue twenty times a second."""
+    signals, deliver = {}, impl_fake.FakeExchange.deliver_message
+
+    def deliver_and_wake(*arguments, **options):
+        deliver(*arguments, **options)
+        for signal in list(signals.values()):
+            signal.set()
+
+    def pause(_seconds):
+        signal = signals.setdefault(threading.get_ident(), threading.Event())
+        signal.wait(1)
+        signal.clear()  # the listener looks at its queue next, so no message is missed
+
+    impl_fake.FakeExchange.deliver_message = deliver_and_wake
+    impl_fake.time = types.SimpleNamespace(time=time.time, sleep=pause)
+
+
 def start():
     """Returns the services, which run for as long as the caller holds them."""
+    _wake_listeners_on_delivery()
     fake.LabDriver = LabDriver
     # The first two read sysfs, and the third allows one compute to a process.
     pci_utils.get_mac_by_pci_address = lambda *_, **__: "02:00:00:00:00:01"
