@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Sequence
+from typing import Optional
 
 from ..objects import annotations_of, name_of
 from ..pods import amounts, pod_total
@@ -20,7 +21,7 @@ from .templates import Template
 _NODE_SELECTOR = "k8s.v1.cni.cncf.io/nodeSelector"
 _DEFAULT_NETWORK = "v1.multus-cni.io/default-network"
 
-Attachments = dict[tuple[str | None, str], dict[str, str]]
+Attachments = dict[tuple[Optional[str], str], dict[str, str]]
 
 
 def known_attachments(workloads: Sequence[WorkloadSpec]) -> Attachments:
