@@ -91,8 +91,8 @@ def enables_kdump(item: Object) -> bool:
 def crash_kernel_mib(arguments: list[str]) -> int:
     """0 also for a size that depends on the machine's memory."""
     last = next((one for one in reversed(arguments) if key_of(one) == "crashkernel"), "")
-    size = re.fullmatch(r"crashkernel=([0-9]{1,9})([MG])(?:,high)?", last)
-    return int(size[1]) * (1024 if size[2] == "G" else 1) if size else 0
+    size = re.fullmatch(r"crashkernel=([0-9]{1,9})([MGmg])(?:,high|@\w+)?", last)
+    return int(size[1]) * (1024 if size[2] in "Gg" else 1) if size else 0
 
 
 def as_settings(item: Object) -> Object | None:
