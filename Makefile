@@ -76,10 +76,11 @@ playbooks: setup
 life-cycles: setup
 	pytest -q $(LIFE_CYCLES)
 
+# The scenarios standalone and deploy_cnf repeat a part of the tutorials' tests, so they need CNF_ALL_EDITS=1.
 standalone: setup
-	$(LAB) run --platform standalone -- sh -c 'molecule test -s standalone && pytest -q tests/integration/standalone'
+	pytest -q tests/integration/standalone
+	$(if $(CNF_ALL_EDITS),$(LAB) run --platform standalone -- molecule test -s standalone)
 
-# The scenario deploy_cnf is a part of what the suite `life-cycles` does.
 molecule: setup
 	$(LAB) run -- molecule test --all --exclude standalone $(if $(CNF_ALL_EDITS),,--exclude deploy_cnf)
 

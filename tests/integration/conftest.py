@@ -1,5 +1,6 @@
 import pytest
 from lab.handle import open_lab
+from support.tenants import emptied_afterwards
 
 
 @pytest.fixture(scope="session")
@@ -14,6 +15,13 @@ def scratch_lab(lab):
     """The lab, reset after the test."""
     yield lab
     lab.reset()
+
+
+@pytest.fixture
+def tenants_lab(lab):
+    """The lab, for a test that makes only projects."""
+    with emptied_afterwards(lab.guest):
+        yield lab
 
 
 @pytest.fixture

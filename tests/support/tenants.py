@@ -1,5 +1,8 @@
 """Projects, and pods that a tenant might send to them."""
 
+import contextlib
+
+from lab import kube_state
 from lab.api import ApiError
 from support.running import succeed
 from support.stages import on_guest_of, run_projects
@@ -15,6 +18,14 @@ TIERS = {
     "cnf": {"tier": "cnf", "hard": {**COMPUTE, f"requests.{VF}": 4, "requests.hugepages-1Gi": "16Gi"}, **SIZES},
 }
 SHORT_LIVED = {"max_deadline_seconds": 600, "hard": {"limits.cpu": 2, "limits.memory": "2Gi"}}
+
+
+@contextlib.contextmanager
+def emptied_afterwards(guest):
+    """Deletes all that the block adds to the cluster. That is enough after projects, and a reset would boot a node."""
+    before = kube_state.read(guest)
+    yield guest
+    kube_state.purge(guest, lambda key, _manifest: key not in before)
 
 
 def project(namespace, tier, **changes):

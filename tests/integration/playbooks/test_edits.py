@@ -65,12 +65,13 @@ def test_a_site_is_deployed_edited_verified_and_torn_down(restored_lab, tmp_path
     assert "applies live" in words(life.run("deploy"))
     assert (life.nodes(), life.boots, life.writes != []) == (first_nodes, [], True)
 
-    pool["profile"]["hugepages"][0]["count"] += 1
-    assert "replaces 2 nodes" in words(life.run("deploy", "-e", "cnf_allow_disruption=true"))
-    assert (len(first_nodes - life.nodes()), len(life.boots)) == (2, 2)
+    if ALL_EDITS:  # the tutorial has such an edit
+        pool["profile"]["hugepages"][0]["count"] += 1
+        assert "replaces 2 nodes" in words(life.run("deploy", "-e", "cnf_allow_disruption=true"))
+        assert (len(first_nodes - life.nodes()), len(life.boots)) == (2, 2)
+        if example == "5g-core.yml":
+            delete_by_hand(life)
 
-    if example == "5g-core.yml" and ALL_EDITS:
-        delete_by_hand(life)
     life.run("verify")
     report = json.loads((tmp_path / "reports" / "clusters_demo_verify.json").read_text())
     findings = [one for one in report["findings"] if one["check"] != "hypervisor"]  # Nova picks hosts at random

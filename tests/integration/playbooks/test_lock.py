@@ -103,9 +103,9 @@ def test_a_second_run_is_told_who_holds_the_lock_and_one_that_only_reads_takes_n
 
 
 @pytest.mark.timeout(3600)
-def test_two_runs_that_start_together_take_turns(scratch_lab, stored, tmp_path):
+def test_two_runs_that_start_together_take_turns(tenants_lab, stored, tmp_path):
     for number in range(ROUNDS):
-        with scratch_lab.faults() as proxy:
+        with tenants_lab.faults() as proxy:
             sites = {run: site(*(f"{run}-{number}-{each}" for each in range(3))) for run in ("one", "two")}
             runs = [
                 start(tmp_path / f"{run}-{number}", {**variables, "cnf_lock_timeout": 300}, proxy.env)
@@ -119,19 +119,19 @@ def test_two_runs_that_start_together_take_turns(scratch_lab, stored, tmp_path):
         assert stored() is None
 
 
-def test_a_run_that_loses_its_lock_stops_and_a_killed_one_gives_it_back(scratch_lab, stored, tmp_path):
+def test_a_run_that_loses_its_lock_stops_and_a_killed_one_gives_it_back(tenants_lab, stored, tmp_path):
     def take_over(made, _call):
         if made == 2:  # the first write is the Lease
-            scratch_lab.management.patch("Lease", NAME, {"spec": {"holderIdentity": "pipeline"}}, "clusters")
+            tenants_lab.management.patch("Lease", NAME, {"spec": {"holderIdentity": "pipeline"}}, "clusters")
             eventually(lambda: json.loads(next(tmp_path.glob("cnf-tuning-lock-*/state")).read_text())["lost"], 60)
 
-    with scratch_lab.faults(after_write=take_over) as proxy:
+    with tenants_lab.faults(after_write=take_over) as proxy:
         played = play("deploy", site("shop"), tmp_path, env={**proxy.env, "TMPDIR": str(tmp_path)})
     assert (played.code, "is now held by pipeline" in words(played)) == (2, True), played.output
-    assert not scratch_lab.guest.list("ResourceQuota", "shop")
+    assert not tenants_lab.guest.list("ResourceQuota", "shop")
     assert stored()["spec"]["holderIdentity"] == "pipeline"
 
-    scratch_lab.management.delete("Lease", NAME, "clusters")
+    tenants_lab.management.delete("Lease", NAME, "clusters")
     killed = start(tmp_path / "killed", site("shop"))
     eventually(stored, 120)
     killed.send_signal(signal.SIGKILL)

@@ -15,8 +15,8 @@ CLUSTER = {"cnf_cluster": {"name": "demo"}}
 SHOP = {"namespace": "shop", "tier": "free"}
 
 
-def test_a_roles_own_variables_are_checked_and_applied_and_never_delete(scratch_lab, tmp_path):
-    lab, site = scratch_lab, {**CLUSTER, "quota_policy_projects": [SHOP]}
+def test_a_roles_own_variables_are_checked_and_applied_and_never_delete(tenants_lab, tmp_path):
+    lab, site = tenants_lab, {**CLUSTER, "quota_policy_projects": [SHOP]}
     (tmp_path / "hosts.yml").write_text("all: {hosts: {localhost: {quota_policy_state: absent}}}")
 
     def refused(*arguments, name="deploy"):

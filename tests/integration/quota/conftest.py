@@ -1,8 +1,9 @@
 import pytest
+from support.tenants import emptied_afterwards
 
 
 @pytest.fixture(scope="module")
 def guest(lab):
     """The guest's client. A file's tests share the admission policies, and each has namespaces of its own."""
-    yield lab.guest
-    lab.reset()
+    with emptied_afterwards(lab.guest) as client:
+        yield client

@@ -41,6 +41,13 @@ def is_opted_in(guest, namespace):
 
 
 @pytest.fixture(scope="module")
+def guest(lab):
+    """The simulators remember the operator, so only a reset undoes these tests."""
+    yield lab.guest
+    lab.reset()
+
+
+@pytest.fixture(scope="module")
 def installed(lab, guest):
     """The prediction for a cluster with no operator, and the first run."""
     with Knobs(lab.dir).using(speed=10, delays={"override.notice": 0.2, "override.serve": 0.3}):
