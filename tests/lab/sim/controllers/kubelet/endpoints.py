@@ -9,6 +9,7 @@ import shlex
 from fnmatch import translate
 
 from ... import names
+from ...formats import cached
 from ...objects import labels_of
 from .cadvisor import metrics
 from .files import file_tree
@@ -55,13 +56,24 @@ def _expand(glob, paths):
     return sorted("/".join(each) for each in near if len(each) == len(parts) and all(m(p) for m, p in zip(parts, each)))
 
 
+@cached
+def _split(script):
+    return tuple(shlex.split(script))
+
+
+@cached
+def _expand_all(globs, paths):
+    """The nodes of a pool have the same paths, and are asked for the same globs."""
+    return [_expand(glob, paths) for glob in globs]
+
+
 def execute(node, running, command):
     """(stdout, stderr, exit status). The one program is `grep -Hs ^ FILE...`, and only the tuned pod has the files."""
     shell = list(command[:2]) == ["sh", "-c"] and len(command) == 3
-    words = shlex.split(command[2]) if shell else list(command)
-    if words[:3] != ["grep", "-Hs", "^"]:
-        return "", f"the simulated node runs only `grep -Hs ^ FILE...`, not {words}\n", 127
+    words = _split(command[2]) if shell else tuple(command)
+    if words[:3] != ("grep", "-Hs", "^"):
+        return "", f"the simulated node runs only `grep -Hs ^ FILE...`, not {list(words)}\n", 127
     files = file_tree(node) if names.TUNED_POD.items() <= labels_of(running.pod).items() else {}
-    matches = [_expand(word, files) if shell else [word] * (word in files) for word in words[3:]]
+    matches = _expand_all(words[3:], tuple(files)) if shell else [[word] * (word in files) for word in words[3:]]
     output = "".join(f"{path}:{line}\n" for paths in matches for path in paths for line in files[path].splitlines())
     return output, "", (0 if output else 1) if all(matches) else 2
