@@ -130,7 +130,7 @@ def galaxy_import(call, installed, tmp_path_factory):
         "PATH": f"{programs}{os.pathsep}{os.defpath}",
         "PYTHONPATH": str(others),
         "GALAXY_IMPORTER_CHECK_REQUIRED_TAGS": "true",
-        "GALAXY_IMPORTER_RUN_ANSIBLE_LINT": str(EVERYTHING),  # `make lint` runs it on the checkout
+        "GALAXY_IMPORTER_RUN_ANSIBLE_LINT": "false",  # `make lint` runs the same profile on the checkout
     }
     return lambda file, **how: call(
         programs / "python", "-m", "galaxy_importer.main", file, cwd=file.parent, env=env, **how
