@@ -1,4 +1,4 @@
-"""The manual's links lead somewhere, its messages are the product's, and each of its examples is exercised.
+"""The manual's links lead somewhere, and each of its examples is exercised.
 
 A site is planned here, and a command is parsed. Any other block has to be taken by a test that runs it, through
 `example` or `follow` of support.manual, or be part of a file in docs/examples.

@@ -2,10 +2,12 @@
 
 from lab.sim.knobs import Knobs
 from support.manual import follow
+from support.sites import lasting_differences
 
 
-def test_the_hosted_tutorial(scratch_lab, tmp_path):
-    lab, after = scratch_lab, {}
+def test_the_hosted_tutorial(restored_lab, tmp_path):
+    lab, after = restored_lab, {}
+    before = lab.snapshot()
     with Knobs(lab.dir).using(speed=4):
         for heading, _played in follow("tutorials/hosted.md", lab, tmp_path):
             nodes = lab.guest.list("Node", labels="hypershift.openshift.io/nodePool=demo-cnf")
@@ -17,3 +19,4 @@ def test_the_hosted_tutorial(scratch_lab, tmp_path):
     assert after["Plan the site"] == after["Tear down"] == ([], [])
     assert after["Preview and deploy"] == ([("6", "4Gi", "1")] * 2, ["Running"])
     assert after["Change the tuning"] == ([("4", "4Gi", "1")] * 2, ["Running"])
+    assert not (left := lasting_differences(lab.snapshot, before)), left
