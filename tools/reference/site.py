@@ -36,9 +36,10 @@ class Key:
     options: Mapping[str, Key] = field(default_factory=dict)
     by_ansible: bool = False  # Ansible's own, looser conversions apply, and not those of check_options
     also: Sequence[str] = ()  # the JSON types that it takes besides `type`; a raw key without any takes all
+    blank: bool = False  # empty text leaves it unset
     least: float | None = None  # of a number, or of a list's length
     most: float | None = None  # the same, or of a text's length
-    pattern: str | None = None
+    pattern: tuple[str, str] | None = None  # with what to say of text that does not match
     examples: Sequence[str] = ()
     one_of: Sequence[Sequence[str]] = ()  # groups of its keys, from each of which it needs one
     implies: Mapping[str, Sequence[str]] = field(default_factory=dict)  # for some of its keys, the others they need
@@ -90,7 +91,7 @@ _VARIABLES: dict[str, Mapping[str, Any]] = {
     **{key: {"type": "raw"} for key in ("cnf_hosts", "cnf_serial", "pacemaker_utilization_group")},
 }
 
-_NAME = {"pattern": names.DNS_LABEL}
+_NAME = {"pattern": (names.DNS_LABEL, "must have at most 63 lower-case letters, digits and inner '-'")}
 _AMOUNT = {"also": ["string", "number"]}
 _MANIFESTS = {"also": ["string", "object", "array"]}
 _SIZES = ("vcpus", "ram", "disk")
@@ -116,7 +117,7 @@ _REFINED: dict[str, Mapping[str, Any]] = {
     **{f"cnf_pools.rollout.{key}": _range(0) for key in ("max_surge", "max_unavailable")},
     "cnf_pools.networks": {"most": pools.MOST_PORTS},
     "cnf_pools.taints": {"most": pools.MOST_TAINTS},
-    **{f"cnf_pools.{key}": {"pattern": pattern} for key, (pattern, _reason) in pools.TEXT_RULES.items()},
+    **{f"cnf_pools.{key}": {"pattern": rule} for key, rule in pools.TEXT_RULES.items()},
     **{f"cnf_pools.node_config.{key}": {"most": MOST_ENTRIES} for key in ("kernel_modules", "allowed_unsafe_sysctls")},
     "cnf_pools.node_config.container_runtime": _mapping(runtime.RUNTIME_OPTIONS),
     "cnf_pools.node_config.manifests": {"one_of": [("src", "definition", "keep")]},
@@ -159,7 +160,7 @@ _REFINED: dict[str, Mapping[str, Any]] = {
         if key in (*acceptance.RANGES, "cpus", "memory", "hugepages", "max_loss")
     },
     **{f"pacemaker_utilization_{key}": _entries(request._ENTRY) for key in ("nodes", "resources")},
-    "pacemaker_utilization_cpu_factor": {"type": "int", "also": ["string"], **_range(1, request.LARGEST_FACTOR)},
+    "pacemaker_utilization_cpu_factor": {"type": "int", "blank": True, **_range(1, request.LARGEST_FACTOR)},
 }
 
 

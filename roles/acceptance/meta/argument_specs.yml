@@ -4,6 +4,7 @@ argument_specs:
     short_description: Measure latency and packet forwarding on the nodes of tuned pools
     description:
       - Runs M(cnf.tuning.acceptance), and registers its result as C(acceptance_result). A pod may take C(cnf_timeout) to start.
+    version_added: 1.1.0
     author: The cnf.tuning maintainers
     options:
       acceptance_tests:

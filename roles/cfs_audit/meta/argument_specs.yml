@@ -10,7 +10,7 @@ argument_specs:
         description: The cluster's C(name), and optionally C(platform), C(namespace), C(kubeconfig) and C(context). The default is C(cnf_cluster).
         type: dict
       cfs_audit_pools:
-        description: Through the API, the names of the NodePools to audit. V([]) is the whole cluster. The default is the names in C(cnf_pools).
+        description: Through the API, the names of the pools to audit. V([]) is the whole cluster. The default is the names in C(cnf_pools).
         type: list
         elements: str
       cfs_audit_node_selector:

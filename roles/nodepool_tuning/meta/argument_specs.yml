@@ -1,7 +1,7 @@
 ---
 argument_specs:
   main:
-    short_description: Manage tuned NodePools and wait for their nodes
+    short_description: Manage tuned pools and wait for their nodes
     description:
       - Writes each pool with its profile, ports, labels and taints, and ends when the nodes show the tuning.
     author: The cnf.tuning maintainers

@@ -1,7 +1,7 @@
 ---
 argument_specs:
   main:
-    short_description: Manage the Nova flavors of a hosted cluster
+    short_description: Manage the Nova flavors of a cluster
     description:
       - Creates flavors with their extra specs and host aggregates, and gives the cluster's project access to them.
     author: The cnf.tuning maintainers

@@ -1,7 +1,7 @@
 ---
 argument_specs:
   main:
-    short_description: Manage the provider networks of a hosted cluster
+    short_description: Manage the provider networks of a cluster
     description:
       - Creates SR-IOV and OVS-DPDK provider networks with their subnets, and shares them with the cluster's project.
     author: The cnf.tuning maintainers

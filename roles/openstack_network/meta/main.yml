@@ -1,7 +1,7 @@
 ---
 galaxy_info:
   author: The cnf.tuning maintainers
-  description: Manage the provider networks of a hosted cluster
+  description: Manage the provider networks of a cluster
   license: GPL-3.0-or-later
   min_ansible_version: "2.16"
 dependencies: []

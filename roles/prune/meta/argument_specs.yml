@@ -5,6 +5,7 @@ argument_specs:
     description:
       - Runs M(cnf.tuning.site_prune) on C(cnf_networks), C(cnf_pools), C(cnf_projects) and C(cnf_workloads), and registers its result
         as C(prune_result). One of them that is not defined prunes nothing of its kinds. Each wait may take C(cnf_timeout).
+    version_added: 1.1.0
     author: The cnf.tuning maintainers
     options:
       prune_cluster:

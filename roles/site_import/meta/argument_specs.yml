@@ -4,6 +4,7 @@ argument_specs:
     short_description: Save a cluster and its cloud as a site file
     description:
       - Reads a cluster and its cloud, writes nothing there, saves them as a site file, and prints what the file leaves out.
+    version_added: 1.1.0
     author: The cnf.tuning maintainers
     options:
       site_import_cluster:
