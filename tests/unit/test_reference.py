@@ -143,7 +143,8 @@ def test_the_schema_is_valid_and_has_every_variable():
 def test_every_key_is_described_in_sentences_with_no_markup_left():
     for part in (SCHEMA.schema, *SCHEMA.schema["definitions"].values()):
         for name, rule in part.get("properties", {}).items():
-            assert rule["description"].endswith("."), name
+            sentences = rule["description"].removesuffix(".").split(". ")
+            assert rule["description"].endswith(".") and len(set(sentences)) == len(sentences), name
             assert plugins.markdown(rule["description"]) == rule["description"], name
 
 

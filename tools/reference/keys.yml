@@ -7,7 +7,6 @@
 cnf_cluster:
   .: The cluster that the site describes.
   name: The cluster's name. On the `hosted` platform, this is the HostedCluster's name.
-  namespace: $module A standalone cluster ignores it.
   platform: >-
     A `hosted` cluster is a HyperShift HostedCluster on OpenStack. A `standalone` cluster has a control plane of its own,
     and the connection addresses that cluster itself.
@@ -194,7 +193,6 @@ cnf_pools:
 cnf_sriov:
   .: How the SR-IOV operator is installed and configured.
   namespace: The namespace in which the operator runs.
-  catalog_image: $module It is named `sriov-network-operator-catalog`, unless `catalog` says otherwise.
   starting_csv: >-
     The whole name of the ClusterServiceVersion to install, on which the operator stays under manual approval. The default is the
     channel's newest. A run names a waiting upgrade as `operator.upgrade`. Set this key to that name to take it.
@@ -267,8 +265,6 @@ cnf_resource_override:
   .: >-
     The ClusterResourceOverride, which overcommits the namespaces that opt in. It rewrites each container of a new pod in the order
     of the four percentages below. Give at least one. A step that is left out is off.
-  memory_request_to_limit_percent: $module It is rounded down to whole Mi, or to whole M if the limit is decimal.
-  cpu_request_to_limit_percent: $module The limit is the one that the step before has set.
   tolerations: {<<: *tolerations, .: $module}
 
 cnf_workloads:

@@ -28,6 +28,8 @@ _NOUNS = {
     "string": "text",
     "number": "number",
     "object": "mapping",
+    "integer": "whole number",
+    "boolean": "boolean",
     "array": "list",
 }
 
@@ -68,9 +70,12 @@ def _code(value: Any) -> str:
     return f"`{value if isinstance(value, str) and value else json.dumps(value)}`"
 
 
+def _series(words: list[str], last: str) -> str:
+    return f" {last} ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
+
+
 def _listed(values: Iterable[Any], last: str = "and") -> str:
-    *others, final = map(_code, values)
-    return f"{', '.join(others)} {last} {final}" if others else final
+    return _series([_code(value) for value in values], last)
 
 
 def _title(key: Key) -> str:
@@ -93,7 +98,7 @@ def _as_key(option: Mapping[str, Any]) -> Key:
 
 def _facts(key: Key) -> str:
     """What the spec says of a key, such as: whole number from 1 to 4094, default `1`."""
-    kind = " or ".join(_NOUNS[one] for one in (key.type, *key.also) if one != "raw")
+    kind = _series([_NOUNS[one] for one in (key.type, *key.also) if one != "raw"], "or")
     unit = {"list": " entries", "str": " characters"}.get(key.type, "")
     if key.choices:
         kind = ("list of " if key.type == "list" else "") + _listed(key.choices, "or")

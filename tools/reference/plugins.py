@@ -25,10 +25,8 @@ def markdown(description: str | list[str]) -> str:
     return re.sub(r"\b(?:C|E|M|O|P|RV|V)\(([^)#]*)(?:#\w+)?\)", r"`\1`", text)
 
 
-@cache
-def module(name: str) -> dict[str, Any]:
-    """With the options of our own fragments. Those of other collections only say how to log in."""
-    documentation = load(importlib.import_module(f"{_PLUGINS}.modules.{name}").DOCUMENTATION)
+def _with_fragments(documentation: dict[str, Any]) -> dict[str, Any]:
+    """With the public options of our own fragments. Those of other collections only say how to log in."""
     options: dict[str, Any] = {}
     for fragment in documentation.get("extends_documentation_fragment", []):
         if ours := re.fullmatch(r"cnf\.tuning\.(\w+)\.?(\w*)", fragment):
@@ -36,7 +34,13 @@ def module(name: str) -> dict[str, Any]:
             options = merge_hash(
                 options, load(getattr(sections, ours[2].upper() or "DOCUMENTATION")).get("options", {})
             )
-    return {**documentation, "options": merge_hash(options, documentation.get("options", {}))}
+    options = merge_hash(options, documentation.get("options", {}))
+    return {**documentation, "options": {name: one for name, one in options.items() if not name.startswith("_")}}
+
+
+@cache
+def module(name: str) -> dict[str, Any]:
+    return _with_fragments(load(importlib.import_module(f"{_PLUGINS}.modules.{name}").DOCUMENTATION))
 
 
 def modules() -> dict[str, dict[str, Any]]:
@@ -48,7 +52,7 @@ def filters() -> dict[str, dict[str, Any]]:
     for path in ROOT.glob("plugins/filter/[a-z]*.py"):
         if text := getattr(importlib.import_module(f"{_PLUGINS}.filter.{path.stem}"), "DOCUMENTATION", None):
             found[path.stem] = load(text)
-    return dict(sorted(found.items()))
+    return {name: _with_fragments(found[name]) for name in sorted(found)}
 
 
 @cache

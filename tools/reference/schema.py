@@ -23,12 +23,15 @@ def _any_case(word: str) -> str:
 
 _EXPRESSION = r"\{\{|\{%|^\s*\$ANSIBLE_VAULT;"
 _BOOLEANS = "|".join(sorted(_any_case(word) for word in BOOLEANS if isinstance(word, str)))
-_ANYTHING = {"type": ["string", "number", "boolean", "array", "object", "null"]}  # an editor completes only a key with a type
+_ANYTHING = {
+    "type": ["string", "number", "boolean", "array", "object", "null"]
+}  # an editor completes only a key with a type
 _DIGITS = r"[0-9][0-9_]*"
 _FORMS = {
     "expression": {
-        # If no form of a key differs in its description, yaml-language-server puts "||" into the key's tooltip.
-        "description": "A Jinja expression or a !vault value can stand for anything.",
+        # If no form of a key differs in its title, yaml-language-server puts "||" into the key's tooltip.
+        "title": "expression",
+        "$comment": "A Jinja expression or a !vault value can stand for anything.",
         **_text(_EXPRESSION, "This key takes no text, other than a Jinja expression."),
     },
     "unset": {
@@ -85,7 +88,7 @@ def _property(key: Key) -> Schema:
         forms.append({"type": "null"})
     if key.blank:
         forms.append({"type": "string", "maxLength": 0})
-    schema: Schema = {"description": key.description, "markdownDescription": key.description}
+    schema: Schema = {"title": key.name, "description": key.description, "markdownDescription": key.description}
     if key.default not in (None, "", [], {}):
         schema["default"] = key.default
     return {**schema, "anyOf": forms}

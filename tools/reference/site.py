@@ -116,6 +116,12 @@ _REFINED: dict[str, Mapping[str, Any]] = {
     "cnf_pools.nodes": {"also": ["array", "object"]},
     **{f"cnf_pools.rollout.{key}": _range(0) for key in ("max_surge", "max_unavailable")},
     "cnf_pools.networks": {"most": pools.MOST_PORTS},
+    **{
+        f"cnf_pools.profile.{key}": {"also": ["string", "integer", "array"]}
+        for key in ("reserved", "isolated", "offlined", "shared", "ovs_dpdk")
+    },
+    "cnf_pools.profile.definition": _MANIFESTS,
+    "cnf_pools.taints.value": {"also": ["string", "integer", "boolean"]},
     "cnf_pools.taints": {"most": pools.MOST_TAINTS},
     **{f"cnf_pools.{key}": {"pattern": rule} for key, rule in pools.TEXT_RULES.items()},
     **{f"cnf_pools.node_config.{key}": {"most": MOST_ENTRIES} for key in ("kernel_modules", "allowed_unsafe_sysctls")},
