@@ -89,6 +89,9 @@ def on_the_lab(lab, folder):
     Knobs(lab.dir).set(fake_cloud=True, speed=4)
     large = rerun_seconds(deploy_of(10, folder))
     missed |= show([ratio("no change, 200 nodes", large, 2.5, "2 nodes", small)])
+    # In steps: a machine that stays without a Nova server for minutes ends a run.
+    for pools in (20, 30, 40):
+        measure([*deploy_of(pools, folder), "--tags", "pools"])
     largest = rerun_seconds(command := deploy_of(50, folder))
     memory = Figure("memory, 1,000 nodes", measure(command, watch_memory=True)[1], "MB", 500, "all its processes")
     return missed | show([ratio("no change, 1,000 nodes", largest, 5, "200 nodes", large), memory])
