@@ -31,7 +31,7 @@ class Template(str):
 
 def site_text(site: Object, comments: Mapping[str, list[str]]) -> str:
     """`comments` has lists under their headings."""
-    lines = ["---", "# Imported by cnf.tuning. The collection's docs/site-file.md describes every key."]
+    lines = ["---", "# Imported by cnf.tuning. The collection's docs/reference/site-file.md describes every key."]
     for heading, items in comments.items():
         lines += ["#", f"# {heading}"] if items else []
         for item in items:
