@@ -1,7 +1,7 @@
 ---
 namespace: cnf
 name: tuning
-version: 1.0.0
+version: 1.1.0
 readme: README.md
 description: Run network functions on OpenShift, hosted on OpenStack or standalone, and verify that the tuning holds
 authors:
