@@ -11,6 +11,14 @@ from .objects import merged
 
 PAGE_SIZES_KIB = (2048, 1048576)
 _KEPT_FREE_KIB = 1048576  # of each NUMA cell, which huge pages cannot take
+# The networks for documentation, and then some of those for benchmarks (RFC 2544). Nothing is sent to them.
+_NETWORKS = ("192.0.2", "203.0.113", "198.51.100", *(f"198.18.{third}" for third in range(8)))
+_ADDRESSES = [f"{network}.{host}" for network in _NETWORKS for host in range(10, 255)]
+
+
+def free_address(nodes):
+    taken = {node.address for node in nodes}
+    return next(address for address in _ADDRESSES if address not in taken)
 
 
 class SimNode:

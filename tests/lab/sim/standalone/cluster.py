@@ -8,10 +8,8 @@ from ..cluster import DEFAULT_RELEASE, Cluster
 from ..hardware import Cpu, Hardware
 from ..kinds import CLUSTER_VERSION, INFRASTRUCTURE, NODE, POD
 from ..names import NODE_ROLE
-from ..node import SimNode
+from ..node import SimNode, free_address
 from ..objects import dig
-
-_ADDRESSES = [f"{net}.{host}" for net in ("192.0.2", "203.0.113", "198.51.100") for host in range(10, 255)]
 
 
 @dataclass(frozen=True)
@@ -69,8 +67,7 @@ class StandaloneCluster(Cluster):
         self.nodes_changed()
 
     def join(self, name, pool, server, config, hardware=None):
-        taken = {node.address for node in self.nodes.values()}
-        address = next(address for address in _ADDRESSES if address not in taken)
+        address = free_address(self.nodes.values())
         self.nodes[name] = SimNode(self, name, pool, server, address, config, hardware)
         return self.nodes[name]
 

@@ -9,14 +9,13 @@ import json
 from ... import names
 from ...engine import Controller
 from ...kinds import MACHINE, NODE, POD
-from ...node import SimNode
+from ...node import SimNode, free_address
 from ...objects import annotations_of, condition, deleting, dig, with_condition
 from . import servers
 from .drain import drain
 from .ignition import note_fetch, user_data_name
 
 _FINALIZER = "machine.cluster.x-k8s.io"
-_ADDRESSES = [f"{net}.{host}" for net in ("192.0.2", "203.0.113", "198.51.100") for host in range(10, 255)]
 
 
 class Machines(Controller):
@@ -102,8 +101,7 @@ class Machines(Controller):
         blocked = self.engine.knob_for("never_joins", machine.name, deployment.pool)
         if not blocked and deployment.serves(machine.payload) and self.due("machine.join", machine.name):
             note_fetch(self.cluster, deployment, machine.payload)
-            taken = {node.address for node in self.cluster.nodes.values()}
-            address = next(address for address in _ADDRESSES if address not in taken)
+            address = free_address(self.cluster.nodes.values())
             node = SimNode(self.cluster, machine.name, deployment.pool, machine.server, address, machine.payload)
             node.zone = machine.template["zone"] or node.zone
             self.cluster.nodes[machine.name] = machine.node = node
