@@ -1,6 +1,6 @@
 # yaml-language-server: $schema=../site.schema.json
 ---
-# The shop's pods are scheduled by a quarter of their limits. See docs/quota-tiers.md.
+# The shop's pods are scheduled by a quarter of their limits. See docs/how-to/overcommit-projects.md.
 cnf_cluster: {name: demo, namespace: clusters}
 cnf_resource_override:
   memory_request_to_limit_percent: 25

@@ -1,6 +1,6 @@
 # yaml-language-server: $schema=../site.schema.json
 ---
-# One project of each tier. See docs/quota-tiers.md.
+# One project of each tier. See docs/how-to/set-quota-tiers.md.
 cnf_cluster: {name: demo, namespace: clusters}
 cnf_projects:
   - namespace: sandbox

@@ -1,6 +1,6 @@
 # yaml-language-server: $schema=../site.schema.json
 ---
-# A standalone cluster whose nodes exist, on any infrastructure. It needs no cloud. docs/standalone.md explains it.
+# A standalone cluster whose nodes exist, on any infrastructure. See docs/tutorials/standalone.md.
 cnf_cluster:
   name: demo
   platform: standalone

@@ -164,3 +164,11 @@ def test_links_lead_somewhere(page):
 def test_the_index_has_every_page():
     index = DOCS / "README.md"
     assert set(DOCS.rglob("*.md")) - {path for path, _anchor in links(index)} == {index}
+
+
+def test_each_page_that_the_source_names_exists():
+    source = texts("*.md", "changelogs/*.yaml", "docs/examples/**/*.yml", "playbooks/**/*.yml", "roles/**/*.yml")
+    source = [*source, *texts("plugins/**/*.py", "plugins/**/*.yml", "tests/**/*.py")]
+    named = set(re.findall(r"(?<![\w/])docs/[-\w/.]+\.(?:md|yml|json)\b", "\n".join(source)))
+    assert named
+    assert sorted(path for path in named if not (CHECKOUT / path).exists()) == []

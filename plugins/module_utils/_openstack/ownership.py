@@ -1,6 +1,6 @@
 """Who uses a flavor, an aggregate or a network, and what this collection added to it.
 
-Stored format (docs/openstack.md): users' clouds hold these tags. Each is an extra spec, a metadata key or a tag of
+Stored format (docs/reference/ownership.md) in users' clouds. Each is an extra spec, a metadata key or a tag of
 its own, so that no run rewrites what another has written.
 """
 

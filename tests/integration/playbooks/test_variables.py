@@ -51,7 +51,7 @@ def test_a_site_with_nothing_to_check_passes_and_a_bastion_is_told_of_cnf_hosts(
     played = play("verify", {}, tmp_path, "-i", tmp_path / "hosts.yml")
     assert "clusters/demo passed" in played.output
     assert "set cnf_hosts" in words(played)
-    assert [line.split(":")[1] for line in played.output.splitlines() if line.startswith("fatal")] == [" [bastion]"] * 2
+    assert [line.split(":")[1] for line in played.output.splitlines() if line.startswith("fatal")] == [" [bastion]"]
 
 
 @pytest.mark.parametrize(
