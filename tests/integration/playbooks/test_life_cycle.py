@@ -4,8 +4,10 @@ import base64
 import json
 import os
 import random
+import re
 import signal
 import subprocess
+from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -31,6 +33,7 @@ class Step:
     played: Played
     writes: list
     boots: list
+    requests: list
 
 
 def least_privileged(lab):
@@ -84,7 +87,7 @@ class Story:
     def step(self, title, name, site, *arguments):
         mark, requests = self.lab.requests.mark(), self.lab.requests
         played = play(name, site, self.folder, *arguments, env=self.env)
-        self.steps[title] = Step(played, requests.writes_since(mark), requests.boots_since(mark))
+        self.steps[title] = Step(played, requests.writes_since(mark), requests.boots_since(mark), requests.since(mark))
 
     def report(self, playbook):
         return json.loads((self.folder / "reports" / f"clusters_demo_{playbook}.json").read_text())
@@ -164,6 +167,20 @@ def test_guest_objects_land_on_the_guest_whatever_the_environment_says(story):
 def test_a_run_with_nothing_to_do_changes_nothing_and_sends_no_write(story, title):
     step = story.steps[title]
     assert (step.played.code, step.played.changed, step.writes) == (0, 0, []), step.played.output
+
+
+@pytest.mark.parametrize("title", ["rerun", "verify"])
+@pytest.mark.parametrize("ending", ["/configz", "/exec"])
+def test_a_run_reads_each_node_once(story, title, ending):
+    reads = Counter(request.path for request in story.steps[title].requests if request.path.endswith(ending))
+    assert len(reads) >= 4 and set(reads.values()) == {1}, reads
+
+
+def test_the_console_shows_no_plumbing_but_one_line_for_each_stage_with_work(story):
+    for title, most in (("rerun", 0), ("teardown again", 0), ("deploy", 6)):
+        output = story.steps[title].played.output
+        assert "Validating arguments" not in output, title
+        assert len(re.findall(r"(?m)^included: ", output)) <= most, title
 
 
 def test_a_disruptive_run_fails_before_its_first_write_and_writes_its_report(story):
