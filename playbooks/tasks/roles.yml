@@ -37,4 +37,6 @@
           cnf.tuning.nodepool: nodepool_tuning
           cnf.tuning.sriov_config: sriov_operator
           cnf.tuning.workload: workload
-      when: ansible_failed_task.action in _cnf_diagnosing and _cnf_failure.diagnose | default(false)
+      when:
+        - ansible_failed_task.action in _cnf_diagnosing
+        - _cnf_failed_result.changes is defined and _cnf_failed_result.problems is not defined

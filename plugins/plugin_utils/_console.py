@@ -15,7 +15,7 @@ from ansible.utils.display import Display
 from ..module_utils._core.handover import hand_over
 from ..module_utils._core.waiting import DETAIL
 
-_KEPT_OF_A_FAILURE = ("failed", "changed", "warnings", "deprecations")
+_ANSIBLES_OWN = ("warnings", "deprecations", "exception", "invocation")
 _LONGEST_LINE = 200
 
 
@@ -42,10 +42,10 @@ class Console:
                 self.say(part, constants.COLOR_ERROR)
         if self._task.failed_when:  # the playbook goes on, and Ansible prints nothing
             return result
-        of_input = "problems" in result or "changes" not in result
-        kept = {"message": reason, "changes": result.get("changes", []), "diagnose": not of_input}
+        own = {key: value for key, value in result.items() if key not in _ANSIBLES_OWN and not key.startswith("_")}
+        kept = {"role": self._variables.get("role_name"), "result": {**own, "msg": reason}}
         return {
-            **{key: result[key] for key in _KEPT_OF_A_FAILURE if key in result},
+            **{key: result[key] for key in ("failed", "changed", "warnings", "deprecations") if key in result},
             "msg": "The reason is above. Put that right, and run the playbook again.",
             "reason_file": hand_over(kept, constants.DEFAULT_LOCAL_TMP),  # for tasks/rescue.yml
         }

@@ -76,7 +76,7 @@ def _close(task: Context, params: Params, checked: Params, results: Params, fail
     elif failure:
         advice = ["What was done so far stays. Once the cause is gone, another run goes on from there."]
     if params["purpose"] == "teardown":
-        done = [change for result in (*results.values(), failure) for change in result.get("changes", ())]
+        done = [change for result in results.values() for change in result.get("changes", ())]
         outcome = f"The teardown {'FAILED' if failure else 'has ended'}. Changes made: {len(done) or 'none'}"
         return {"closing": [outcome, *change_list(done), *advice]}
     evidence = gather_evidence(task, params, checked, results, failure)
