@@ -27,9 +27,6 @@ _MOST_LEFTOVERS = 30
 def summary_lines(document: Object, page: str | None, failure_printed: bool = False) -> list[str]:
     """`page` is None in check mode."""
     findings = grouped_findings(document)
-    for found in findings:
-        if failure_printed and found["section"] == "run":
-            found["message"] = "The reasons are above"
     unseen = [
         SECTION_TITLES[name]
         for name, part in document["sections"].items()
@@ -51,7 +48,7 @@ def summary_lines(document: Object, page: str | None, failure_printed: bool = Fa
         *_some(leftovers, "leftover", _MOST_LEFTOVERS),
         *(rules_lines(document["rules"], ["waived"]) if document.get("rules") else []),
         f"Findings: {len(document['findings']) or 'none'}",
-        *(line for found in findings[:_MOST_FINDINGS] for line in _finding_lines(found)),
+        *(line for found in findings[:_MOST_FINDINGS] for line in _finding_lines(found, failure_printed)),
         *([f"and {counted(more, 'more finding')}"] if (more := len(findings) - _MOST_FINDINGS) > 0 else []),
         *([f"Not looked at: {', '.join(unseen)}"] if unseen else []),
         f"Report: {page or 'not written in check mode'}",
@@ -78,8 +75,10 @@ def _workload_line(workload: Object) -> str:
     return f"Workload {workload['namespace']}/{workload['name']}: {state}; {shown}"
 
 
-def _finding_lines(found: Object) -> list[str]:
+def _finding_lines(found: Object, failure_printed: bool) -> list[str]:
     """Whole, since a message's end is its remediation. A list of errors keeps its lines."""
+    if failure_printed and found["section"] == "run":
+        return [f"The step '{found['subjects'][0]}' failed, for the reasons above"]
     first, *others = found["message"].splitlines() or [""]
     lines = [f"{found['severity']}: {some(found['subjects'], _MOST_LINES)}: {found['check']}: {first}", *others]
     if found["mend"] and found["section"] != "drift":
