@@ -10,6 +10,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from ansible.module_utils.basic import AnsibleModule
+from ansible.module_utils.common.validation import check_type_dict
 
 try:
     from ansible.module_utils.secrets import register_secrets
@@ -18,6 +19,7 @@ except ImportError:  # ansible-core has it from 2.22, and from then on ignores `
 
 _HOLDERS = ("kubeconfig", "cloud", "admin_cloud")
 _NEVER_ECHOED = ("auth", "workloads", "rendered", "pods", "role_variables", "checked", "results", "_parsed_yaml")
+_IN_SITE = {"hosted_cluster": "cnf_cluster", "openstack": "cnf_openstack"}
 _SECRET_KEY = re.compile(r"token$|password$|passcode$|secret$|-data$|^value$")
 
 
@@ -40,6 +42,17 @@ class SecretiveModule(AnsibleModule):
         self.no_log_values.update(secrets_in(self.params), secrets_in(self.params.get("auth"), inside=True))
         if register_secrets:
             register_secrets(self.no_log_values)
+        self._check_mappings()
+
+    def _check_mappings(self) -> None:
+        """For `hosted_cluster: demo` Ansible's message names no option, and a number there crashes its validator."""
+        for name, rule in self.argument_spec.items():
+            if rule.get("type") == "dict" and "options" in rule and self.params.get(name) is not None:
+                try:
+                    check_type_dict(self.params[name])
+                except TypeError:
+                    title = f"{name} (the site's {_IN_SITE[name]})" if name in _IN_SITE else name
+                    self.fail_json(f"{title}: must be a mapping. Its keys are {', '.join(rule['options'])}.")
 
     def _log_invocation(self) -> None:
         given: dict[str, Any] = self.params

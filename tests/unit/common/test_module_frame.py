@@ -5,9 +5,9 @@ import json
 import pytest
 from ansible.module_utils.testing import patch_module_args
 from ansible_collections.cnf.tuning.plugins.module_utils._core.task import Task, run
-from ansible_collections.cnf.tuning.plugins.module_utils._kube.connection import kube_module
+from ansible_collections.cnf.tuning.plugins.module_utils._kube.connection import HOSTED_CLUSTER_OPTION, kube_module
 
-OPTIONS = {"workloads": {"type": "list"}, "timeout": {"type": "int", "default": 5}}
+OPTIONS = {**HOSTED_CLUSTER_OPTION, "workloads": {"type": "list"}, "timeout": {"type": "int", "default": 5}}
 
 
 @pytest.fixture
@@ -39,3 +39,8 @@ def test_a_negative_timeout_is_refused_before_any_write(result_of, option):
 @pytest.mark.parametrize(("params", "seconds"), [({"timeout": 0}, 0), ({"timeout": 7}, 7), ({}, 300)])
 def test_a_timeout_of_0_is_not_the_default(params, seconds):
     assert Task.of(params).timeout(300) == seconds
+
+
+@pytest.mark.parametrize("value", ["demo", True, 7, [1]])
+def test_what_should_be_a_mapping_is_named(result_of, value):
+    assert "cnf_cluster): must be a mapping. Its keys are name, " in result_of(None, hosted_cluster=value)["msg"]
