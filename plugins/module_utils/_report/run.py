@@ -23,6 +23,7 @@ def make_report(task: Task, params: Params) -> dict[str, Any]:
     printed = isinstance(params.get("failure"), dict) and bool(params["failure"].get("printed"))
     summary = summary_lines(document, None if task.check_mode else paths["html"], printed)
     missed = unproven(document)
-    if missed and document["status"] == "unknown":
+    # verify_cnf.yml fails on it, and its summary has the reasons.
+    if missed and document["status"] == "unknown" and params.get("purpose") != "verify":
         task.problems.warn(run_title(document), None, f"is not proven. {some(missed, separator='; ')}")
     return {"status": document["status"], "unproven": missed, "paths": paths, "summary": summary}

@@ -203,6 +203,7 @@ def test_a_verification_that_could_not_look_fails(story):
     played = story.steps["unproven verify"].played
     assert (story.unproven["status"], played.code) == ("unknown", 2), played.output
     assert "The site is not proven" in words(played)
+    assert words(played).count("Quota use was not read") == 1
 
 
 def test_teardown_leaves_the_cloud_and_both_clusters_as_they_were(story):
