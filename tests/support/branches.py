@@ -11,7 +11,7 @@ from pathlib import Path
 
 from slipcover import merge_coverage
 
-FLOOR = 80.0
+FLOOR = 90.5
 _SHOWN = 10
 
 

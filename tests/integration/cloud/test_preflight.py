@@ -2,7 +2,7 @@
 
 import pytest
 from support.clouds import FLAVOR, LOGINS, NETWORK, flavors
-from support.needs import missing
+from support.needs import missing, shared
 from support.running import fail, succeed
 from support.waiting import eventually
 
@@ -94,6 +94,8 @@ def test_a_network_of_another_project_needs_port_security_and_is_filtered(cloud)
 
 
 def test_a_subnet_that_overlaps_the_clusters_is_named():
+    shared("crds")  # the cluster's networks are the defaults of HyperShift's CRD
+
     def overlapping(**more):
         return site({"networks": ["t3"]}, networks=[{**NETWORK, "cidr": "172.31.4.0/24", **more}])
 

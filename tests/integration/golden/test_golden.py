@@ -16,7 +16,7 @@ import yaml
 from lab import cloud_state
 from lab.sim.knobs import Knobs
 from support import cibs, golden, pacemaker_tools
-from support.needs import CHECKOUT
+from support.needs import CHECKOUT, shared
 from support.running import run_module
 from support.sites import EXAMPLES, example_site
 from support.waiting import eventually
@@ -392,6 +392,7 @@ def life_cycle(run):
 
 
 def test_results_and_written_objects_are_as_recorded(scratch_lab, tmp_path, monkeypatch):
+    shared("crds")  # the record has the defaults that upstream's CRDs fill in
     monkeypatch.setenv("PATH", f"{pacemaker_tools.require()}{os.pathsep}{os.environ['PATH']}")
     scratch_lab.reset()  # Earlier tests may have left objects behind.
     run, reports = Run(scratch_lab, tmp_path), []

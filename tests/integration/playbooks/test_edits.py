@@ -32,7 +32,7 @@ class Life:
 
 def listed(output):
     """The lines of a plan's or a summary's list of changes, without the names."""
-    return sorted(set(re.findall(r"(?m)^ +- '?((?:create|update|delete) \w+(?: \(\d+\))?):", output)))
+    return sorted(set(re.findall(r"(?m)^\[localhost\] ((?:create|update|delete) \w+(?: \(\d+\))?):", output)))
 
 
 def delete_by_hand(life):
@@ -81,6 +81,6 @@ def test_a_site_is_deployed_edited_verified_and_torn_down(restored_lab, tmp_path
 
     preview = life.run("teardown", "--check")
     assert (life.writes, "WARNING" in preview.output) == ([], False), preview.output
-    done = life.run("teardown").output.split("TASK [Summary]")[1]
+    done = life.run("teardown").output.split("The teardown has ended")[1]
     assert listed(preview.output) == listed(done) != []
     assert not lasting_differences(lab.snapshot, before)

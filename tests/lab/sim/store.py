@@ -61,9 +61,9 @@ class Store:
         return live is None or merged(live, manifest) != live
 
     def ensure(self, kind, manifest):
-        """Creates the object, or merges the manifest into it if that changes anything."""
+        """Creates the object, or merges the manifest into it if that changes anything. None leaves a key out."""
         live = self.current(kind, manifest)
-        return self.update(kind, live, manifest) if live else self.create(kind, manifest)
+        return self.update(kind, live, manifest) if live else self.create(kind, merged({}, manifest))
 
     def update(self, kind, live, patch, subresource=None):
         """Sends the merge patch if it changes anything."""
