@@ -10,7 +10,8 @@ from pathlib import Path
 
 import psutil
 from benchmarks.figures import Figure, show
-from lab.handle import open_lab
+from lab import launcher
+from lab.handle import Lab, open_lab
 from lab.sim.knobs import Knobs
 from support.needs import CHECKOUT
 from support.running import Played, playbook_command
@@ -48,12 +49,6 @@ def in_turns(*commands, rounds=_ROUNDS):
     return [statistics.median(seconds for seconds, _memory, _played in own) for own in zip(*runs)]
 
 
-def rerun_seconds(command):
-    """The first run makes everything."""
-    measure(command)
-    return in_turns(command)[0]
-
-
 def ratio(title, seconds, target, baseline, baseline_seconds):
     return Figure(
         title, seconds / baseline_seconds, "times", target, f"{seconds:.2f} s; {baseline} {baseline_seconds:.2f} s"
@@ -76,32 +71,49 @@ def deploy_of(pools, folder):
     return playbook_command(playbook("deploy"), *site_arguments(site, folder))
 
 
-def on_the_lab(lab, folder):
-    stock = rerun_seconds(playbook_command(BASELINE, "-e", "ansible_python_interpreter=" + sys.executable))
-    lab.reset()
-    small = rerun_seconds(playbook_command(playbook("deploy"), *site_arguments(example_site(), folder)))
-    missed = show([ratio("no change, 2 nodes", small, 0.15, "stock modules", stock)])
-    # The fake hypervisors cannot hold 200 such servers, so the simulator skips Nova for them.
-    cloud = lab.cloud()
-    project = cloud.identity.find_project("tenant")
-    cloud.compute.put(f"/os-quota-sets/{project.id}", json={"quota_set": {"cores": -1, "ram": -1, "instances": -1}})
-    cloud.network.update_quota(project.id, ports=-1)
-    Knobs(lab.dir).set(fake_cloud=True, speed=4)
-    large = rerun_seconds(deploy_of(10, folder))
-    missed |= show([ratio("no change, 200 nodes", large, 2.5, "2 nodes", small)])
+def on(lab, command):
+    """The command with that lab's environment, since two labs run."""
+    return ["env", *(f"{name}={value}" for name, value in lab.env.items()), *command]
+
+
+def against_two_nodes(lab, folder):
+    """The example site has a lab of its own, so that its runs can take turns with the others."""
+    (own := folder / "small").mkdir()
+    with launcher.temporary(launcher.parse_parts(None), "hosted") as layout:
+        small = on(Lab(layout), playbook_command(playbook("deploy"), *site_arguments(example_site(), own)))
+        stock = playbook_command(BASELINE, "-e", "ansible_python_interpreter=" + sys.executable)
+        measure(small)
+        measure(stock)
+        ours, theirs = in_turns(small, stock)
+        missed = show([ratio("no change, 2 nodes", ours, 0.15, "stock modules", theirs)])
+        lab.reset()
+        # The fake hypervisors cannot hold 200 such servers, so the simulator skips Nova for them.
+        cloud = lab.cloud()
+        project = cloud.identity.find_project("tenant")
+        cloud.compute.put(f"/os-quota-sets/{project.id}", json={"quota_set": {"cores": -1, "ram": -1, "instances": -1}})
+        cloud.network.update_quota(project.id, ports=-1)
+        Knobs(lab.dir).set(fake_cloud=True, speed=4)
+        measure(command := deploy_of(10, folder))
+        large, ours = in_turns(command, small, rounds=5)
+    return large, missed | show([ratio("no change, 200 nodes", large, 2.5, "2 nodes", ours)])
+
+
+def against_200_nodes(large, folder):
     # In steps: a machine that stays without a Nova server for minutes ends a run.
     for pools in (20, 30, 40):
         measure([*deploy_of(pools, folder), "--tags", "pools"])
-    largest = rerun_seconds(command := deploy_of(50, folder))
+    measure(command := deploy_of(50, folder))
+    (largest,) = in_turns(command)
     memory = Figure("memory, 1,000 nodes", measure(command, watch_memory=True)[1], "MB", 500, "all its processes")
-    return missed | show([ratio("no change, 1,000 nodes", largest, 5, "200 nodes", large), memory])
+    return show([ratio("no change, 1,000 nodes", largest, 5, "200 nodes", large), memory])
 
 
 def main():
     with tempfile.TemporaryDirectory() as folder:
         missed = offline(Path(folder))
         with open_lab() as lab:
-            return missed | on_the_lab(lab, Path(folder))
+            large, slow = against_two_nodes(lab, Path(folder))
+            return missed | slow | against_200_nodes(large, Path(folder))
 
 
 if __name__ == "__main__":

@@ -22,5 +22,5 @@ def show(figures):
     for figure in figures:
         target = f"at {'least' if figure.at_least else 'most'} {figure.target:.2f}"
         verdict = "ok  " if figure.met else "MISS"
-        print(f"{verdict} {figure.title}: {figure.value:.2f} {figure.unit} ({target}; {figure.baseline})", flush=True)
+        print(f"{verdict} {figure.title}: {figure.value:.3f} {figure.unit} ({target}; {figure.baseline})", flush=True)
     return int(not all(figure.met for figure in figures))
