@@ -41,7 +41,9 @@ def measure(command, watch_memory=False):
 
 
 def in_turns(*commands, rounds=_ROUNDS):
-    """Each command's median. They take turns, since the machine's speed drifts."""
+    """The median of each command's reruns. They take turns, since the machine's speed drifts."""
+    for command in commands:
+        measure(command)  # the first run makes everything
     runs = [[measure(command) for command in commands] for _ in range(rounds)]
     for _seconds, _memory, played in (run for turn in runs for run in turn):
         if played.changed:
@@ -58,7 +60,6 @@ def ratio(title, seconds, target, baseline, baseline_seconds):
 def offline(folder):
     (folder / "empty.yml").write_text("- {hosts: localhost, gather_facts: false, tasks: []}")
     plan = playbook_command(playbook("plan"), "-e", f"@{EXAMPLES / 'site.yml'}")
-    measure(plan)
     planned, empty = in_turns(plan, playbook_command(folder / "empty.yml"), rounds=7)
     return show([ratio("plan_cnf.yml", planned, 2.5, "an empty playbook", empty)])
 
@@ -82,8 +83,6 @@ def against_two_nodes(lab, folder):
     with launcher.temporary(launcher.parse_parts(None), "hosted") as layout:
         small = on(Lab(layout), playbook_command(playbook("deploy"), *site_arguments(example_site(), own)))
         stock = playbook_command(BASELINE, "-e", "ansible_python_interpreter=" + sys.executable)
-        measure(small)
-        measure(stock)
         ours, theirs = in_turns(small, stock)
         missed = show([ratio("no change, 2 nodes", ours, 0.15, "stock modules", theirs)])
         lab.reset()
@@ -93,8 +92,7 @@ def against_two_nodes(lab, folder):
         cloud.compute.put(f"/os-quota-sets/{project.id}", json={"quota_set": {"cores": -1, "ram": -1, "instances": -1}})
         cloud.network.update_quota(project.id, ports=-1)
         Knobs(lab.dir).set(fake_cloud=True, speed=4)
-        measure(command := deploy_of(10, folder))
-        large, ours = in_turns(command, small, rounds=5)
+        large, ours = in_turns(deploy_of(10, folder), small, rounds=5)
     return large, missed | show([ratio("no change, 200 nodes", large, 2.5, "2 nodes", ours)])
 
 
@@ -102,8 +100,7 @@ def against_200_nodes(large, folder):
     # In steps: a machine that stays without a Nova server for minutes ends a run.
     for pools in (20, 30, 40):
         measure([*deploy_of(pools, folder), "--tags", "pools"])
-    measure(command := deploy_of(50, folder))
-    (largest,) = in_turns(command)
+    (largest,) = in_turns(command := deploy_of(50, folder))
     memory = Figure("memory, 1,000 nodes", measure(command, watch_memory=True)[1], "MB", 500, "all its processes")
     return show([ratio("no change, 1,000 nodes", largest, 5, "200 nodes", large), memory])
 
